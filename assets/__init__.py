@@ -1,0 +1,1 @@
+"""Scenarios, screen text and the default model."""

@@ -1,0 +1,1 @@
+"""The shared simulator. It has no clock, files, SQL or display."""

@@ -1,0 +1,1 @@
+"""Scenario, commands, events, world and rules."""

@@ -1,0 +1,132 @@
+"""Commands ask the simulator for something. Every operator, human or not, uses these."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import PlainSerializer, PlainValidator
+
+from sim.core.geometry import Point
+from sim.core.messages import Actor, Message, from_tagged, to_tagged
+
+SelectedVia = Literal["tab", "left_click", "right_click"]
+Edit = Literal["place_goal", "drag_goal", "add_waypoint", "drag_waypoint"]
+DropCause = Literal["dismissed", "outdated"]
+
+
+class Command(Message):
+    pass
+
+
+class TimedCommand(NamedTuple):
+    time_ms: int
+    actor: Actor
+    command: Command
+
+
+class Select(Command, name="select"):
+    vehicle: int
+    via: SelectedVia
+
+
+class Deselect(Command, name="deselect"):
+    via: SelectedVia
+
+
+class BeginEdit(Command, name="begin_edit"):
+    vehicle: int
+    edit: Edit
+
+
+class CancelEdit(Command, name="cancel_edit"):
+    vehicle: int
+    edit: Edit
+
+
+class SetGoal(Command, name="set_goal"):
+    vehicle: int
+    place: Point
+
+
+class DraftWaypoint(Command, name="draft_waypoint"):
+    """Try a waypoint: the vehicle follows it until it is added or the edit is cancelled."""
+
+    vehicle: int
+    place: Point
+    leg: int | None = None  # from 0; None takes the leg whose ends are nearest
+
+
+class AddWaypoint(Command, name="add_waypoint"):
+    vehicle: int
+    place: Point
+    leg: int | None = None
+
+
+class MoveWaypoint(Command, name="move_waypoint"):
+    """Waypoints are named by place, because their numbers change as the vehicle passes them."""
+
+    vehicle: int
+    waypoint: Point
+    place: Point
+
+
+class DeleteWaypoint(Command, name="delete_waypoint"):
+    vehicle: int
+    waypoint: Point
+
+
+class Engage(Command, name="engage"):
+    vehicle: int
+
+
+class Pan(Command, name="pan"):
+    place: Point  # picture pixels
+
+
+class Zoom(Command, name="zoom"):
+    steps: int  # positive is closer
+
+
+class Mark(Command, name="mark"):
+    place: Point | None  # picture pixels; None takes the mark away
+
+
+class SubmitMark(Command, name="submit_mark"):
+    pass
+
+
+class SendMessage(Command, name="send_message"):
+    text: str
+
+
+class Abort(Command, name="abort"):
+    pass
+
+
+@dataclass(frozen=True)
+class Advice:
+    """One operation that an assistant proposes. `rule` names the reason."""
+
+    rule: str
+    vehicle: int
+    target: str | None
+    commands: tuple[
+        Annotated[
+            Command,
+            PlainValidator(lambda tagged: from_tagged(Command, tagged)),
+            PlainSerializer(to_tagged),
+        ],
+        ...,
+    ]
+
+
+class Suggest(Command, name="suggest"):
+    advice: Advice
+
+
+class AcceptSuggestion(Command, name="accept_suggestion"):
+    number: int
+
+
+class DropSuggestion(Command, name="drop_suggestion"):
+    number: int
+    cause: DropCause

@@ -1,0 +1,234 @@
+"""Events are the facts of a trial. They carry their outcomes, so folding them needs no rules.
+
+Facts that Java logs lack, such as routes and scenes, are events of their own, so an imported
+trial simply goes without them.
+"""
+
+from typing import Literal, NamedTuple
+
+from sim.core.commands import Advice, DropCause, Edit, SelectedVia
+from sim.core.geometry import Point
+from sim.core.messages import Actor, Message
+from sim.core.route import Route
+from sim.core.scenario import VehicleKind
+from sim.core.scene import Scene
+
+Reason = Literal[
+    "mission_over", "map_locked", "no_such_vehicle", "vehicle_waiting", "vehicle_disabled",
+    "not_at_target", "no_route", "no_such_waypoint", "off_map", "on_land", "target_reserved",
+    "target_finished", "target_grey", "target_red", "target_inland", "no_search", "zoom_busy",
+    "zoom_limit", "no_mark", "off_picture", "no_such_suggestion",
+]  # fmt: skip
+
+
+class Event(Message):
+    pass
+
+
+class TimedEvent(NamedTuple):
+    time_ms: int
+    actor: Actor
+    event: Event
+    assisted: bool = False  # the operator caused it by accepting a suggestion
+
+
+class MissionStarted(Event, name="mission_started"):
+    pass
+
+
+class MissionEnded(Event, name="mission_ended"):
+    status: Literal["complete", "aborted"]
+    score: int
+    damage: float
+
+
+class CommandRefused(Event, name="command_refused"):
+    command: str
+    reason: Reason
+    vehicle: int | None = None
+    target: str | None = None
+
+
+class MessageSent(Event, name="message_sent"):
+    text: str
+
+
+# Vehicles and their routes
+
+
+class VehicleAdded(Event, name="vehicle_added"):
+    vehicle: int
+    kind: VehicleKind
+
+
+class VehicleSelected(Event, name="vehicle_selected"):
+    vehicle: int
+    via: SelectedVia
+
+
+class SelectionCleared(Event, name="selection_cleared"):
+    via: SelectedVia
+
+
+class EditStarted(Event, name="edit_started"):
+    vehicle: int
+    edit: Edit
+
+
+class EditCancelled(Event, name="edit_cancelled"):
+    vehicle: int
+    edit: Edit
+
+
+class GoalSet(Event, name="goal_set"):
+    vehicle: int
+    place: Point
+    target: str | None
+
+
+class WaypointDrafted(Event, name="waypoint_drafted"):
+    vehicle: int
+    place: Point
+    leg: int
+
+
+class WaypointAdded(Event, name="waypoint_added"):
+    vehicle: int
+    place: Point
+
+
+class WaypointMoved(Event, name="waypoint_moved"):
+    vehicle: int
+    place: Point
+
+
+class WaypointDeleted(Event, name="waypoint_deleted"):
+    vehicle: int
+    place: Point
+
+
+class RoutePlanned(Event, name="route_planned"):
+    vehicle: int
+    route: Route
+
+
+class WaypointReached(Event, name="waypoint_reached"):
+    vehicle: int
+
+
+class VehicleArrived(Event, name="vehicle_arrived"):
+    vehicle: int
+    target: str | None  # None at a bare goal
+
+
+# Hazards and damage
+
+
+class HazardPlaced(Event, name="hazard_placed"):
+    """A hazard appears here and, if it stood elsewhere, vanishes there."""
+
+    hazard: int
+    place: Point
+
+
+class RouteThreatened(Event, name="route_threatened"):
+    vehicle: int
+    hazard_place: Point
+
+
+class RouteCleared(Event, name="route_cleared"):
+    vehicle: int
+
+
+class ExposureChanged(Event, name="exposure_changed"):
+    """A vehicle crossed the edge of a hazard or of its core."""
+
+    vehicle: int
+    damage: float  # its total so far
+    damage_per_s: float  # from now on
+
+
+class VehicleDisabled(Event, name="vehicle_disabled"):
+    vehicle: int
+
+
+# Targets
+
+
+class TargetCreated(Event, name="target_created"):
+    target: str
+    place: Point
+    grey: bool
+    on_shore: bool | None  # Java logs do not say
+
+
+class TargetRemoved(Event, name="target_removed"):
+    target: str
+
+
+class TargetDesignated(Event, name="target_designated"):
+    vehicle: int
+
+
+class TargetTurnedRed(Event, name="target_turned_red"):
+    target: str
+
+
+class TargetAcquired(Event, name="target_acquired"):
+    """An engagement that scores at once, in scenarios without a visual task."""
+
+    vehicle: int
+    target: str
+
+
+# The visual task
+
+
+class SearchStarted(Event, name="search_started"):
+    vehicle: int
+    target: str
+
+
+class SceneShown(Event, name="scene_shown"):
+    vehicle: int
+    scene: Scene
+
+
+class CameraPanned(Event, name="camera_panned"):
+    start: Point
+    end: Point
+    until_ms: int
+
+
+class CameraZoomed(Event, name="camera_zoomed"):
+    level: int
+    until_ms: int
+
+
+class MarkChanged(Event, name="mark_changed"):
+    place: Point | None
+
+
+class SearchAnswered(Event, name="search_answered"):
+    vehicle: int
+    correct: bool
+
+
+# Suggestions
+
+
+class SuggestionShown(Event, name="suggestion_shown"):
+    number: int
+    vehicle: int
+    advice: Advice
+
+
+class SuggestionTaken(Event, name="suggestion_taken"):
+    number: int
+    vehicle: int
+
+
+class SuggestionDropped(Event, name="suggestion_dropped"):
+    number: int
+    vehicle: int
+    cause: DropCause

@@ -1,0 +1,218 @@
+"""Everything that defines a mission, apart from its seed. Defaults are the original's."""
+
+from functools import cached_property
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
+
+from sim.core.coast import Coast
+from sim.core.geometry import Point
+
+MAP_WIDTH, MAP_HEIGHT = 395, 450  # cells
+MAX_VEHICLES = 12
+MAX_TARGETS = 26  # one letter each
+MAX_DURATION_S = 4 * 3600
+_SHORE_REACH_CELLS = 5  # how far out to sea a shore target may be placed
+
+# The original's shore is a staircase of five-cell steps. This line stays within one step of it
+# and passes through the opening's shore targets.
+_ORIGINAL_SHORE = (
+    (241, 0), (235, 22), (230, 35), (225, 47), (220, 60), (215, 72), (210, 82), (205, 100),
+    (205, 133), (210, 142), (215, 166), (210, 200), (210, 220), (215, 235), (220, 245),
+    (225, 255), (230, 270), (235, 285), (240, 297), (245, 315), (250, 332), (255, 352),
+    (260, 380), (265, 400), (270, 408), (275, 416), (280, 427), (285, 435), (291, 450),
+)  # fmt: skip
+
+
+def _any_case(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _pair(value: Any) -> Any:
+    if not isinstance(value, list | tuple) or len(value) != 2:
+        raise ValueError("a place is two numbers, [x, y]")
+    return value
+
+
+VehicleKind = Literal["male", "hale", "uuv"]
+Place = Annotated[Point, BeforeValidator(_pair)]
+Speed = Annotated[float, Field(ge=0.05, le=200, strict=True)]
+Amount = Annotated[float, Field(ge=0, le=10_000, strict=True)]
+Count = Annotated[int, Field(ge=0, strict=True)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class MapSettings(Settings):
+    shore: tuple[Place, ...] = Field(
+        tuple(Point(float(x), float(y)) for x, y in _ORIGINAL_SHORE), min_length=2, max_length=500
+    )
+    clearance_cells: Amount = Field(40.0, le=100)
+
+    @field_validator("shore")
+    @classmethod
+    def _spans_the_map(cls, shore: tuple[Point, ...]) -> tuple[Point, ...]:
+        if shore[0].y != 0 or shore[-1].y != MAP_HEIGHT:
+            raise ValueError(f"the shore must run from row 0 to row {MAP_HEIGHT}")
+        if any(upper.y >= lower.y for upper, lower in pairwise(shore)):
+            raise ValueError("each shore point must lie in a lower row than the one before")
+        if not all(30 <= point.x <= MAP_WIDTH - 30 for point in shore):
+            raise ValueError(f"the shore must stay between columns 30 and {MAP_WIDTH - 30}")
+        return shore
+
+    @cached_property
+    def coast(self) -> Coast:
+        return Coast(self.shore)
+
+
+class FleetSettings(Settings):
+    vehicles: tuple[Annotated[VehicleKind, BeforeValidator(_any_case)], ...] = Field(
+        min_length=1, max_length=MAX_VEHICLES
+    )
+    places: tuple[Place, ...] = ()
+    aircraft_cells_per_s: Speed = 1.6
+    uuv_cells_per_s: Speed = 0.8
+    disabling_damage: Amount = 0.0  # 0: damage never disables
+
+    def speed(self, kind: VehicleKind) -> float:
+        return self.uuv_cells_per_s if kind == "uuv" else self.aircraft_cells_per_s
+
+
+class TargetSettings(Settings):
+    land: Count = 4
+    shore: Count = 3
+    land_places: tuple[Place, ...] = ()
+    shore_places: tuple[Place, ...] = ()
+    grey: tuple[Count, ...] = ()  # which targets of each cycle are created grey, from 1
+    grey_cycle: Count = Field(7, ge=1, le=1000)
+    replace_every_s: Amount = 5.0  # 0: a finished target is replaced at once
+
+    def is_grey(self, created_before: int) -> bool:
+        return created_before % self.grey_cycle + 1 in self.grey
+
+
+class HazardSettings(Settings):
+    count: Count = Field(14, le=100)
+    places: tuple[Place, ...] = ()
+    move_every_s: Amount = 5.0  # 0: hazards stay
+    radius_cells: Amount = Field(15.0, ge=1, le=100)
+    core_radius_cells: Amount = 10.0
+    damage_per_s: Amount = 0.3 / 3
+    core_damage_per_s: Amount = 0.5 / 3
+
+    @field_validator("move_every_s")
+    @classmethod
+    def _slow_enough_to_see(cls, period_s: float) -> float:
+        if 0 < period_s < 0.1:
+            raise ValueError("must be at least 0.1, or 0 for hazards that stay")
+        return period_s
+
+
+class Photo(Settings):
+    """One of a lab's own pictures, as checked before the trial."""
+
+    file: str
+    sha256: str
+    vehicle: Literal["male", "uuv"]
+    prompt: str
+    answer: Place
+    tolerance_px: int
+    width: int
+    height: int
+
+
+class SearchSettings(Settings):
+    distractors: Count = Field(14, le=20)  # each shares the wanted object's shape or its colour
+    similarity: Amount = Field(0.5, le=1)  # the share of them that is also close in the other
+    other_objects: Count = Field(20, le=24)
+    object_px: Count = Field(60, ge=30, le=90)
+    tolerance_px: Count = Field(75, ge=10, le=100)
+    sequence: Count | None = None  # the pictures' own seed; by default the trial's
+    round: Count = 0  # each round of a sequence has other pictures
+    photos: tuple[Photo, ...] = ()  # in the order shown
+
+
+class Scenario(Settings):
+    format: Literal[1] = 1
+    name: str = Field(min_length=1, max_length=80)
+    description: str = Field("", max_length=2000)
+    duration_s: float = Field(600.0, ge=1, le=MAX_DURATION_S, strict=True)
+    assignment: Annotated[Literal["queue", "random", "nearest"], BeforeValidator(_any_case)] = (
+        "queue"
+    )
+    engagement: Annotated[Literal["visual", "instant"], BeforeValidator(_any_case)] = "visual"
+    map: MapSettings = MapSettings()
+    fleet: FleetSettings
+    targets: TargetSettings = TargetSettings()
+    hazards: HazardSettings = HazardSettings()
+    search: SearchSettings = SearchSettings()
+
+    @property
+    def duration_ms(self) -> int:
+        return round(self.duration_s * 1000)
+
+    @model_validator(mode="after")
+    def _is_playable(self) -> Self:
+        problems = [*self._count_problems(), *self._place_problems()]
+        if problems:
+            raise ValueError("\n".join(problems))
+        return self
+
+    def _count_problems(self) -> list[str]:
+        targets, kinds = self.targets, self.fleet.vehicles
+        checks = {
+            f"targets: land and shore must add up to between 1 and {MAX_TARGETS}": (
+                1 <= targets.land + targets.shore <= MAX_TARGETS
+            ),
+            f"targets.grey: each number must be from 1 to grey_cycle ({targets.grey_cycle})": all(
+                1 <= number <= targets.grey_cycle for number in targets.grey
+            ),
+            "targets.grey: grey targets need a HALE in fleet.vehicles; set grey = [] for none": (
+                not targets.grey or "hale" in kinds
+            ),
+            "hazards.core_radius_cells: the core must fit within radius_cells": (
+                self.hazards.core_radius_cells <= self.hazards.radius_cells
+            ),
+        }
+        return [problem for problem, holds in checks.items() if not holds]
+
+    def _place_problems(self) -> list[str]:
+        """Only places that are used are checked: a list may be longer than its count."""
+        coast, targets = self.map.coast, self.targets
+        lists: dict[str, tuple[tuple[Point, ...], list[str]]] = {
+            "fleet.places": (self.fleet.places, list(self.fleet.vehicles)),
+            "targets.land_places": (targets.land_places, ["land"] * min(targets.land, 99)),
+            "targets.shore_places": (targets.shore_places, ["shore"] * min(targets.shore, 99)),
+            "hazards.places": (self.hazards.places, ["hazard"] * self.hazards.count),
+        }
+        problems = []
+        for field, (places, kinds) in lists.items():
+            for number, (place, kind) in enumerate(zip(places, kinds, strict=False), 1):
+                out_to_sea = place.x - coast.column(place.y)
+                shore = f"the shore in that row is at column {coast.shore_cell(place.y).x}"
+                if not is_on_map(place):
+                    cause = f"is off the {MAP_WIDTH} × {MAP_HEIGHT} map"
+                elif kind == "uuv" and out_to_sea < 0:
+                    cause = f"puts a UUV on land; {shore}"
+                elif kind == "land" and out_to_sea > 0:
+                    cause = f"is at sea; {shore}"
+                elif kind == "shore" and not 0 <= out_to_sea <= _SHORE_REACH_CELLS:
+                    cause = f"is not on the shore; {shore}"
+                else:
+                    continue
+                problems.append(f"{field}, item {number}: [{place.x:g}, {place.y:g}] {cause}")
+        return problems
+
+
+def is_on_map(point: Point) -> bool:
+    return 0 <= point.x <= MAP_WIDTH and 0 <= point.y <= MAP_HEIGHT

@@ -1,0 +1,120 @@
+"""Runs one mission: commands and passing time go in, events come out."""
+
+from collections.abc import Iterable
+
+from sim.core import commands as cmd
+from sim.core import events as ev
+from sim.core import mission
+from sim.core.exposure import NEVER_MS, Exposure
+from sim.core.messages import Actor
+from sim.core.rules import Refused, decide, end_mission
+from sim.core.scenario import Scenario
+from sim.core.view import View
+from sim.core.world import World
+
+_ENGAGEMENT_ENDS = (ev.SearchAnswered, ev.TargetDesignated, ev.TargetAcquired)
+
+
+class Simulator:
+    """Time moves only through `advance`, and how it is cut into steps changes no event.
+
+    What is due at an instant happens before any command given at that instant.
+    """
+
+    def __init__(self, scenario: Scenario, seed: int) -> None:
+        self.world = World(scenario)
+        self.seed = seed
+        self.now_ms = 0
+        self.events: list[ev.TimedEvent] = []
+        self.next_due_ms = NEVER_MS
+        hazards = scenario.hazards
+        self._hazard_period_ms = round(hazards.move_every_s * 1000) if hazards.count else 0
+        self._sweep_period_ms = round(scenario.targets.replace_every_s * 1000)
+        self._exposures: list[Exposure] = []
+        self._emit(mission.opening(self.world, seed))
+        self._exposures = [Exposure(self.world, number) for number in self.world.vehicles]
+
+    @property
+    def view(self) -> View:
+        return self.world.view(self.now_ms)
+
+    def start(self) -> None:
+        self._emit([ev.MissionStarted()])
+        self._settle()
+
+    def advance(self, to_ms: int) -> None:
+        while self.world.running and self.next_due_ms <= to_ms:
+            self.now_ms = self.next_due_ms
+            self._happen()
+        if self.world.running:
+            self.now_ms = max(self.now_ms, to_ms)
+
+    def submit(self, command: cmd.Command, actor: Actor = "operator") -> None:
+        shown = self.world.suggestion
+        if self._carry_out(command, actor) and shown and isinstance(command, cmd.AcceptSuggestion):
+            # Later steps rest on earlier ones, so a refusal ends the suggestion.
+            all(self._carry_out(step, actor, assisted=True) for step in shown.advice.commands)
+
+    def _carry_out(self, command: cmd.Command, actor: Actor, assisted: bool = False) -> bool:
+        first = len(self.events)
+        try:
+            self._emit(decide(self.world, self.seed, self.now_ms, command), actor, assisted)
+        except Refused as refusal:
+            vehicle = getattr(command, "vehicle", None)
+            event = ev.CommandRefused(command.NAME, refusal.reason, vehicle, refusal.target)
+            self._emit([event], actor, assisted)
+            return False
+        if isinstance(outcome := self.events[first].event, _ENGAGEMENT_ENDS):
+            if not self._sweep_period_ms:
+                self._emit(mission.replace_finished(self.world, self.seed, self.now_ms))
+            self._emit(mission.assign(self.world, self.seed, self.now_ms, outcome.vehicle))
+            self._exposures[outcome.vehicle - 1].next_change_ms = 0  # it may be overdue to fail
+        self._settle()
+        return True
+
+    def _happen(self) -> None:
+        """One instant, in the original's order: end, movement, hazards, targets, damage."""
+        world, now_ms = self.world, self.now_ms
+        if now_ms >= world.scenario.duration_ms:
+            self._emit(end_mission(world, now_ms, aborted=False))
+        else:
+            self._emit(mission.arrivals(world, now_ms))
+            if self._hazard_period_ms and now_ms % self._hazard_period_ms == 0:
+                move = now_ms // self._hazard_period_ms
+                self._emit(mission.move_hazard(world, self.seed, now_ms, move))
+            if self._sweep_period_ms and now_ms % self._sweep_period_ms == 0:
+                self._emit(mission.replace_finished(world, self.seed, now_ms))
+        self._settle()
+
+    def _settle(self) -> None:
+        """Bring damage and threats up to date, and find the next instant with something due."""
+        world, now_ms = self.world, self.now_ms
+        if not world.running:
+            self.next_due_ms = NEVER_MS
+            return
+        due = [world.scenario.duration_ms]
+        for exposure in self._exposures:
+            if exposure.is_due(now_ms):
+                self._emit(exposure.changes(now_ms))
+            due.append(exposure.next_change_ms)
+        for vehicle in world.vehicles.values():
+            due += [s.at_ms for s in vehicle.route if s.at_ms > now_ms and s.kind != "corner"]
+        if self._hazard_period_ms:
+            due.append(_next_multiple(now_ms, self._hazard_period_ms))
+        if any(target.finished for target in world.targets.values()):
+            due.append(_next_multiple(now_ms, self._sweep_period_ms))
+        self.next_due_ms = min(due)
+
+    def _emit(
+        self, events: Iterable[ev.Event], actor: Actor = "system", assisted: bool = False
+    ) -> None:
+        for event in events:
+            self.world.apply(self.now_ms, event)
+            self.events.append(ev.TimedEvent(self.now_ms, actor, event, assisted))
+            if isinstance(event, ev.HazardPlaced):
+                for exposure in self._exposures:
+                    exposure.hazard_placed(event.hazard, event.place)
+
+
+def _next_multiple(time_ms: int, period_ms: int) -> int:
+    return (time_ms // period_ms + 1) * period_ms

@@ -1,0 +1,74 @@
+"""One waypoint that takes a route round the first hazard in its way."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from math import dist
+
+from sim.core.commands import AddWaypoint, Advice
+from sim.core.geometry import Point, chord
+from sim.core.route import plan
+from sim.core.view import Vehicle, View
+
+# Fixed offsets from the hazard's edge keep the advice the same while the vehicle closes in.
+_OFFSETS_CELLS = (4, 9, 16, 26, 40)
+_MAX_WAYPOINTS = 8
+
+
+def detours(view: View) -> Iterator[Advice]:
+    for vehicle in view.vehicles.values():
+        if vehicle.threatened and vehicle.status == "travelling":
+            command = _detour(view, vehicle)
+            if command:
+                yield Advice("detour", vehicle.number, vehicle.target, (command,))
+
+
+def _detour(view: View, vehicle: Vehicle) -> AddWaypoint | None:
+    ends = view.leg_ends(vehicle)
+    if len(ends) - 2 >= _MAX_WAYPOINTS:
+        return None
+    radius = view.scenario.hazards.radius_cells
+    for leg, (start, end) in enumerate(pairwise(ends)):
+        path = _path(view, vehicle, start, [end])
+        crossed = _crossed(view, path)
+        for hazard, (entry, way_out) in crossed.items():
+            if min(dist(hazard, start), dist(hazard, end)) < radius:
+                continue  # no waypoint avoids a hazard that a leg starts or ends in
+            options = []
+            for place in _beside(hazard, entry, way_out, radius):
+                if not view.out_of_reach(vehicle, place):
+                    bent = _path(view, vehicle, start, [place, end])
+                    still_crossed = _crossed(view, bent)
+                    if hazard not in still_crossed and len(still_crossed) <= len(crossed):
+                        length = sum(dist(a, b) for a, b in pairwise(bent))
+                        options.append((len(still_crossed), length, place))
+            if options:
+                return AddWaypoint(vehicle.number, min(options)[2], leg)
+    return None
+
+
+def _path(view: View, vehicle: Vehicle, start: Point, places: list[Point]) -> list[Point]:
+    if vehicle.kind != "uuv":
+        return [start, *places]
+    route = plan(view.scenario, vehicle.kind, start, 0, [(place, "waypoint") for place in places])
+    return [stop.place for stop in route]
+
+
+def _crossed(view: View, path: list[Point]) -> dict[Point, tuple[Point, Point]]:
+    """The hazards on a path in the order met, each with the segment that meets it."""
+    radius = view.scenario.hazards.radius_cells
+    met = [
+        (index, crossing, hazard, (start, end))
+        for index, (start, end) in enumerate(pairwise(path))
+        for hazard in view.hazards.values()
+        if (crossing := chord(start, end, hazard, radius))
+    ]
+    return {hazard: segment for _, _, hazard, segment in sorted(met)}
+
+
+def _beside(hazard: Point, start: Point, end: Point, radius: float) -> Iterator[Point]:
+    """Whole cells on either side of a hazard, square to the segment that crosses it."""
+    length = dist(start, end) or 1
+    across_x, across_y = (start.y - end.y) / length, (end.x - start.x) / length
+    for offset in _OFFSETS_CELLS:
+        for reach in (radius + offset, -radius - offset):
+            yield Point(round(hazard.x + across_x * reach), round(hazard.y + across_y * reach))

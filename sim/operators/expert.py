@@ -1,0 +1,53 @@
+"""The expert of Pickett, Aha and Trafton (2013), extended to mixed fleets and visual tasks."""
+
+from collections.abc import Iterator, Mapping
+
+from sim.core import commands as cmd
+from sim.core.view import Search, View
+from sim.operators.assignment import reassignments
+from sim.operators.detours import detours
+from sim.operators.interfaces import Decision
+
+OPERATION_MS = 250
+SEARCH_MS = 6000  # as quick as the fastest tenth of the Duke participants' searches
+
+
+def expert_advice(view: View) -> Iterator[cmd.Advice]:
+    """The paper's three rules in order: engage, reassign greedily, route round hazards."""
+    for vehicle in view.vehicles.values():
+        if vehicle.status == "waiting":
+            rule = "designate" if vehicle.kind == "hale" else "engage"
+            yield cmd.Advice(rule, vehicle.number, vehicle.target, (cmd.Engage(vehicle.number),))
+    yield from reassignments(view)
+    yield from detours(view)
+
+
+class ExpertAssistant:
+    """Suggests whatever the expert would do, whatever state the operator is in."""
+
+    def advise(self, view: View, state: Mapping[str, float]) -> Iterator[cmd.Advice]:
+        return expert_advice(view)
+
+
+class Expert:
+    def act(self, view: View) -> Decision:
+        if view.search:
+            return _search(view, view.search)
+        advice = next(expert_advice(view), None)
+        if advice is None:
+            return Decision()
+        commands: list[cmd.Command] = []
+        for command in advice.commands:
+            # A person reaches each of these through the vehicle's menu, except a deletion.
+            if isinstance(command, cmd.Engage | cmd.SetGoal | cmd.AddWaypoint):
+                commands.append(cmd.Select(command.vehicle, "right_click"))
+            commands.append(command)
+        return Decision(commands, OPERATION_MS)
+
+
+def _search(view: View, search: Search) -> Decision:
+    place = search.camera.scene.answer.place
+    to_go_ms = search.started_ms + SEARCH_MS - view.now_ms
+    if to_go_ms > 0:
+        return Decision([cmd.Pan(place)], to_go_ms)
+    return Decision([cmd.Mark(place), cmd.SubmitMark()], OPERATION_MS)
