@@ -1,0 +1,1 @@
+"""Operator-state models: arrays in, arrays out."""

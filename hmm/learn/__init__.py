@@ -1,0 +1,1 @@
+"""Fitting, choosing and scoring models."""

@@ -1,0 +1,74 @@
+"""Choosing the number of states by the Bayesian information criterion."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import log
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from hmm.learn.baum_welch import Fit, Options, baum_welch, random_start
+from hmm.learn.kernel import LANES
+from hmm.model import Hmm, Symbols
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The best restart of one size."""
+
+    fit: Fit
+    bic: float
+
+
+@dataclass(frozen=True)
+class Selection:
+    candidates: dict[int, Candidate]
+
+    @property
+    def best(self) -> Candidate:
+        return min(self.candidates.values(), key=lambda candidate: candidate.bic)
+
+    @property
+    def model(self) -> Hmm:
+        """The best model, with its commonest state first."""
+        model = self.best.fit.model
+        return model.reordered(np.argsort(-model.occupancy()))
+
+
+def bic(fit: Fit, actions: int) -> float:
+    """Equation 15 in Boussemart et al. (2011). Lower is better."""
+    return -2 * fit.log_likelihood + fit.model.free_parameters * log(actions)
+
+
+def select(
+    trials: Sequence[Symbols],
+    alphabet: int,
+    sizes: Sequence[int],
+    restarts: int,
+    seed: int,
+    on_progress: Callable[[int], None] = lambda restarts_done: None,
+    cores: int = -1,
+) -> Selection:
+    """Fit every size from every restart. The result does not depend on `cores`."""
+
+    def fit_batch(states: int, numbers: range) -> list[Fit]:
+        starts = [random_start(states, alphabet, seed, number) for number in numbers]
+        return baum_welch(trials, starts, Options())
+
+    # The largest go first, so that no core is left with a long job at the end.
+    jobs = (
+        delayed(fit_batch)(states, range(first, min(first + LANES, restarts)))
+        for states in sorted(sizes, reverse=True)
+        for first in range(0, restarts, LANES)
+    )
+    best: dict[int, Fit] = {}
+    for fits in Parallel(n_jobs=cores, prefer="threads", return_as="generator")(jobs):
+        for fit in fits:
+            states = fit.model.states
+            if states not in best or fit.log_likelihood > best[states].log_likelihood:
+                best[states] = fit
+        on_progress(len(fits))
+    actions = sum(len(trial) for trial in trials)
+    return Selection(
+        {size: Candidate(fit, bic(fit, actions)) for size, fit in sorted(best.items())}
+    )
