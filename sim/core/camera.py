@@ -12,7 +12,7 @@ ASPECT = 387 / 348
 ZOOM_LEVELS = 4
 ZOOM_STEP_MS = 500
 PAN_PX_PER_S = 250
-_RIM_PX = 25
+RIM_PX = 25
 _AIRCRAFT_HEIGHTS_PX = (742, 643, 547, 452)
 _UUV_HEIGHTS_PX = (473, 410, 348, 288)
 _SHAKE_STEP_MS = 50
@@ -22,7 +22,7 @@ _SHAKE_STEPS = 600  # the shake repeats after 30 s
 def smallest_picture(under_water: bool) -> tuple[int, int]:
     """The width and height that just fill the camera at its widest."""
     height = (_UUV_HEIGHTS_PX if under_water else _AIRCRAFT_HEIGHTS_PX)[0]
-    return ceil(height * ASPECT) + 2 * _RIM_PX, height + 2 * _RIM_PX
+    return ceil(height * ASPECT) + 2 * RIM_PX, height + 2 * RIM_PX
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Camera:
     def limits(self, time_ms: int) -> tuple[Point, Point]:
         """The top left and bottom right of where the centre can be."""
         half = self.visible_height(time_ms) / 2
-        low = Point(half * ASPECT + _RIM_PX, half + _RIM_PX)
+        low = Point(half * ASPECT + RIM_PX, half + RIM_PX)
         return low, Point(self.scene.width - low.x, self.scene.height - low.y)
 
     def reachable(self, place: Point, time_ms: int) -> Point:

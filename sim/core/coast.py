@@ -54,6 +54,6 @@ class Coast:
         if not headlands:
             return []
         hull = shapely.convex_hull(shapely.multipoints([start, end, *headlands]))
-        on_hull = {(x, y) for x, y in shapely.get_coordinates(hull).tolist()}
+        on_hull = {Point(x, y) for x, y in shapely.get_coordinates(hull).tolist()}
         turns = [point for point in headlands if point in on_hull]
         return turns if start.y < end.y else turns[::-1]

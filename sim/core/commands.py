@@ -10,6 +10,7 @@ from sim.core.messages import Actor, Message, from_tagged, to_tagged
 
 SelectedVia = Literal["tab", "left_click", "right_click"]
 Edit = Literal["place_goal", "drag_goal", "add_waypoint", "drag_waypoint"]
+Ending = Literal["complete", "aborted"]
 DropCause = Literal["dismissed", "outdated"]
 
 
@@ -98,8 +99,10 @@ class SendMessage(Command, name="send_message"):
     text: str
 
 
-class Abort(Command, name="abort"):
-    pass
+class EndMission(Command, name="end_mission"):
+    """End before time: `complete` for a trial that lasts until it is ended, such as practice."""
+
+    status: Ending
 
 
 @dataclass(frozen=True)

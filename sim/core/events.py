@@ -6,7 +6,7 @@ trial simply goes without them.
 
 from typing import Literal, NamedTuple
 
-from sim.core.commands import Advice, DropCause, Edit, SelectedVia
+from sim.core.commands import Advice, DropCause, Edit, Ending, SelectedVia
 from sim.core.geometry import Point
 from sim.core.messages import Actor, Message
 from sim.core.route import Route
@@ -37,7 +37,7 @@ class MissionStarted(Event, name="mission_started"):
 
 
 class MissionEnded(Event, name="mission_ended"):
-    status: Literal["complete", "aborted"]
+    status: Ending
     score: int
     damage: float
 

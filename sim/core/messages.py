@@ -1,5 +1,6 @@
 """What commands and events share: a frozen record with a permanent name and a JSON form."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar, Literal, dataclass_transform
@@ -26,9 +27,7 @@ class Message:
             cls.BY_NAME = {}
 
 
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def to_json(message: Message) -> str:

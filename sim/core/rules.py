@@ -28,8 +28,8 @@ def decide(world: World, seed: int, now_ms: int, command: cmd.Command) -> Iterat
     match command:
         case cmd.SendMessage(text):
             yield ev.MessageSent(text)
-        case cmd.Abort():
-            yield from end_mission(world, now_ms, aborted=True)
+        case cmd.EndMission(status):
+            yield from end_mission(world, now_ms, status)
         case cmd.Pan() | cmd.Zoom() | cmd.Mark() | cmd.SubmitMark():
             if view.search is None:
                 raise Refused("no_search")
@@ -63,11 +63,9 @@ def decide(world: World, seed: int, now_ms: int, command: cmd.Command) -> Iterat
             raise TypeError(f"{command!r} is not a command")
 
 
-def end_mission(world: World, now_ms: int, aborted: bool) -> Iterator[ev.Event]:
+def end_mission(world: World, now_ms: int, status: cmd.Ending) -> Iterator[ev.Event]:
     yield from _withdraw_suggestion(world.view(now_ms))
-    yield ev.MissionEnded(
-        "aborted" if aborted else "complete", world.score, world.damage_at(now_ms)
-    )
+    yield ev.MissionEnded(status, world.score, world.damage_at(now_ms))
 
 
 def _vehicle(view: View, number: int) -> Vehicle:

@@ -55,9 +55,11 @@ class Settings(BaseModel):
 
 class MapSettings(Settings):
     shore: tuple[Place, ...] = Field(
-        tuple(Point(float(x), float(y)) for x, y in _ORIGINAL_SHORE), min_length=2, max_length=500
+        default=tuple(Point(float(x), float(y)) for x, y in _ORIGINAL_SHORE),
+        min_length=2,
+        max_length=500,
     )
-    clearance_cells: Amount = Field(40.0, le=100)
+    clearance_cells: Amount = Field(default=40.0, le=100)
 
     @field_validator("shore")
     @classmethod
@@ -94,7 +96,7 @@ class TargetSettings(Settings):
     land_places: tuple[Place, ...] = ()
     shore_places: tuple[Place, ...] = ()
     grey: tuple[Count, ...] = ()  # which targets of each cycle are created grey, from 1
-    grey_cycle: Count = Field(7, ge=1, le=1000)
+    grey_cycle: Count = Field(default=7, ge=1, le=1000)
     replace_every_s: Amount = 5.0  # 0: a finished target is replaced at once
 
     def is_grey(self, created_before: int) -> bool:
@@ -102,10 +104,10 @@ class TargetSettings(Settings):
 
 
 class HazardSettings(Settings):
-    count: Count = Field(14, le=100)
+    count: Count = Field(default=14, le=100)
     places: tuple[Place, ...] = ()
     move_every_s: Amount = 5.0  # 0: hazards stay
-    radius_cells: Amount = Field(15.0, ge=1, le=100)
+    radius_cells: Amount = Field(default=15.0, ge=1, le=100)
     core_radius_cells: Amount = 10.0
     damage_per_s: Amount = 0.3 / 3
     core_damage_per_s: Amount = 0.5 / 3
@@ -132,11 +134,15 @@ class Photo(Settings):
 
 
 class SearchSettings(Settings):
-    distractors: Count = Field(14, le=20)  # each shares the wanted object's shape or its colour
-    similarity: Amount = Field(0.5, le=1)  # the share of them that is also close in the other
-    other_objects: Count = Field(20, le=24)
-    object_px: Count = Field(60, ge=30, le=90)
-    tolerance_px: Count = Field(75, ge=10, le=100)
+    distractors: Count = Field(
+        default=14, le=20
+    )  # each shares the wanted object's shape or its colour
+    similarity: Amount = Field(
+        default=0.5, le=1
+    )  # the share of them that is also close in the other
+    other_objects: Count = Field(default=20, le=24)
+    object_px: Count = Field(default=60, ge=30, le=90)
+    tolerance_px: Count = Field(default=75, ge=10, le=100)
     sequence: Count | None = None  # the pictures' own seed; by default the trial's
     round: Count = 0  # each round of a sequence has other pictures
     photos: tuple[Photo, ...] = ()  # in the order shown
@@ -145,8 +151,8 @@ class SearchSettings(Settings):
 class Scenario(Settings):
     format: Literal[1] = 1
     name: str = Field(min_length=1, max_length=80)
-    description: str = Field("", max_length=2000)
-    duration_s: float = Field(600.0, ge=1, le=MAX_DURATION_S, strict=True)
+    description: str = Field(default="", max_length=2000)
+    duration_s: float = Field(default=600.0, ge=1, le=MAX_DURATION_S, strict=True)
     assignment: Annotated[Literal["queue", "random", "nearest"], BeforeValidator(_any_case)] = (
         "queue"
     )
@@ -179,6 +185,10 @@ class Scenario(Settings):
             ),
             "targets.grey: grey targets need a HALE in fleet.vehicles; set grey = [] for none": (
                 not targets.grey or "hale" in kinds
+            ),
+            "search.photos: every kind of vehicle that searches needs at least one picture": (
+                not self.search.photos
+                or set(kinds) - {"hale"} <= {photo.vehicle for photo in self.search.photos}
             ),
             "hazards.core_radius_cells: the core must fit within radius_cells": (
                 self.hazards.core_radius_cells <= self.hazards.radius_cells

@@ -49,11 +49,14 @@ class Simulator:
         if self.world.running:
             self.now_ms = max(self.now_ms, to_ms)
 
-    def submit(self, command: cmd.Command, actor: Actor = "operator") -> None:
+    def submit(self, command: cmd.Command, actor: Actor = "operator") -> bool:
+        """Carry out a command now. False means that it was refused, which is an event too."""
         shown = self.world.suggestion
-        if self._carry_out(command, actor) and shown and isinstance(command, cmd.AcceptSuggestion):
+        done = self._carry_out(command, actor)
+        if done and shown and isinstance(command, cmd.AcceptSuggestion):
             # Later steps rest on earlier ones, so a refusal ends the suggestion.
-            all(self._carry_out(step, actor, assisted=True) for step in shown.advice.commands)
+            return all(self._carry_out(step, actor, True) for step in shown.advice.commands)
+        return done
 
     def _carry_out(self, command: cmd.Command, actor: Actor, assisted: bool = False) -> bool:
         first = len(self.events)
@@ -76,7 +79,7 @@ class Simulator:
         """One instant, in the original's order: end, movement, hazards, targets, damage."""
         world, now_ms = self.world, self.now_ms
         if now_ms >= world.scenario.duration_ms:
-            self._emit(end_mission(world, now_ms, aborted=False))
+            self._emit(end_mission(world, now_ms, "complete"))
         else:
             self._emit(mission.arrivals(world, now_ms))
             if self._hazard_period_ms and now_ms % self._hazard_period_ms == 0:

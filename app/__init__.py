@@ -1,0 +1,1 @@
+"""The application: trials, storage, analysis, window and command line."""

@@ -1,0 +1,66 @@
+"""Which stored trials an analysis uses, and an account of those that it leaves out."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from app.errors import Refusal
+from app.files import did_you_mean
+from app.store.reader import Reader, StoredTrial
+
+
+class Chosen(NamedTuple):
+    trials: list[StoredTrial]
+    left_out: dict[str, int]  # by reason
+
+    @property
+    def datasets(self) -> list[str]:
+        return list(dict.fromkeys(trial.dataset for trial in self.trials))
+
+    def account(self) -> str:
+        return ", ".join(f"{count} {reason}" for reason, count in self.left_out.items())
+
+
+def reasons_to_leave_out(trial: StoredTrial) -> list[str]:
+    holds = {
+        "simulated": trial.source == "simulated",
+        trial.purpose: trial.purpose != "mission",
+        "unfinished": trial.status != "complete",
+    }
+    return [reason for reason, applies in holds.items() if applies]
+
+
+def choose(
+    reader: Reader, datasets: Sequence[str] = (), pool: bool = False, include: Collection[str] = ()
+) -> Chosen:
+    """Complete missions by people, of one dataset, unless the arguments ask for more."""
+    stored = reader.trials()
+    known = list(dict.fromkeys(trial.dataset for trial in stored))
+    for name in datasets:
+        if name not in known:
+            raise Refusal(f'{reader.path}: has no dataset "{name}"; {did_you_mean(name, known)}')
+
+    used: list[StoredTrial] = []
+    left_out: Counter[str] = Counter()
+    to_include: set[str] = set()
+    for trial in stored:
+        if datasets and trial.dataset not in datasets:
+            left_out["of other datasets"] += 1
+        elif reasons := [reason for reason in reasons_to_leave_out(trial) if reason not in include]:
+            left_out[reasons[0]] += 1
+            to_include.update(reasons)
+        else:
+            used.append(trial)
+    chosen = Chosen(used, dict(left_out))
+
+    if not used:
+        flags = " ".join(f"--include {reason}" for reason in sorted(to_include))
+        why = f" ({chosen.account()} left out; to use them add {flags})" if flags else ""
+        raise Refusal(f"{reader.path}: has no trials to use{why}")
+    if len(chosen.datasets) > 1 and not (datasets or pool):
+        names = ", ".join(f'"{name}"' for name in chosen.datasets)
+        raise Refusal(
+            f"{reader.path}: holds several datasets ({names}); "
+            "choose with --dataset NAME, or use them all with --pool"
+        )
+    return chosen

@@ -1,0 +1,20 @@
+"""What is bundled, by name. Listing it needs neither the simulator nor numpy."""
+
+from app.paths import ASSETS
+
+SCENARIOS = ASSETS / "scenarios"
+DEFAULT_SCENARIO = "mit-4"
+ASSISTANTS = {"expert": "sim.operators.expert:ExpertAssistant"}
+
+
+def bundled_scenarios() -> list[str]:
+    names = (path.stem for path in SCENARIOS.glob("*.toml"))
+    return sorted(names, key=lambda name: (not name.startswith("mit"), name))
+
+
+def describe_scenarios() -> dict[str, str]:
+    from app.files import read_toml  # the command line's options import this module
+
+    return {
+        name: read_toml(SCENARIOS / f"{name}.toml")["description"] for name in bundled_scenarios()
+    }

@@ -1,0 +1,149 @@
+"""Reading the files that people write, and writing files without harming any."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from charset_normalizer import from_bytes
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from app.errors import Refusal
+
+MAX_FILE_BYTES = 16 * 2**20  # a ten-minute Java log is about 20 KiB
+_MAX_PROBLEMS = 20
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def read_text(path: Path) -> str:
+    """Decode what Notepad, Excel and other editors save."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise Refusal(f"{path}: cannot be read: {error.strerror}") from error
+    if len(data) > MAX_FILE_BYTES:
+        raise Refusal(f"{path}: is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if text is None:
+        raise Refusal(f"{path}: is not a text file")
+    return re.sub(r"\r\n?", "\n", str(text))
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Keys are read without regard to letter case."""
+    try:
+        return dict(_lower_keys(tomllib.loads(read_text(path)), path))
+    except tomllib.TOMLDecodeError as error:
+        raise Refusal(f"{path}: is not valid TOML: {error}") from error
+    except (RecursionError, ValueError) as error:
+        raise Refusal(f"{path}: is nested too deeply, or holds too long a number") from error
+
+
+def _lower_keys(value: Any, path: Path) -> Any:
+    if isinstance(value, list):
+        return [_lower_keys(item, path) for item in value]
+    if not isinstance(value, dict):
+        return value
+    lowered = {}
+    for key, item in value.items():
+        if key.lower() in lowered:
+            raise Refusal(f"{path}: {key}: is set twice, in different letter case")
+        lowered[key.lower()] = _lower_keys(item, path)
+    return lowered
+
+
+def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Tables are merged key by key; every other value is replaced."""
+    merged = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = overlay(base[key], value) if both_tables else value
+    return merged
+
+
+def validate(model: type[Model], data: Any, source: object) -> Model:
+    """Check data against a model, and report every problem with its source, field and cause."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        details = error.errors()
+        # A list whose items failed is also reported as too short, which would only mislead.
+        failed_inside = {detail["loc"][:-1] for detail in details}
+        problems = [
+            line
+            for detail in details
+            if not (detail["type"] == "too_short" and detail["loc"] in failed_inside)
+            for line in _explain(model, detail).splitlines()
+        ]
+        if len(problems) > _MAX_PROBLEMS:
+            problems[_MAX_PROBLEMS:] = [f"and {len(problems) - _MAX_PROBLEMS} more problems"]
+        raise Refusal("\n".join(f"{source}: {problem}" for problem in problems)) from error
+
+
+def did_you_mean(word: str, known: list[str]) -> str:
+    close = get_close_matches(word, known, n=1)
+    return f'did you mean "{close[0]}"?' if close else f"expected one of: {', '.join(known)}"
+
+
+def _explain(model: type[BaseModel], detail: ErrorDetails) -> str:
+    place = "".join(
+        f", item {part + 1}" if isinstance(part, int) else f".{part}" for part in detail["loc"]
+    ).removeprefix(".")
+    match detail["type"]:
+        case "extra_forbidden":
+            *parents, key = detail["loc"]
+            cause = f"unknown key; {did_you_mean(str(key), _keys_at(model, parents))}"
+        case "missing":
+            cause = "is missing"
+        case "value_error":
+            cause = detail["msg"].removeprefix("Value error, ")
+        case "model_type":
+            cause = "should be a table of settings"
+        case _:
+            cause = detail["msg"].replace("Input should", "should").replace(" after validation", "")
+            cause = cause.replace("Tuple should", "should").replace("valid tuple", "list")
+            if isinstance(detail["input"], str | int | float):
+                cause += f", not {detail['input']!r:.40}"
+    return f"{place}: {cause}" if place else cause
+
+
+def _keys_at(model: type[BaseModel], parents: list[str | int]) -> list[str]:
+    for part in parents:
+        if isinstance(part, str) and part in model.model_fields:
+            model = _model_within(model.model_fields[part].annotation) or model
+    return list(model.model_fields)
+
+
+def _model_within(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_within, get_args(annotation))), None)
+
+
+def check_free(path: Path, force: bool) -> None:
+    """Call before long work, so that a refusal comes at once."""
+    if path.is_dir():
+        raise Refusal(f"{path}: is a folder")
+    if path.exists() and not force:
+        raise Refusal(f"{path}: exists already; choose another name, or add --force to replace it")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """Yield a file to fill. It takes the place of `path` only once it is whole."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise Refusal(f"{path}: cannot be written: {error.strerror}") from error

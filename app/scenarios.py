@@ -1,0 +1,56 @@
+"""Finds and reads scenario files."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from app.catalogue import SCENARIOS, bundled_scenarios
+from app.errors import Refusal
+from app.files import did_you_mean, overlay, read_toml, validate
+from app.photos import load_photos
+from sim.core.scenario import Scenario
+
+_MAX_BASES = 10
+
+
+def load_scenario(
+    name_or_file: str | Path, changes: Mapping[str, Any] | None = None, folder: Path = Path()
+) -> Scenario:
+    """Read a bundled scenario by name, or a TOML file, and apply `changes` on top."""
+    path = _find(str(name_or_file), folder)
+    settings = {"name": path.stem} | _settings(path, _MAX_BASES)
+    return validate(Scenario, overlay(settings, _with_photos(changes or {}, folder)), path)
+
+
+def _find(name_or_file: str, folder: Path) -> Path:
+    if name_or_file.lower() in bundled_scenarios():
+        return SCENARIOS / f"{name_or_file.lower()}.toml"
+    path = folder / name_or_file
+    if not path.suffix and not path.exists():
+        hint = did_you_mean(name_or_file, bundled_scenarios())
+        raise Refusal(f"{name_or_file}: is neither a file nor a bundled scenario; {hint}")
+    return path
+
+
+def _settings(path: Path, bases_left: int) -> dict[str, Any]:
+    own = _with_photos(read_toml(path), path.parent)
+    if "based_on" not in own:
+        return own
+    if not bases_left:
+        raise Refusal(f"{path}: based_on: the files refer to each other in a circle")
+    try:
+        base = _settings(_find(str(own.pop("based_on")), path.parent), bases_left - 1)
+    except Refusal as refusal:
+        if bases_left < _MAX_BASES:
+            raise
+        raise Refusal(f"{path}: based_on: {refusal}") from refusal
+    # These two describe the base itself.
+    return overlay({k: v for k, v in base.items() if k not in ("name", "description")}, own)
+
+
+def _with_photos(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Put the checked pictures in place of the name of the table that lists them."""
+    search = settings.get("search")
+    if isinstance(search, dict) and isinstance(table := search.get("photos"), str):
+        return overlay(settings, {"search": {"photos": load_photos(folder / table)}})
+    return dict(settings)

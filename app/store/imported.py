@@ -1,0 +1,67 @@
+"""Stores trials that were recorded elsewhere."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from sqlalchemy import Connection, select
+
+from app.store import schema
+from app.store.database import Database
+from app.store.rows import TrialRows, dataset_id
+from app.store.writer import FREE_PLAY
+from app.version import code_version
+from sim.core.events import TimedEvent
+
+
+class Importer:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def holds(self, uid: str) -> bool:
+        query = select(schema.trials.c.id).where(schema.trials.c.uid == uid)
+        return self._connection.scalar(query) is not None
+
+    def dataset_for(self, folder: Path) -> str:
+        """Each folder is a dataset: participant 1 of one folder is not participant 1 of another."""
+        datasets, origin = schema.datasets, str(folder.resolve())
+        known = {row.name: row.origin for row in self._connection.execute(select(datasets))}
+        for name, known_origin in known.items():
+            if known_origin == origin:
+                return str(name)
+        base = folder.resolve().name or "logs"
+        names = (f"{base} ({number})" if number > 1 else base for number in count(1))
+        name = next(name for name in names if name not in known and name != FREE_PLAY)
+        dataset_id(self._connection, name, origin)
+        return name
+
+    def add(
+        self,
+        uid: str,
+        dataset: str,
+        source_file: str,
+        participant: str | None,
+        scenario: str | None,
+        events: Sequence[TimedEvent],
+    ) -> str:
+        """Store a trial and return its status."""
+        columns = {
+            "uid": uid,
+            "dataset_id": dataset_id(self._connection, dataset),
+            "participant": participant,
+            "source": "imported",
+            "source_file": source_file,
+            "purpose": "mission",
+            "scenario": scenario,
+            "code_version": code_version(),
+        }
+        rows = TrialRows.begin(self._connection, columns).appended(self._connection, events)
+        return rows.outcome.status
+
+
+@contextmanager
+def importing(database: Database) -> Iterator[Importer]:
+    """Everything added within is stored together, or not at all."""
+    with database.writing() as connection:
+        yield Importer(connection)

@@ -1,0 +1,100 @@
+"""Reads stored trials back."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, select
+
+from app.errors import Refusal
+from app.store import schema
+from app.store.database import Database
+from sim.core.commands import Command, TimedCommand
+from sim.core.events import Event, SceneShown, TimedEvent
+from sim.core.messages import Message, from_json
+from sim.core.scenario import Scenario
+from sim.core.scene import Scene
+
+
+class StoredTrial(NamedTuple):
+    trial_id: int
+    dataset: str
+    participant: str | None
+    source: str
+    source_file: str | None
+    scenario: str | None
+    seed: int | None
+    status: str
+    score: int | None
+    damage: float | None
+    length_ms: int | None
+    purpose: str
+    started_utc: str | None
+    operator: str | None
+    assistant: str | None
+    model: str | None
+    window_width: int | None
+    window_height: int | None
+    code_version: str
+    rules_version: int | None
+    uid: str
+
+
+class Reader:
+    def __init__(self, database: Database, connection: Connection) -> None:
+        self.path, self._connection = database.path, connection
+
+    def trials(self) -> list[StoredTrial]:
+        trials = schema.trials
+        others = (trials.c[name] for name in StoredTrial._fields[2:])
+        query = select(trials.c.id, schema.datasets.c.name, *others).join(schema.datasets)
+        return [StoredTrial(*row) for row in self._connection.execute(query.order_by(trials.c.id))]
+
+    def scenario(self, trial_id: int) -> Scenario | None:
+        """None for an imported trial, whose settings were never logged."""
+        query = select(schema.trials.c.scenario_json).where(schema.trials.c.id == trial_id)
+        stored = self._connection.scalar(query)
+        return Scenario.model_validate_json(stored) if stored else None
+
+    def events(self, trial_id: int) -> list[TimedEvent]:
+        return [
+            TimedEvent(row.time_ms, row.actor, self._message(Event, row), row.assisted)
+            for row in self.rows("events", trial_id)
+        ]
+
+    def commands(self, trial_id: int) -> list[TimedCommand]:
+        return [
+            TimedCommand(row.time_ms, row.actor, self._message(Command, row))
+            for row in self.rows("commands", trial_id)
+        ]
+
+    def scenes_seen(self, dataset: str, participant: str) -> list[Scene]:
+        events, trials = schema.events, schema.trials
+        theirs = select(trials.c.id).join(schema.datasets)
+        theirs = theirs.where(
+            schema.datasets.c.name == dataset, trials.c.participant == participant
+        )
+        query = select(events).where(
+            events.c.trial_id.in_(theirs), events.c.type == SceneShown.NAME
+        )
+        rows = self._connection.execute(query.order_by(events.c.trial_id, events.c.seq))
+        return [self._message(Event, row).scene for row in rows]
+
+    def rows(self, table_name: str, trial_id: int) -> list[Any]:
+        """One trial's rows of a table, in order, with the columns as attributes."""
+        table = schema.metadata.tables[table_name]
+        query = select(table).where(table.c.trial_id == trial_id).order_by(table.c.seq)
+        return list(self._connection.execute(query))
+
+    def _message(self, family: type[Message], row: Any) -> Any:
+        try:
+            return from_json(family, row.type, row.data)
+        except (KeyError, ValueError) as error:
+            place = f"trial {row.trial_id}, {family.__name__.lower()} {row.seq}"
+            raise Refusal(f'{self.path}: {place}: "{row.type}" is damaged or unknown') from error
+
+
+@contextmanager
+def snapshot(database: Database) -> Iterator[Reader]:
+    with database.reading() as connection:
+        yield Reader(database, connection)

@@ -1,0 +1,92 @@
+"""Writes one trial's records as rows, numbered in order, and keeps its outcome up to date."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any
+
+from sqlalchemy import Connection, Table, insert, select, update
+
+from app.estimates import Estimate
+from app.records import Note, Outcome, PointerMove, RawInput, Record
+from app.store import schema
+from sim.core.commands import TimedCommand
+from sim.core.events import TimedEvent
+from sim.core.messages import to_json
+
+_PLAIN_TABLES = {RawInput: schema.inputs, PointerMove: schema.pointer, Note: schema.notes}
+
+
+def dataset_id(connection: Connection, name: str, origin: str | None = None) -> int:
+    """The dataset of that name, made if need be."""
+    datasets = schema.datasets
+    found = connection.scalar(select(datasets.c.id).where(datasets.c.name == name))
+    if found is None:
+        found = connection.execute(insert(datasets).values(name=name, origin=origin)).lastrowid
+    return int(found)
+
+
+class TrialRows:
+    def __init__(self, trial_id: int, state_names: Sequence[str] = ()) -> None:
+        self.trial_id = trial_id
+        self.outcome = Outcome()
+        self._state_names = state_names
+        self._counts: Counter[str] = Counter()
+
+    @classmethod
+    def begin(
+        cls, connection: Connection, columns: dict[str, Any], state_names: Sequence[str] = ()
+    ) -> "TrialRows":
+        row = insert(schema.trials).values(**columns, status=Outcome().status)
+        return cls(connection.execute(row).lastrowid, state_names)
+
+    def appended(self, connection: Connection, records: Sequence[Record]) -> "TrialRows":
+        """Insert the records. This object stays as it was, in case the transaction fails."""
+        after = deepcopy(self)
+        rows: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
+        for record in records:
+            table, row = after._row(record)
+            rows[table].append(row | {"trial_id": self.trial_id, "seq": after._counts[table.name]})
+            after._counts[table.name] += 1
+        for table, batch in rows.items():
+            connection.execute(insert(table), batch)
+        if schema.events in rows:
+            outcome = {k: v for k, v in vars(after.outcome).items() if k in schema.trials.c}
+            this_trial = schema.trials.c.id == self.trial_id
+            connection.execute(update(schema.trials).where(this_trial).values(outcome))
+        return after
+
+    def _row(self, record: Record) -> tuple[Table, dict[str, Any]]:
+        match record:
+            case TimedEvent(time_ms, actor, event, assisted):
+                self.outcome.read(record)
+                return schema.events, {
+                    "time_ms": time_ms,
+                    "type": event.NAME,
+                    "version": event.VERSION,
+                    "actor": actor,
+                    "vehicle": getattr(event, "vehicle", None),
+                    "assisted": assisted,
+                    "data": to_json(event),
+                }
+            case TimedCommand(time_ms, actor, command):
+                return schema.commands, {
+                    "time_ms": time_ms,
+                    "type": command.NAME,
+                    "version": command.VERSION,
+                    "actor": actor,
+                    "data": to_json(command),
+                }
+            case Estimate():
+                return schema.estimates, {
+                    "time_ms": record.time_ms,
+                    "cause": record.cause,
+                    "action_index": record.actions_seen - 1 if record.cause == "action" else None,
+                    "state": record.state,
+                    "state_name": self._state_names[record.state],
+                    "probabilities": record.probabilities,
+                    "forecast": record.forecast,
+                    "surprise_bits": record.surprise_bits,
+                }
+            case _:
+                return _PLAIN_TABLES[type(record)], record._asdict()

@@ -1,0 +1,150 @@
+"""The only runner of a trial, windowed or headless: simulator, filter, assistant and recorder."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Literal, Protocol
+
+from app.catalogue import ASSISTANTS
+from app.errors import Refusal
+from app.estimates import Estimate, Estimator
+from app.files import did_you_mean
+from app.models import OperatorModel
+from app.records import Outcome, Record
+from sim.core.commands import Command, TimedCommand
+from sim.core.events import TimedEvent
+from sim.core.messages import Actor
+from sim.core.scenario import Scenario
+from sim.core.simulator import Simulator
+from sim.core.view import View
+from sim.operators.adviser import Adviser
+from sim.operators.interfaces import Operator
+
+MAX_PARTICIPANT_LENGTH = 64
+
+# The assistant is asked on this beat of mission time, so its advice does not depend on frames.
+_ADVICE_PERIOD_MS = 500
+
+
+@dataclass(frozen=True)
+class Setup:
+    scenario: Scenario
+    seed: int
+    model: OperatorModel
+    participant: str | None = None
+    assistant: str | None = None
+    operator: str | None = None  # a synthetic operator's name; None for a person
+    rehearsal: Literal["tutorial", "practice"] | None = None  # these last until they are ended
+
+    def __post_init__(self) -> None:
+        if self.assistant is not None and self.assistant not in ASSISTANTS:
+            hint = did_you_mean(self.assistant, list(ASSISTANTS))
+            raise Refusal(f'there is no assistant called "{self.assistant}"; {hint}')
+        if self.participant is not None and not (
+            0 < len(self.participant) <= MAX_PARTICIPANT_LENGTH and self.participant.isprintable()
+        ):
+            raise Refusal(f"a participant ID is 1 to {MAX_PARTICIPANT_LENGTH} printable characters")
+
+    @property
+    def source(self) -> Literal["human", "simulated"]:
+        return "simulated" if self.operator else "human"
+
+    @property
+    def purpose(self) -> str:
+        return self.rehearsal or ("mission" if self.participant or self.operator else "practice")
+
+    @property
+    def is_open_ended(self) -> bool:
+        return self.rehearsal is not None
+
+
+class Recorder(Protocol):
+    def add(self, record: Record) -> None:
+        """Keep a record. This must not wait for the disk."""
+
+
+class Trial:
+    def __init__(self, setup: Setup, recorder: Recorder | None = None) -> None:
+        self.setup = setup
+        self.simulator = Simulator(setup.scenario, setup.seed)
+        self.commands: list[TimedCommand] = []
+        self.estimates: list[Estimate] = []
+        self.outcome = Outcome()
+        self._recorder = recorder
+        self._estimator = Estimator(setup.model)
+        self._adviser = (
+            Adviser(resolve_name(ASSISTANTS[setup.assistant])()) if setup.assistant else None
+        )
+        self._next_advice_ms = _ADVICE_PERIOD_MS
+        self._events_read = 0
+
+    @property
+    def view(self) -> View:
+        return self.simulator.view
+
+    @property
+    def events(self) -> list[TimedEvent]:
+        return self.simulator.events
+
+    @property
+    def now_ms(self) -> int:
+        return self.simulator.now_ms
+
+    @property
+    def running(self) -> bool:
+        return self.simulator.world.running
+
+    @property
+    def estimate(self) -> Estimate:
+        """The latest one; before the start, the one that the mission will open with."""
+        return self.estimates[-1] if self.estimates else self._estimator.estimate(0, "start")
+
+    def start(self) -> None:
+        self.simulator.start()
+        self._read_events()
+
+    def advance(self, to_ms: int) -> None:
+        while self._adviser and self.running and self._next_advice_ms <= to_ms:
+            self.simulator.advance(self._next_advice_ms)
+            self._read_events()
+            self._next_advice_ms += _ADVICE_PERIOD_MS
+            state = zip(self.setup.model.state_names, self.estimate.probabilities, strict=True)
+            if self.running and (command := self._adviser.review(self.view, dict(state))):
+                self.submit(command, "assistant")
+        self.simulator.advance(to_ms)
+        self._read_events()
+
+    def submit(self, command: Command, actor: Actor = "operator") -> bool:
+        """False means that the command was refused."""
+        timed = TimedCommand(self.now_ms, actor, command)
+        self.commands.append(timed)
+        self.record(timed)
+        done = self.simulator.submit(command, actor)
+        self._read_events()
+        return done
+
+    def record(self, record: Record) -> None:
+        if self._recorder:
+            self._recorder.add(record)
+
+    def _read_events(self) -> None:
+        for timed in self.events[self._events_read :]:
+            self._events_read += 1
+            self.record(timed)
+            self.outcome.read(timed)
+            if self._adviser:
+                self._adviser.notice(timed.time_ms, timed.event)
+            if estimate := self._estimator.read(timed):
+                self.estimates.append(estimate)
+                self.record(estimate)
+
+
+def run_headless(setup: Setup, operator: Operator, recorder: Recorder | None = None) -> Trial:
+    """Play a whole trial without a window, jumping from one event to the next."""
+    trial = Trial(setup, recorder)
+    trial.start()
+    while trial.running:
+        commands, busy_ms = operator.act(trial.view)
+        for command in commands:
+            trial.submit(command)
+        trial.advance(trial.now_ms + busy_ms if busy_ms else trial.simulator.next_due_ms)
+    return trial
