@@ -1,0 +1,37 @@
+"""The `reschu` command. Each subcommand imports what it needs when it runs, to start quickly."""
+
+import signal
+import sys
+
+import typer
+
+from app.cli import data, doctor, models, play, simulate
+from app.errors import Refusal
+
+cli = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+cli.callback(invoke_without_command=True)(play.launcher)
+cli.command()(play.play)
+cli.command()(play.demo)
+cli.command()(doctor.doctor)
+cli.command()(simulate.simulate)
+cli.command()(data.trials)
+cli.command("import")(data.import_)
+cli.command()(data.export)
+cli.command()(models.train)
+cli.command()(models.evaluate)
+
+
+def main() -> None:
+    # A polite kill unwinds like Ctrl-C, so that the writer finishes and no file is half written.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        cli(prog_name="reschu")
+    except Refusal as refusal:
+        sys.exit(f"reschu: {refusal}")
+    except OSError as error:
+        sys.exit(f"reschu: {error.filename or 'the system refused'}: {error.strerror}")

@@ -1,0 +1,68 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from app.catalogue import DEFAULT_SCENARIO as DEFAULT_SCENARIO
+from app.paths import default_database
+from app.seeds import MAX_SEED
+
+if TYPE_CHECKING:
+    from app.trial import Setup
+
+
+class Extra(StrEnum):
+    simulated = "simulated"
+    practice = "practice"
+    unfinished = "unfinished"
+
+
+Db = Annotated[
+    Path | None,
+    Option("--db", metavar="FILE", help="The database; by default, one in your data folder."),
+]
+OptionalDb = Annotated[
+    Path | None, Option("--db", metavar="FILE", help="Store trials here; otherwise none are kept.")
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
+ScenarioName = Annotated[
+    str, Option("--scenario", metavar="NAME|FILE", help="A bundled scenario or a TOML file.")
+]
+Seed = Annotated[int | None, Option(min=0, max=MAX_SEED, metavar="N", help="Random unless given.")]
+Duration = Annotated[
+    float | None, Option(min=1, metavar="S", help="Mission length, in place of the scenario's.")
+]
+ModelFile = Annotated[
+    Path | None, Option("--model", metavar="FILE", help="A model file; by default the shipped one.")
+]
+Datasets = Annotated[
+    list[str] | None, Option("--dataset", metavar="NAME", help="Use this dataset; repeat to pool.")
+]
+Pool = Annotated[bool, Option("--pool", help="Use all datasets together.")]
+Include = Annotated[list[Extra] | None, Option(help="Also use these trials; can be repeated.")]
+
+
+def database_path(db: Path | None) -> Path:
+    return db or default_database()
+
+
+def setup(
+    scenario_name: str,
+    duration_s: float | None,
+    seed: int,
+    model_file: Path | None,
+    participant: str | None = None,
+    assistant: str | None = None,
+) -> "Setup":
+    from app.models import load_model
+    from app.scenarios import load_scenario
+    from app.trial import Setup
+
+    scenario = load_scenario(scenario_name, {"duration_s": duration_s} if duration_s else {})
+    return Setup(
+        scenario, seed, load_model(model_file), participant and participant.strip(), assistant
+    )

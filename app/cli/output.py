@@ -1,0 +1,56 @@
+"""Results go to stdout; progress and remarks go to stderr."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+
+
+def remark(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def print_json(result: dict[str, Any]) -> None:
+    print(json.dumps(result, default=str, allow_nan=False))
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Plain aligned text: it is quick for thousands of rows, and never shortens a cell."""
+    cells = [list(columns), *([_cell(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.1f}"
+    return "" if value is None else str(value)
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yield a function that moves the bar on by some steps."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda steps: bar.advance(task, steps)
+
+
+def tracked(label: str) -> Callable[[Sequence[Item]], Iterator[Item]]:
+    def track(items: Sequence[Item]) -> Iterator[Item]:
+        with progress(label, len(items)) as advance:
+            for item in items:
+                yield item
+                advance(1)
+
+    return track

@@ -1,0 +1,158 @@
+"""Commands that open the window."""
+
+import re
+from contextlib import nullcontext
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Context, Exit, Option
+
+from app.cli import options as opt
+from app.cli.output import remark
+from app.errors import Refusal
+from app.seeds import seed_or_random
+
+if TYPE_CHECKING:
+    from app.modes import Mode
+    from app.trial import Setup
+    from app.ui.screens.mission import Presentation
+    from app.ui.sitting import Played
+    from app.ui.window import Window
+
+WindowSize = Annotated[
+    str | None,
+    Option("--window", metavar="WxH", help="Window size; by default it fits the screen."),
+]
+Fullscreen = Annotated[bool, Option("--fullscreen", help="Fill the monitor.")]
+Monitor = Annotated[int, Option(min=1, metavar="N", help="Which monitor, from 1.")]
+TextFile = Annotated[
+    Path | None, Option("--text", metavar="FILE", help="Your own or translated screen text.")
+]
+
+
+class PlayMode(StrEnum):
+    mission = "mission"
+    practice = "practice"
+    tutorial = "tutorial"
+
+
+def launcher(
+    context: Context,
+    db: opt.Db = None,
+    size: WindowSize = None,
+    fullscreen: Fullscreen = False,
+    monitor: Monitor = 1,
+    text: TextFile = None,
+    version: Annotated[bool, Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Supervise a team of unmanned vehicles. Without a command, this opens the launcher."""
+    if version:
+        from app.version import code_version
+
+        print(f"reschu {code_version()}")
+        raise Exit
+    if command := context.invoked_subcommand:
+        if db or size or fullscreen or text or monitor != 1:
+            raise Refusal(f"options go after the command, as in: reschu {command} --db FILE")
+        return
+    from app.ui.launch import launch
+    from app.words import load_words
+
+    words = load_words(text)
+    with open_window(size, fullscreen, monitor) as window:
+        launch(window, words, opt.database_path(db))
+
+
+def play(
+    scenario_name: opt.ScenarioName = opt.DEFAULT_SCENARIO,
+    participant: Annotated[
+        str | None, Option(metavar="ID", help="A code, not a name. Without it, this is practice.")
+    ] = None,
+    mode: Annotated[
+        PlayMode, Option(help="Practice and the tutorial have no time limit.")
+    ] = PlayMode.mission,
+    seed: opt.Seed = None,
+    duration: opt.Duration = None,
+    assistant: Annotated[
+        str | None, Option(metavar="NAME", help="Show advice from: expert.")
+    ] = None,
+    model_file: opt.ModelFile = None,
+    inference: Annotated[bool, Option(help="Show the operator-state panel. F2 toggles it.")] = True,
+    start: Annotated[bool, Option("--start", help="Skip the ready screen.")] = False,
+    size: WindowSize = None,
+    fullscreen: Fullscreen = False,
+    monitor: Monitor = 1,
+    text: TextFile = None,
+    db: opt.Db = None,
+) -> None:
+    """Play one trial."""
+    from app.ui.screens.mission import Presentation
+    from app.words import load_words
+
+    if duration and mode != PlayMode.mission:
+        raise Refusal(f"--duration: a {mode.value} trial has no time limit")
+    setup = opt.setup(
+        scenario_name, duration, seed_or_random(seed), model_file, participant, assistant
+    )
+    presentation = Presentation(load_words(text), inference, start)
+    with open_window(size, fullscreen, monitor) as window:
+        _run(window, mode.value, setup, presentation, opt.database_path(db))
+
+
+def demo(
+    scenario_name: opt.ScenarioName = opt.DEFAULT_SCENARIO,
+    seed: opt.Seed = None,
+    duration: opt.Duration = None,
+    model_file: opt.ModelFile = None,
+    speed: Annotated[
+        float, Option(min=0.25, max=16, metavar="X", help="Run this much faster.")
+    ] = 1,
+    size: WindowSize = None,
+    fullscreen: Fullscreen = False,
+    monitor: Monitor = 1,
+    text: TextFile = None,
+    db: opt.OptionalDb = None,
+) -> None:
+    """Watch a synthetic operator play, with live inference."""
+    from app.ui.screens.mission import Presentation
+    from app.words import load_words
+
+    setup = opt.setup(scenario_name, duration, seed_or_random(seed), model_file)
+    presentation = Presentation(load_words(text), speed=speed)
+    with open_window(size, fullscreen, monitor) as window:
+        _run(window, "demo", setup, presentation, db)
+
+
+def open_window(size: str | None, fullscreen: bool, monitor: int) -> "Window":
+    from app.ui.window import LARGEST, SMALLEST, Window
+
+    if size is None:
+        return Window(None, fullscreen, monitor)
+    found = re.fullmatch(r"(\d{1,5})\s*[x×]\s*(\d{1,5})", size.strip().lower())
+    width, height = map(int, found.groups()) if found else (0, 0)
+    if not (SMALLEST[0] <= width <= LARGEST[0] and SMALLEST[1] <= height <= LARGEST[1]):
+        limits = "{}x{} to {}x{}".format(*SMALLEST, *LARGEST)
+        raise Refusal(f'--window: "{size}" is not a size from {limits}')
+    return Window((width, height), fullscreen, monitor)
+
+
+def _run(
+    window: "Window", mode: "Mode", setup: "Setup", presentation: "Presentation", db: Path | None
+) -> None:
+    from app.store.database import Database
+    from app.ui import sitting
+
+    def report(played: "Played") -> None:
+        if played.trial_id:
+            outcome = played.outcome
+            print(
+                f"Trial {played.trial_id}: {outcome.status}, score {outcome.score}. Stored in {db}"
+            )
+        elif db:
+            print("The trial never started, so nothing was stored.")
+
+    with Database(db, create=True) if db else nullcontext() as database:
+        if db:
+            remark(f"Recording to {db}")
+        sitting.play(window, mode, setup, presentation, database, report)

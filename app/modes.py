@@ -1,0 +1,64 @@
+"""From what someone asked for to the trials that follow: a mission, practice, tutorial or demo."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+from app.files import overlay
+from app.trial import Setup
+from sim.core.scenario import Scenario
+
+Mode = Literal["mission", "practice", "tutorial", "demo"]
+
+_OPEN_ENDED_S = 6000  # the original's training length
+_TUTORIAL_SEED = 1  # so that everyone is taught on the same map
+
+
+def trials_for(mode: Mode, setup: Setup) -> list[Setup]:
+    match mode:
+        case "mission":
+            return [setup]
+        case "demo":
+            return [replace(setup, participant=None, assistant=None, operator="expert (paced)")]
+        case "practice":
+            return [practice(setup)]
+        case "tutorial":
+            return [tutorial(setup), practice(setup)]
+
+
+def practice(setup: Setup) -> Setup:
+    scenario = _changed(setup.scenario, {})
+    return replace(setup, scenario=scenario, rehearsal="practice")
+
+
+def tutorial(setup: Setup) -> Setup:
+    """One vehicle of each kind, more targets and hardly any hazards, as in the original."""
+    fleet = setup.scenario.fleet
+    firsts = [fleet.vehicles.index(kind) for kind in dict.fromkeys(fleet.vehicles)]
+    greys = range(1, 11) if set(fleet.vehicles) == {"hale"} else (2, 4)
+    changes = {
+        "fleet": {
+            "vehicles": [fleet.vehicles[index] for index in firsts],
+            "places": [fleet.places[index] for index in firsts if index < len(fleet.places)],
+            "disabling_damage": 0,
+        },
+        "targets": {
+            "land": 7,
+            "shore": 3,
+            "land_places": setup.scenario.targets.land_places[: setup.scenario.targets.land],
+            "shore_places": setup.scenario.targets.shore_places[: setup.scenario.targets.shore],
+            "grey": list(greys) if "hale" in fleet.vehicles else [],
+            "grey_cycle": 10,
+        },
+        "hazards": {"count": 3, "places": [], "move_every_s": 80},
+    }
+    scenario = _changed(setup.scenario, changes)
+    return replace(
+        setup, scenario=scenario, seed=_TUTORIAL_SEED, assistant=None, rehearsal="tutorial"
+    )
+
+
+def _changed(scenario: Scenario, changes: dict[str, Any]) -> Scenario:
+    """A rehearsal has no time limit to speak of, and uses up none of the mission's pictures."""
+    search: dict[str, Any] = {"photos": [], "sequence": None, "round": 1000}
+    rehearsal = {"duration_s": _OPEN_ENDED_S, "search": search}
+    return Scenario.model_validate(overlay(scenario.model_dump(), rehearsal | changes))

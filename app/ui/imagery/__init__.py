@@ -1,0 +1,1 @@
+"""Generated pictures: the map's terrain and the scenes of the visual task."""

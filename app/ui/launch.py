@@ -1,0 +1,61 @@
+"""Shows the launcher, runs what is chosen there, and comes back to it."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from app.catalogue import ASSISTANTS, describe_scenarios
+from app.errors import Refusal
+from app.seeds import seed_or_random
+from app.ui import loop
+from app.ui.screens.launcher import LauncherScreen
+from app.ui.window import Window
+from app.words import Words
+
+if TYPE_CHECKING:
+    from app.ui.sitting import Played
+
+
+def launch(window: Window, words: Words, database_path: Path) -> None:
+    launcher = LauncherScreen(words, describe_scenarios(), list(ASSISTANTS), str(database_path))
+    while True:
+        launcher.done = False
+        loop.run(window, launcher)
+        launcher.message, launcher.message_is_error = "", False
+        try:
+            if not _run_choice(window, words, launcher):
+                return
+        except Refusal as refusal:
+            launcher.message, launcher.message_is_error = str(refusal), True
+
+
+def _run_choice(window: Window, words: Words, launcher: LauncherScreen) -> bool:
+    """Return whether to go back to the launcher."""
+    if launcher.mode is None:
+        return False
+    from app.models import load_model
+    from app.scenarios import load_scenario
+    from app.store.database import Database
+    from app.trial import Setup
+    from app.ui.screens.mission import Presentation
+    from app.ui.sitting import play
+
+    participant, is_demo = launcher.typed("participant") or None, launcher.mode == "demo"
+    scenario = load_scenario(_path(launcher.scenario))
+    setup = Setup(scenario, seed_or_random(None), load_model(), participant, launcher.assistant)
+    presentation = Presentation(words, launcher.show_inference or is_demo)
+    results: list[Played] = []
+    path = _path(launcher.typed("database"))
+    with nullcontext() if is_demo else Database(path, create=True) as database:
+        play(window, launcher.mode, setup, presentation, database, results.append)
+    trial_id, outcome, window_closed = results[-1]
+    if trial_id:
+        fields = {"trial": trial_id, "status": outcome.status, "score": outcome.score}
+        launcher.message = words("launcher.stored", **fields)
+    return not window_closed
+
+
+def _path(typed: str) -> Path:
+    """Windows' "Copy as path" adds quotes."""
+    path = Path(typed.strip('"'))
+    return path.expanduser() if path.parts[:1] == ("~",) else path

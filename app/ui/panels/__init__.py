@@ -1,0 +1,1 @@
+"""Each panel draws a view of the mission and turns clicks into commands."""

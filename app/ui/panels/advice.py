@@ -1,0 +1,45 @@
+"""Draws an assistant's suggestion on the map: dashed amber routes and rings."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from math import dist
+
+from app.ui import symbols, theme
+from app.ui.layout import on_screen
+from app.ui.painter import Painter
+from sim.core import commands as cmd
+from sim.core.geometry import Point, between
+from sim.core.route import plan
+from sim.core.view import Vehicle, View
+
+_DASH, _DASH_PERIOD = 9, 16
+
+
+def draw_advice(painter: Painter, view: View, advice: cmd.Advice) -> None:
+    # A vehicle may be sent aside first, to free its target; only where it ends up is shown.
+    goals = {c.vehicle: c.place for c in advice.commands if isinstance(c, cmd.SetGoal)}
+    for number, place in goals.items():
+        vehicle = view.vehicles[number]
+        _draw_way(painter, view, vehicle, [view.position(vehicle), place])
+        painter.sprite(
+            on_screen(place), symbols.ring, theme.ADVICE, 25 if view.target_near(place) else 8
+        )
+    for command in advice.commands:
+        if isinstance(command, cmd.AddWaypoint):
+            vehicle = view.vehicles[command.vehicle]
+            ends = view.leg_ends(vehicle)
+            leg = min(command.leg or 0, len(ends) - 2)
+            _draw_way(painter, view, vehicle, [ends[leg], command.place, ends[leg + 1]])
+            painter.sprite(on_screen(command.place), symbols.ring, theme.ADVICE, 8)
+    centre = on_screen(view.position(view.vehicles[advice.vehicle]))
+    painter.sprite(centre, symbols.ring, theme.ADVICE, 34)
+
+
+def _draw_way(painter: Painter, view: View, vehicle: Vehicle, cells: Sequence[Point]) -> None:
+    route = plan(view.scenario, vehicle.kind, cells[0], 0, [(cell, "goal") for cell in cells[1:]])
+    # Dashes are measured from the far end, so that they keep still as the vehicle moves.
+    for start, end in pairwise(on_screen(stop.place) for stop in reversed(route)):
+        length = dist(start, end)
+        for along in range(0, int(length), _DASH_PERIOD):
+            a, b = (between(start, end, min(1, reach / length)) for reach in (along, along + _DASH))
+            painter.line(a, b, theme.ADVICE, 2.5)

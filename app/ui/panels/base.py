@@ -1,0 +1,87 @@
+"""What the panels share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+from pygame import FRect
+
+from app.trial import Trial
+from app.ui import theme
+from app.ui.imagery.studio import Studio
+from app.ui.layout import Layout
+from app.ui.painter import Painter
+from app.ui.widgets import NOWHERE, Button, button_at
+from app.words import Words
+from sim.core.commands import Command
+from sim.core.events import TimedEvent
+from sim.core.geometry import Point
+from sim.core.view import View
+
+
+@dataclass
+class Desk:
+    """The operator's desk. The layout and the painter are replaced when the window changes."""
+
+    trial: Trial
+    words: Words
+    studio: Studio
+    layout: Layout
+    painter: Painter
+    pointer: Point = NOWHERE
+
+
+class Panel:
+    name: ClassVar[str]
+
+    def __init__(self, desk: Desk) -> None:
+        self.desk, self.words = desk, desk.words
+
+    @property
+    def rect(self) -> FRect:
+        return self.desk.layout.panels[self.name]
+
+    @property
+    def painter(self) -> Painter:
+        return self.desk.painter
+
+    def draw(self, view: View) -> None:
+        raise NotImplementedError
+
+    def buttons(self, view: View) -> list[Button]:
+        return []
+
+    def hit(self, view: View, point: Point, mouse_button: str = "left") -> str | None:
+        """The name under which the thing at this point is logged."""
+        button = button_at(self.buttons(view), point)
+        return button.name if button else None
+
+    def press(self, view: View, point: Point, mouse_button: str) -> None:
+        if mouse_button == "left" and (button := button_at(self.buttons(view), point)):
+            button.press()
+
+    def scroll(self, view: View, steps: int) -> None:
+        """The wheel was turned over the panel; up is positive."""
+
+    def notice(self, timed: TimedEvent) -> None:
+        """Every event passes here, in order."""
+
+    def sends(self, command: Command) -> Callable[[], bool]:
+        return partial(self.desk.trial.submit, command)
+
+    def draw_border(self) -> None:
+        painter, rect, title = self.painter, self.rect, self.words(f"panel.{self.name}")
+        painter.frame(FRect(rect.left, rect.top + 9, rect.width, rect.height - 11), theme.BORDER)
+        width = min(painter.text_width(title, 14, bold=True) + 10, rect.width - 12)
+        plate = FRect(rect.left + 6, rect.top + 1, width, 17)
+        painter.fill(plate, theme.BACKGROUND)
+        painter.text(title, plate, 14, align="centre", bold=True)
+
+    def draw_buttons(self, view: View) -> None:
+        for button in self.buttons(view):
+            button.draw(self.painter, self.desk.pointer)
+
+
+def is_unlocked(view: View) -> bool:
+    return view.running and view.search is None

@@ -1,0 +1,114 @@
+"""The message board and its entry field."""
+
+from datetime import datetime
+
+from pygame import FRect
+
+from app.ui import theme
+from app.ui.inputs import Input
+from app.ui.panels.base import Desk, Panel
+from app.ui.widgets import ENTER, Button, TextField
+from sim.core import events as ev
+from sim.core.commands import SendMessage
+from sim.core.geometry import Point
+from sim.core.view import View
+
+_PAGE = FRect(12, 388, 430, 59)
+_ENTRY = FRect(66, 450, 296, 25)
+_SEND = FRect(366, 450, 76, 25)
+_SCROLL_UP = FRect(_PAGE.right - 18, _PAGE.top, 18, _PAGE.height / 2)
+_SCROLL_DOWN = _SCROLL_UP.move(0, _PAGE.height / 2)
+_LINES, _LINE_HEIGHT, _SIZE, _TIME_WIDTH = 3, 18.5, 13.5, 66
+_TEXT_WIDTH = _PAGE.width - _TIME_WIDTH - 26
+
+
+class BoardPanel(Panel):
+    name = "board"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.entry = TextField(limit=200)
+        self.messages: list[tuple[str, str]] = []  # wall-clock time and text
+        self._lines_back = 0
+
+    def notice(self, timed: ev.TimedEvent) -> None:
+        if text := self._message(timed):
+            self.messages.append((datetime.now().strftime("%H:%M:%S"), text))
+            self._lines_back = 0
+
+    def _message(self, timed: ev.TimedEvent) -> str | None:
+        words, vehicles = self.words, self.desk.trial.view.vehicles
+        match timed.event:
+            case ev.MissionStarted():
+                return words("board.started")
+            case ev.GoalSet(vehicle) if timed.actor == "system":
+                return words("board.assigned", vehicle=vehicle)
+            case ev.VehicleArrived(vehicle, str()) if vehicles[vehicle].kind != "hale":
+                return words("board.arrived", vehicle=vehicle)
+            case ev.SceneShown(vehicle, scene):
+                return words("board.prompt", vehicle=vehicle, prompt=words.prompt(scene))
+            case ev.SearchAnswered(vehicle, correct):
+                return words("board.right" if correct else "board.wrong", vehicle=vehicle)
+            case ev.TargetAcquired(vehicle):
+                return words("board.acquired", vehicle=vehicle)
+            case ev.VehicleDisabled(vehicle):
+                return words("board.disabled", vehicle=vehicle)
+            case ev.MessageSent(text):
+                return words("board.operator", text=text)
+            case ev.MissionEnded(score=score):
+                return words("board.ended", score=score)
+        return None
+
+    def buttons(self, view: View) -> list[Button]:
+        return [
+            Button("send", _SEND, self.words("board.send"), self._send, view.running),
+            Button("entry", _ENTRY, "", self._focus, view.running, "bare"),
+            Button("scroll_up", _SCROLL_UP, "", lambda: self.scroll(view, 1)),
+            Button("scroll_down", _SCROLL_DOWN, "", lambda: self.scroll(view, -1)),
+        ]
+
+    def type(self, given: Input) -> None:
+        if given.is_key(*ENTER):
+            self._send()
+        elif given.is_key("escape"):
+            self.entry.focused = False
+        else:
+            self.entry.edit(given)
+
+    def scroll(self, view: View, steps: int) -> None:
+        wanted = max(0, self._lines_back + steps)
+        self._lines_back = max(0, min(wanted, len(self._last_lines(wanted + _LINES)) - _LINES))
+
+    def _focus(self) -> None:
+        self.entry.focused = True
+
+    def _send(self) -> None:
+        if text := self.entry.text.strip():
+            self.desk.trial.submit(SendMessage(text))
+        # Letting go of the keyboard gives the mission's own keys back.
+        self.entry.text, self.entry.focused = "", False
+
+    def _last_lines(self, count: int) -> list[tuple[str, str]]:
+        lines: list[tuple[str, str]] = []
+        for time, text in reversed(self.messages):
+            if len(lines) >= count:
+                break
+            wrapped = self.painter.wrap(text, _TEXT_WIDTH, _SIZE)
+            lines[:0] = [("" if number else time, line) for number, line in enumerate(wrapped)]
+        return lines[-count:]
+
+    def draw(self, view: View) -> None:
+        painter = self.painter
+        self.draw_border()
+        painter.box(_PAGE, theme.PAPER, theme.BUTTON_EDGE)
+        for number, (time, text) in enumerate(self._last_lines(self._lines_back + _LINES)[:_LINES]):
+            row = FRect(_PAGE.left + 4, _PAGE.top + 2 + number * _LINE_HEIGHT, 62, _LINE_HEIGHT)
+            painter.text(time, row, _SIZE, theme.SOFT_INK)
+            painter.text(text, row.move(_TIME_WIDTH, 0).move_to(width=_TEXT_WIDTH), _SIZE)
+        painter.text(self.words("board.entry"), FRect(13, 450, 50, 25), 14, bold=True)
+        self.entry.draw(painter, _ENTRY)
+        self.draw_buttons(view)
+        for button, way in ((_SCROLL_UP, -1), (_SCROLL_DOWN, 1)):
+            x, y = button.center
+            for side in (-4, 4):
+                painter.line(Point(x + side, y - 2 * way), Point(x, y + 3 * way), theme.INK, 1.5)

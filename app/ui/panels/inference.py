@@ -1,0 +1,146 @@
+"""The live estimate of the operator's state. It shows only estimates that were logged."""
+
+from pygame import FRect
+
+from app.estimates import Estimate
+from app.ui import theme
+from app.ui.panels.base import Desk, Panel
+from app.ui.sketch import Colour, shade
+from app.words import clock_text
+from hmm.grammar import SYMBOLS
+from sim.core.view import View
+
+_NEXT_ACTIONS = 4
+_UNUSUAL_BITS, _SURPRISING_BITS, _FULL_BITS = 3.0, 6.0, 12.0  # 1 in 8; 1 in 64; the meter's end
+_FIXED_HEIGHT = 530  # of everything but the rows of states and the ribbon's lanes
+
+
+class InferencePanel(Panel):
+    name = "inference"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._names = desk.trial.setup.model.state_names
+        self._top = 0.0
+        self._runs: list[tuple[int, int]] = []  # when each spell in one state began, and the state
+        self._estimates_read = 0
+
+    def draw(self, view: View) -> None:
+        self.draw_border()
+        estimate = self.desk.trial.estimate
+        room = self.rect.height - _FIXED_HEIGHT
+        row_height = min(34, max(room * 0.65, room - 80) / len(self._names))
+        self._top = self.rect.top + 20
+        self._draw_current(estimate)
+        self._draw_states(estimate, row_height)
+        self._draw_ribbon(
+            view, min(22 * len(self._names), room + 40 - row_height * len(self._names))
+        )
+        self._draw_next(estimate)
+        self._draw_surprise(estimate)
+        footer = FRect(self.rect.left + 12, self.rect.bottom - 28, self.rect.width - 24, 20)
+        text = self.words("inference.footer", model=self.desk.trial.setup.model.name)
+        self.painter.text(text, footer, 13, theme.SOFT_INK)
+
+    def _row(self, height: float, gap: float = 0) -> FRect:
+        row = FRect(self.rect.left + 12, self._top + gap, self.rect.width - 24, height)
+        self._top = row.bottom
+        return row
+
+    def _heading(self, key: str) -> None:
+        self.painter.text(self.words(f"inference.{key}"), self._row(24, gap=10), 14, bold=True)
+
+    def _draw_current(self, estimate: Estimate) -> None:
+        painter, card = self.painter, self._row(116, gap=4)
+        painter.box(card, theme.PAPER, theme.BORDER, radius=4)
+        painter.fill(card.move_to(width=9), theme.state_colour(estimate.state), radius=4)
+        line = FRect(card.left + 20, card.top + 6, card.width - 28, 20)
+        painter.text(self.words(f"inference.{estimate.cause}"), line, 14, theme.SOFT_INK)
+        name = line.move(0, 22).move_to(height=58)
+        painter.paragraph(self._names[estimate.state], name, 21, bold=True)
+        percent = round(100 * estimate.probabilities[estimate.state])
+        confidence = self.words("inference.confidence", percent=percent)
+        painter.text(confidence, line.move(0, 83), 14, theme.SOFT_INK)
+
+    def _draw_states(self, estimate: Estimate, height: float) -> None:
+        self._heading("states")
+        for state, share in enumerate(estimate.probabilities):
+            row, colour = (
+                self._row(height).inflate(0, -min(3, height / 10)),
+                theme.state_colour(state),
+            )
+            badge, size = row.move_to(width=22), min(14, height * 0.8)
+            self.painter.fill(badge, shade(colour, -0.15))
+            self.painter.text(str(state + 1), badge, size, theme.WHITE, "centre", bold=True)
+            bar = FRect(badge.right, row.top, row.width - badge.width, row.height)
+            self._draw_bar(bar, self._names[state], share, colour, size)
+
+    def _draw_bar(self, bar: FRect, text: str, share: float, colour: Colour, size: float) -> None:
+        painter = self.painter
+        painter.fill(bar, theme.PAPER)
+        if share >= 0.005:
+            painter.fill(bar.move_to(width=bar.width * share), shade(colour, 0.58))
+        painter.text(text, FRect(bar.left + 6, bar.top, bar.width - 50, bar.height), size)
+        figure = FRect(bar.right - 46, bar.top, 42, bar.height)
+        painter.text(f"{share:.0%}", figure, size, align="right", bold=True)
+
+    def _draw_ribbon(self, view: View, height: float) -> None:
+        """One lane per state, so that it reads without colour."""
+        self._heading("ribbon")
+        painter, row = self.painter, self._row(height)
+        chart = FRect(row.left + 22, row.top, row.width - 22, row.height)
+        lane = chart.height / len(self._names)
+        span_ms = view.scenario.duration_ms
+        if self.desk.trial.setup.is_open_ended:
+            span_ms = (view.now_ms // 300_000 + 1) * 300_000
+        painter.fill(chart, theme.PAPER)
+        for state in range(0, len(self._names), 1 if lane >= 11 else 5):
+            label = FRect(row.left, chart.top + state * lane, 18, lane)
+            painter.text(str(state + 1), label, 12, theme.SOFT_INK, "right")
+        runs = self._spells()
+        ends = [*(start for start, _ in runs[1:]), view.now_ms]
+        for (start_ms, state), end_ms in zip(runs, ends, strict=False):
+            left = chart.left + chart.width * start_ms / span_ms
+            width = chart.width * (end_ms - start_ms) / span_ms
+            painter.fill(
+                FRect(left, chart.top + state * lane, width, lane), theme.state_colour(state)
+            )
+        now = FRect(chart.left + chart.width * view.now_ms / span_ms, chart.top, 1, chart.height)
+        painter.fill(now, theme.INK)
+        painter.frame(chart, theme.BORDER)
+        axis = self._row(18).move_to(left=chart.left, width=chart.width)
+        painter.text(clock_text(0), axis, 12, theme.SOFT_INK)
+        painter.text(clock_text(span_ms), axis, 12, theme.SOFT_INK, "right")
+
+    def _spells(self) -> list[tuple[int, int]]:
+        estimates = self.desk.trial.estimates
+        for estimate in estimates[self._estimates_read :]:
+            if not self._runs or self._runs[-1][1] != estimate.state:
+                self._runs.append((estimate.time_ms, estimate.state))
+        self._estimates_read = len(estimates)
+        return self._runs
+
+    def _draw_next(self, estimate: Estimate) -> None:
+        self._heading("next")
+        ranked = sorted(zip(estimate.forecast, SYMBOLS, strict=True), reverse=True)
+        for share, symbol in ranked[:_NEXT_ACTIONS]:
+            bar = self._row(29).inflate(0, -3)
+            self._draw_bar(bar, self.words.action(symbol), share, theme.BUTTON_EDGE, 14)
+
+    def _draw_surprise(self, estimate: Estimate) -> None:
+        self._heading("surprise")
+        painter, words, bits = self.painter, self.words, estimate.surprise_bits
+        if estimate.last_action is None or bits is None:
+            painter.text(words("inference.no_action"), self._row(22), 14, theme.SOFT_INK)
+            return
+        painter.text(words.action(estimate.last_action.symbol), self._row(22), 14)
+        verdict, colour = "expected", theme.BUTTON_EDGE
+        if bits >= _UNUSUAL_BITS:
+            verdict, colour = "surprising" if bits >= _SURPRISING_BITS else "unusual", (213, 94, 0)
+        meter = self._row(26, gap=2)
+        painter.fill(meter, theme.PAPER)
+        painter.fill(
+            meter.move_to(width=meter.width * min(1, bits / _FULL_BITS)), shade(colour, 0.5)
+        )
+        text = words("inference.bits", verdict=words(f"inference.{verdict}"), bits=f"{bits:.1f}")
+        painter.text(text, meter.inflate(-12, 0), 14, bold=True)

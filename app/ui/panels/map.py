@@ -1,0 +1,147 @@
+"""The map: terrain, hazards, targets, vehicles and routes, with the original's overlays."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import pygame
+from pygame import FRect, Surface
+
+from app.ui import symbols, theme
+from app.ui.layout import MAP_AREA, UNITS_PER_CELL, cell_at, on_screen
+from app.ui.panels import map_hits
+from app.ui.panels.advice import draw_advice
+from app.ui.panels.base import Desk, Panel, is_unlocked
+from app.ui.panels.map_gestures import Gesture, MapGestures
+from app.ui.panels.map_status import MapStatus
+from app.ui.widgets import Button, button_at
+from sim.core.events import TimedEvent
+from sim.core.geometry import Point
+from sim.core.scenario import MAP_HEIGHT, MAP_WIDTH
+from sim.core.view import Vehicle, View
+
+_GRID_CELLS = 5
+_BORDER = 5
+
+
+class MapPanel(Panel):
+    name = "map"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.gestures = MapGestures(desk)
+        self.status = MapStatus(desk, self.gestures)
+        self._terrain: Surface | None = None
+        self._backdrop = Surface((0, 0))
+
+    def notice(self, timed: TimedEvent) -> None:
+        self.gestures.notice(timed.event)
+        self.status.notice(timed)
+
+    def buttons(self, view: View) -> list[Button]:
+        return self.gestures.menu(view) + self.status.buttons(view)
+
+    def hit(self, view: View, point: Point, mouse_button: str = "left") -> str | None:
+        if name := super().hit(view, point):
+            return name
+        on_map = MAP_AREA.collidepoint(point)
+        return map_hits.describe(view, cell_at(point), mouse_button) if on_map else None
+
+    def press(self, view: View, point: Point, mouse_button: str) -> None:
+        if button := button_at(self.buttons(view), point):
+            if mouse_button == "left":
+                button.press()
+        elif not MAP_AREA.collidepoint(point):
+            self.gestures.cancel()
+        elif is_unlocked(view):
+            self.gestures.press(view, point, mouse_button)
+
+    def draw(self, view: View) -> None:
+        painter, gesture = self.painter, self.gestures.current
+        self.draw_border()
+        with painter.within(MAP_AREA):
+            self._draw_backdrop()
+            self._draw_symbols(view)
+            if gesture and gesture.edit and not gesture.menu_at:
+                self._draw_preview(view, gesture)
+            if view.suggestion:
+                draw_advice(painter, view, view.suggestion.advice)
+        if not is_unlocked(view):
+            painter.veil(MAP_AREA, (*theme.BACKGROUND, 128))
+            painter.frame(MAP_AREA, theme.LOCKED_BORDER, _BORDER)
+        elif gesture and gesture.is_placing:
+            painter.veil(MAP_AREA, (*theme.BACKGROUND, 51))
+            painter.frame(MAP_AREA, theme.PLACING_BORDER, _BORDER)
+        self.status.draw(view)
+        self.draw_buttons(view)
+
+    def _draw_backdrop(self) -> None:
+        area = self.painter.rect_px(MAP_AREA)
+        terrain = self.desk.studio.terrain(area.width / MAP_WIDTH)
+        if terrain is None:
+            self.painter.fill(MAP_AREA, theme.STRIP)
+            return
+        if terrain is not self._terrain or area.size != self._backdrop.size:
+            self._terrain = terrain
+            self._backdrop = Surface(area.size, 0, self.painter.surface)
+            self._backdrop.blit(pygame.transform.smoothscale(terrain, area.size), (0, 0))
+            _rule_grid(self._backdrop)
+        self.painter.surface.blit(self._backdrop, area)
+
+    def _draw_symbols(self, view: View) -> None:
+        painter, hazards = self.painter, view.scenario.hazards
+        radii = hazards.radius_cells * UNITS_PER_CELL, hazards.core_radius_cells * UNITS_PER_CELL
+        for place in view.hazards.values():
+            painter.sprite(on_screen(place), symbols.hazard, *radii)
+        for target in view.targets.values():
+            symbols.draw_target(painter, on_screen(target.place), target)
+        for vehicle in view.vehicles.values():
+            self._draw_route(view, vehicle)
+        # Letters go over the goal dots that lie on them.
+        for letter, target in view.targets.items():
+            symbols.label(painter, on_screen(target.place), letter, 17)
+        # The lowest number is on top, since that is the one that a click selects.
+        for vehicle in reversed(list(view.vehicles.values())):
+            centre = on_screen(view.position(vehicle))
+            if vehicle.number == view.selected:
+                painter.sprite(centre, symbols.selection)
+            symbols.draw_vehicle(painter, centre, vehicle, view.now_ms, on_map=True)
+
+    def _draw_route(self, view: View, vehicle: Vehicle) -> None:
+        stops = view.stops_ahead(vehicle)
+        colour = theme.WHITE if vehicle.number == view.selected else theme.VEHICLE
+        self._draw_path([view.position(vehicle), *(stop.place for stop in stops)], colour)
+        for stop in stops:
+            if stop.kind != "corner":
+                under_letter = stop.kind == "goal" and vehicle.target
+                fill = (*colour, 110 if under_letter else 255)
+                self.painter.sprite(on_screen(stop.place), symbols.dot, fill)
+
+    def _draw_path(self, cells: Sequence[Point], colour: tuple[int, ...]) -> None:
+        for start, end in pairwise(cells):
+            self.painter.line(on_screen(start), on_screen(end), colour)
+
+    def _draw_preview(self, view: View, gesture: Gesture) -> None:
+        """Grey lines from the pointer to the route points on either side of it."""
+        pointer = cell_at(self.desk.pointer)
+        if not (0 <= pointer.x <= MAP_WIDTH and 0 <= pointer.y <= MAP_HEIGHT):
+            return
+        ends = view.leg_ends(view.vehicles[gesture.vehicle])
+        if gesture.edit == "drag_waypoint" and gesture.place in ends[1:-1]:
+            index = ends.index(gesture.place, 1)
+            self._draw_path([ends[index - 1], pointer, ends[index + 1]], theme.PREVIEW)
+        elif gesture.edit == "drag_goal":
+            self._draw_path([ends[-2], pointer], theme.PREVIEW)
+        else:
+            return
+        self.painter.sprite(on_screen(pointer), symbols.dot, theme.PREVIEW)
+
+
+def _rule_grid(backdrop: Surface) -> None:
+    width, height = backdrop.size
+    shade = (226, 226, 226)
+    for column in range(0, MAP_WIDTH, _GRID_CELLS):
+        line = FRect(round(column * width / MAP_WIDTH), 0, 1, height)
+        backdrop.fill(shade, line, pygame.BLEND_RGB_MULT)
+    for row in range(0, MAP_HEIGHT, _GRID_CELLS):
+        line = FRect(0, round(row * height / MAP_HEIGHT), width, 1)
+        backdrop.fill(shade, line, pygame.BLEND_RGB_MULT)

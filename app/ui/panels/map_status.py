@@ -1,0 +1,94 @@
+"""The words at the foot of the map: warnings, hints and the assistant's reason."""
+
+from math import ceil
+from typing import NamedTuple
+
+from pygame import FRect
+
+from app.ui import theme
+from app.ui.layout import MAP_AREA, STATUS_STRIP
+from app.ui.panels.base import Desk
+from app.ui.panels.map_gestures import MapGestures
+from app.ui.widgets import Button
+from sim.core import commands as cmd
+from sim.core import events as ev
+from sim.core.view import View
+
+_WARNING_STRIP = FRect(MAP_AREA.left, MAP_AREA.bottom - 35, MAP_AREA.width, 35)
+_DISMISS = FRect(STATUS_STRIP.right - 111, STATUS_STRIP.top + 3, 108, STATUS_STRIP.height - 6)
+_ACCEPT = FRect(_DISMISS.left - 132, _DISMISS.top, 128, _DISMISS.height)
+_WARNING_MS, _RESERVED_WARNING_MS = 5000, 10_000
+
+
+class Warned(NamedTuple):
+    text: str
+    until_ms: int
+
+
+class MapStatus:
+    def __init__(self, desk: Desk, gestures: MapGestures) -> None:
+        self._desk, self._gestures, self._words = desk, gestures, desk.words
+        self.warning: Warned | None = None
+
+    def warns_of(self, event: ev.Event) -> bool:
+        return isinstance(event, ev.CommandRefused) and f"warning.{event.reason}" in self._words
+
+    def notice(self, timed: ev.TimedEvent) -> None:
+        event = timed.event
+        if isinstance(event, ev.CommandRefused) and self.warns_of(event):
+            text = self._words(
+                f"warning.{event.reason}", target=event.target, vehicle=event.vehicle
+            )
+            lasts_ms = _RESERVED_WARNING_MS if event.reason == "target_reserved" else _WARNING_MS
+            self.warning = Warned(text, timed.time_ms + lasts_ms)
+
+    def buttons(self, view: View) -> list[Button]:
+        if not view.suggestion:
+            return []
+        number, words = view.suggestion.number, self._words
+
+        def accept() -> None:
+            self._gestures.cancel()
+            self._desk.trial.submit(cmd.AcceptSuggestion(number))
+
+        def dismiss() -> None:
+            self._desk.trial.submit(cmd.DropSuggestion(number, "dismissed"))
+
+        return [
+            Button("accept", _ACCEPT, words("advice.accept"), accept, look="main", keys=("space",)),
+            Button("dismiss", _DISMISS, words("advice.dismiss"), dismiss, keys=("x",)),
+        ]
+
+    def draw(self, view: View) -> None:
+        painter, words = self._desk.painter, self._words
+        if self.warning and view.running and view.now_ms < self.warning.until_ms:
+            seconds = ceil((self.warning.until_ms - view.now_ms) / 1000)
+            text = words("warning.countdown", warning=self.warning.text, seconds=seconds)
+            painter.veil(_WARNING_STRIP, (0, 0, 0, 150))
+            painter.text(
+                text, _WARNING_STRIP.inflate(-20, 0), 20, theme.WARNING, "centre", italic=True
+            )
+
+        painter.fill(STATUS_STRIP, theme.STRIP)
+        line, gesture = STATUS_STRIP.inflate(-20, 0), self._gestures.current
+        if view.suggestion:
+            line.width = _ACCEPT.left - line.left - 8
+        if gesture and gesture.is_placing:
+            hint = words(f"status.{gesture.edit}", vehicle=gesture.vehicle)
+            painter.text(hint, line, 15, theme.WHITE)
+        elif view.suggestion:
+            advice = view.suggestion.advice
+            reason = words(f"advice.{advice.rule}", vehicle=advice.vehicle, target=advice.target)
+            painter.text(reason, line, 15, theme.ADVICE, bold=True)
+        elif view.search and view.running:
+            painter.text(words("status.searching"), line, 15, theme.WHITE)
+        self._draw_banner()
+
+    def _draw_banner(self) -> None:
+        setup, painter = self._desk.trial.setup, self._desk.painter
+        if mode := "synthetic" if setup.operator else setup.rehearsal:
+            text = self._words(f"status.{mode}")
+            width = min(500, painter.text_width(text, 15, bold=True) + 28)
+            banner = FRect(MAP_AREA.right - width - 10, MAP_AREA.top + 10, width, 28)
+            painter.veil(banner, (0, 0, 0, 140))
+            painter.text(text, banner, 15, theme.WHITE, "centre", bold=True)

@@ -1,0 +1,34 @@
+"""A mission that the synthetic operator plays while people watch."""
+
+from collections.abc import Callable
+
+from app.trial import Trial
+from app.ui import symbols
+from app.ui.inputs import Input
+from app.ui.puppet import Puppet
+from app.ui.screens.mission import MissionScreen, Presentation
+
+
+class DemoScreen(MissionScreen):
+    def __init__(
+        self,
+        trial: Trial,
+        presentation: Presentation,
+        opened_ns: int,
+        save_trouble: Callable[[], str | None] = lambda: None,
+    ) -> None:
+        super().__init__(trial, presentation, opened_ns, save_trouble)
+        self._puppet = Puppet(self, super().handle)
+
+    def handle(self, given: Input) -> None:
+        """The real mouse works only the dialogs, so an onlooker cannot mix into the trace."""
+        if self.dialog() or given.kind == "close" or given.is_key("escape", "f2"):
+            super().handle(given)
+
+    def update(self, clock_ns: int) -> None:
+        super().update(clock_ns)
+        self._puppet.tick(clock_ns)
+
+    def draw_over_panels(self) -> None:
+        hand = self._puppet.hand
+        self.desk.painter.sprite(hand.place, symbols.pointer, hand.is_pressing)

@@ -1,0 +1,168 @@
+"""The first screen: choose what to run, so that nobody needs a flag.
+
+It imports nothing heavy, so that it is on screen at once.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from pygame import FRect, Surface
+
+from app.catalogue import DEFAULT_SCENARIO
+from app.ui import theme
+from app.ui.inputs import Input
+from app.ui.loop import Screen
+from app.ui.painter import Painter
+from app.ui.widgets import ENTER, Button, TextField, button_for
+from app.words import Words
+from sim.core.geometry import Point
+
+if TYPE_CHECKING:
+    from app.modes import Mode
+
+_SIZE = 1100, 780
+_LEFT, _WIDTH, _CONTROL_HEIGHT = 300, 720, 38
+_ROWS = {"scenario": 150, "participant": 290, "assistant": 350, "inference": 410, "database": 470}
+_MODES: tuple["Mode", ...] = ("tutorial", "practice", "mission", "demo")
+
+
+class LauncherScreen(Screen):
+    def __init__(
+        self, words: Words, scenarios: Mapping[str, str], assistants: Sequence[str], database: str
+    ) -> None:
+        """`scenarios` maps each bundled name to its description."""
+        self._words, self._scenarios, self._assistants = words, scenarios, assistants
+        self._pointer = Point(-1, -1)
+        self._chosen: dict[str, object] = {
+            "scenario": DEFAULT_SCENARIO,
+            "assistant": None,
+            "inference": True,
+        }
+        self.fields = {
+            "own_scenario": TextField(1000),
+            "participant": TextField(64),
+            "database": TextField(1000, database),
+        }
+        self.mode: Mode | None = None  # stays None when the window is closed
+        self.message, self.message_is_error = "", False
+
+    @property
+    def scenario(self) -> str:
+        return self.typed("own_scenario") or str(self._chosen["scenario"])
+
+    @property
+    def assistant(self) -> str | None:
+        chosen = self._chosen["assistant"]
+        return str(chosen) if chosen else None
+
+    @property
+    def show_inference(self) -> bool:
+        return bool(self._chosen["inference"])
+
+    def typed(self, field: str) -> str:
+        return self.fields[field].text.strip()
+
+    def resize(self, window_px: tuple[int, int]) -> None:
+        self.painter = Painter(window_px, _SIZE, self._words("language"))
+
+    def buttons(self) -> list[Button]:
+        words = self._words
+        options: dict[str, dict[object, str]] = {
+            "scenario": {name: name for name in self._scenarios},
+            "assistant": {
+                None: words("launcher.none"),
+                **{name: name for name in self._assistants},
+            },
+            "inference": {True: words("launcher.shown"), False: words("launcher.hidden")},
+        }
+        buttons = []
+        for setting, labels in options.items():
+            step = min(140, (_WIDTH + 6) / len(labels))
+            for index, (value, label) in enumerate(labels.items()):
+                area = FRect(_LEFT + index * step, _ROWS[setting], step - 6, _CONTROL_HEIGHT)
+                is_on = value == (self.scenario if setting == "scenario" else self._chosen[setting])
+                choose = partial(self._choose, setting, value)
+                button = Button(f"{setting}:{value}", area, label, choose, size=16)
+                buttons.append(button._replace(look="main") if is_on else button)
+        for name in self.fields:
+            buttons.append(
+                Button(name, self._field_area(name), "", partial(self._focus, name), look="bare")
+            )
+        for index, mode in enumerate(_MODES):
+            area, is_main = FRect(80 + index * 239, 550, 223, 66), mode == "mission"
+            label, start = words(f"launcher.{mode}"), partial(self._start, mode)
+            buttons.append(
+                Button(
+                    mode,
+                    area,
+                    label,
+                    start,
+                    True,
+                    "main" if is_main else "plain",
+                    22,
+                    ENTER if is_main else (),
+                )
+            )
+        return buttons
+
+    def handle(self, given: Input) -> None:
+        self._pointer = self.painter.from_px(given.pixel)
+        focused = next((name for name, field in self.fields.items() if field.focused), None)
+        if given.kind == "mouse_down":
+            self._focus(None)
+        if given.kind == "close" or (given.is_key("escape") and not focused):
+            self.mode, self.done = None, True
+        elif given.is_key("tab"):
+            self._focus("database" if focused == "participant" else "participant")
+        elif focused and given.is_key("escape", *ENTER):
+            self._focus(None)
+        elif button := button_for(self.buttons(), given, self._pointer):
+            button.press()
+        elif focused:
+            self.fields[focused].edit(given)
+
+    def draw(self, surface: Surface, listen: Callable[[], None]) -> None:
+        painter, words = self.painter, self._words
+        painter.surface = surface
+        surface.fill(theme.BACKGROUND)
+        painter.text("RESCHU", FRect(80, 36, 940, 54), 44, theme.ACCENT, bold=True)
+        painter.text(words("launcher.subtitle"), FRect(82, 90, 940, 28), 19, theme.SOFT_INK)
+        for name, top in _ROWS.items():
+            painter.text(
+                words(f"launcher.{name}"), FRect(82, top, 206, _CONTROL_HEIGHT), 17, bold=True
+            )
+        about = self._scenarios.get(self.scenario, "")
+        painter.text(about, FRect(_LEFT, _ROWS["scenario"] + 42, _WIDTH, 28), 16, theme.SOFT_INK)
+        hints = {
+            "own_scenario": "launcher.own_scenario",
+            "participant": "launcher.participant_hint",
+        }
+        for name, field in self.fields.items():
+            field.draw(
+                painter, self._field_area(name), 16, words(hints[name]) if name in hints else ""
+            )
+        for button in self.buttons():
+            button.draw(painter, self._pointer)
+            if button.name in _MODES:
+                caption = button.rect.move(0, 72).move_to(height=42)
+                painter.paragraph(
+                    words(f"launcher.about_{button.name}"), caption, 14, theme.SOFT_INK, "centre"
+                )
+        ink = theme.ALARM if self.message_is_error else theme.INK
+        painter.paragraph(self.message, FRect(80, 672, 940, 96), 17, ink)
+
+    def _field_area(self, name: str) -> FRect:
+        return FRect(_LEFT, _ROWS.get(name, _ROWS["scenario"] + 76), _WIDTH, _CONTROL_HEIGHT)
+
+    def _choose(self, setting: str, value: object) -> None:
+        self._chosen[setting] = value
+        if setting == "scenario":
+            self.fields["own_scenario"].text = ""
+
+    def _focus(self, name: str | None) -> None:
+        for its_name, field in self.fields.items():
+            field.focused = its_name == name
+
+    def _start(self, mode: "Mode") -> None:
+        self.mode, self.done = mode, True

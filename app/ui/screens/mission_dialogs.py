@@ -1,0 +1,49 @@
+"""The cards that a mission shows over its map."""
+
+from collections.abc import Callable
+
+from app.ui.layout import MAP_AREA
+from app.ui.panels.base import Desk
+from app.ui.widgets import ENTER, UNPLACED, Button, Dialog
+from app.words import clock_text
+
+Act = Callable[[], None]
+
+
+def ready(desk: Desk, start: Act) -> Dialog:
+    words, setup, is_ready = desk.words, desk.trial.setup, desk.studio.is_ready
+    length = words("ready.length", time=clock_text(setup.scenario.duration_ms))
+    paragraphs = [
+        words(f"ready.{setup.scenario.engagement}"),
+        words("ready.controls"),
+        words("ready.open_ended") if setup.is_open_ended else length,
+    ]
+    label = words("ready.start" if is_ready else "ready.preparing")
+    button = Button("start", UNPLACED, label, start, is_ready, "main", keys=(*ENTER, "space"))
+    return Dialog(desk.painter, MAP_AREA.center, words("ready.title"), paragraphs, [button])
+
+
+def quit_question(desk: Desk, end_now: Act, stay: Act) -> Dialog:
+    words = desk.words
+    section = "leave" if desk.trial.setup.rehearsal == "practice" else "quit"
+    buttons = [
+        Button("stay", UNPLACED, words("quit.stay"), stay, keys=("escape", "n")),
+        Button("end", UNPLACED, words("quit.end"), end_now, look="main", keys=(*ENTER, "y")),
+    ]
+    title, body = words(f"{section}.title"), words(f"{section}.body")
+    return Dialog(desk.painter, MAP_AREA.center, title, [body], buttons)
+
+
+def end(desk: Desk, leave: Act) -> Dialog:
+    words, outcome = desk.words, desk.trial.outcome
+    lines = [words("end.damage", damage=round(outcome.damage or 0)), words("end.thanks")]
+    button = Button("close", UNPLACED, words("end.close"), leave, look="main", keys=ENTER)
+    title, score = words(f"end.{outcome.status}"), words("end.score", score=outcome.score)
+    return Dialog(desk.painter, MAP_AREA.center, title, ["\n".join(lines)], [button], score)
+
+
+def trouble(desk: Desk, cause: str) -> Dialog:
+    words = desk.words
+    return Dialog(
+        desk.painter, MAP_AREA.center, words("trouble.title"), [words("trouble.body"), cause]
+    )

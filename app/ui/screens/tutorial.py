@@ -1,0 +1,67 @@
+"""A small live mission with a coach beside it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from app.trial import Trial
+from app.tutorial import Tutorial
+from app.ui.layout import Layout
+from app.ui.panels.base import Panel
+from app.ui.panels.coach import CoachPanel
+from app.ui.screens.mission import MissionScreen, Presentation
+from sim.core.commands import Ending, EndMission
+from sim.core.events import TimedEvent
+
+
+class TutorialScreen(MissionScreen):
+    def __init__(
+        self,
+        trial: Trial,
+        presentation: Presentation,
+        opened_ns: int,
+        save_trouble: Callable[[], str | None] = lambda: None,
+    ) -> None:
+        presentation = replace(presentation, show_inference=False, skip_ready=True)
+        super().__init__(trial, presentation, opened_ns, save_trouble)
+        self.desk.layout = Layout(self.desk.layout.fleet_size, side_panel="coach")
+        self.tutorial = Tutorial(trial.setup.scenario, lambda: trial.view)
+        self.coach = CoachPanel(self.desk, self.tutorial)
+        self._logged: tuple[int, str, bool] | None = None
+
+    @property
+    def panels(self) -> list[Panel]:
+        return [*super().panels, self.coach]
+
+    @property
+    def early_ending(self) -> Ending:
+        return "aborted"
+
+    def toggle_inference(self) -> None:
+        """The coach has that panel's place."""
+
+    def reason_to_hold(self) -> str | None:
+        reading = self.tutorial.step.vehicle is None and not self.trial.view.search
+        return super().reason_to_hold() or ("reading" if reading else None)
+
+    def notice(self, index: int, timed: TimedEvent) -> None:
+        super().notice(index, timed)
+        self.tutorial.notice(timed)
+
+    def update(self, clock_ns: int) -> None:
+        super().update(clock_ns)
+        if self.phase != "mission":
+            return
+        if self.tutorial.is_finished:
+            self.submit(EndMission("complete"))
+            self.done = True
+            return
+        guidance = self.tutorial.guidance()
+        hinted = self.coach.is_stuck(self.trial.view, guidance)
+        if (asked := (self.tutorial.index, guidance.say, hinted)) != self._logged:
+            self._logged = asked
+            self.log.note("tutorial", step=self.tutorial.step.name, say=guidance.say, hint=hinted)
+
+    def draw_over_panels(self) -> None:
+        if self.phase == "mission":
+            gesture = self.map.gestures.current
+            self.coach.point(self.trial.view, gesture, self.buttons(), self.clock_ns / 1e6)

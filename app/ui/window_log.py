@@ -1,0 +1,76 @@
+"""Logs what only the window knows: raw inputs, the pointer, the layout and real timing."""
+
+from typing import Any, cast, get_args
+
+from app.records import InputKind, Note, PointerMove, RawInput
+from app.ui.inputs import Input
+from app.ui.layout import MAP_AREA, cell_at
+from app.ui.loop import FRAME_NS
+from app.ui.panels.base import Desk
+from app.ui.panels.camera import VIEWPORT
+from app.ui.timing import STALL_MS, FrameStatistics, MissionClock
+
+_LOGGED_KINDS = get_args(InputKind)
+
+
+class WindowLog:
+    def __init__(self, desk: Desk, clock: MissionClock, opened_ns: int) -> None:
+        self._desk, self._trial, self._clock = desk, desk.trial, clock
+        self._opened_ns = opened_ns
+        self.frames = FrameStatistics()
+        self._unlogged_move: PointerMove | None = None
+        self._next_move_ns = 0
+
+    def note(self, kind: str, **data: Any) -> None:
+        self._trial.record(Note(self._trial.now_ms, kind, data))
+
+    def is_logged(self, given: Input) -> bool:
+        return given.kind in _LOGGED_KINDS
+
+    def input(self, given: Input, phase: str, panel: str | None, hit: str | None) -> None:
+        point = self._desk.pointer
+        cell = cell_at(point) if panel == "map" and MAP_AREA.collidepoint(point) else None
+        self._trial.record(
+            RawInput(
+                self._trial.now_ms,
+                (given.clock_ns - self._opened_ns) // 1000,
+                phase,
+                cast(InputKind, given.kind),
+                given.button,
+                given.key,
+                *given.pixel,
+                panel,
+                int(cell.x) if cell else None,
+                int(cell.y) if cell else None,
+                hit,
+            )
+        )
+
+    def motion(self, given: Input) -> None:
+        self._unlogged_move = PointerMove(self._trial.now_ms, *given.pixel)
+
+    def layout(self, inference_shown: bool) -> None:
+        """Rectangles are in window pixels, as left, top, width and height."""
+        painter = self._desk.painter
+        areas = self._desk.layout.panels | {"map_area": MAP_AREA, "camera_view": VIEWPORT}
+        rectangles = {name: list(painter.rect_px(area)) for name, area in areas.items()}
+        self.note(
+            "layout", window=list(painter.window_px), inference_shown=inference_shown, **rectangles
+        )
+
+    def presented(self, what: str, event_index: int, shown_ns: int) -> None:
+        """Reaction times should start here, from the first frame that showed the thing."""
+        shown_ms = round(self._clock.exact_ms(shown_ns), 2)
+        self.note("presented", what=what, event=event_index, shown_ms=shown_ms)
+
+    def frame(self, began_ns: int, shown_ns: int) -> None:
+        if (interval_ms := self.frames.add(began_ns, shown_ns)) > STALL_MS:
+            self.note("stall", length_ms=round(interval_ms, 1))
+        # The pointer's latest place, at most once a frame. Half a frame's grace absorbs jitter.
+        if self._unlogged_move and shown_ns >= self._next_move_ns - FRAME_NS // 2:
+            self._trial.record(self._unlogged_move)
+            self._unlogged_move = None
+            self._next_move_ns = max(self._next_move_ns, shown_ns) + FRAME_NS
+
+    def mission_ended(self) -> None:
+        self.note("frames", **self.frames.summary())
