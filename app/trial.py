@@ -123,7 +123,7 @@ class Trial:
         return done
 
     def record(self, record: Record) -> None:
-        if self._recorder:
+        if self._recorder is not None:
             self._recorder.add(record)
 
     def _read_events(self) -> None:

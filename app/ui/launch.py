@@ -21,7 +21,10 @@ def launch(window: Window, words: Words, database_path: Path) -> None:
     while True:
         launcher.done = False
         loop.run(window, launcher)
-        launcher.message, launcher.message_is_error = "", False
+        launcher.message, launcher.message_is_error = words("ready.preparing"), False
+        launcher.draw(window.surface, window.listen)
+        window.show(crosshair=False)
+        launcher.message = ""
         try:
             if not _run_choice(window, words, launcher):
                 return

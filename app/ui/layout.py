@@ -1,6 +1,7 @@
 """Where the panels lie, in layout units: the original's pixels in its 1280 × 980 window."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from pygame import FRect
 
@@ -23,7 +24,7 @@ class Layout:
     def size(self) -> tuple[int, int]:
         return 1620 if self.side_panel else 1280, HEIGHT
 
-    @property
+    @cached_property
     def panels(self) -> dict[str, FRect]:
         divide = 780 if self.fleet_size <= ONE_COLUMN_FLEET else 722
         panels = {

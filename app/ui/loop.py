@@ -35,14 +35,14 @@ class Screen:
 
 
 def run(window: Window, screen: Screen) -> None:
-    size = None
+    window.resized = True
     deadline_ns = perf_counter_ns()
     while not screen.done:
         began_ns = perf_counter_ns()
         surface = window.surface
-        if surface.size != size:
-            size = surface.size
-            screen.resize(size)
+        if window.resized:
+            window.resized = False
+            screen.resize(surface.size)
         _hand_over(window, screen)
         screen.update(perf_counter_ns())
         screen.draw(surface, window.listen)

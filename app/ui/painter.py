@@ -48,9 +48,10 @@ class Painter:
         return Point(x / self.scale, y / self.scale)
 
     def rect_px(self, rect: FRect) -> Rect:
-        left, top = map(round, self.to_px(rect.topleft))
-        right, bottom = map(round, self.to_px(rect.bottomright))
-        return Rect(left, top, max(1, right - left), max(1, bottom - top))
+        scale = self.scale
+        left, top = round(rect.left * scale), round(rect.top * scale)
+        width, height = round(rect.right * scale) - left, round(rect.bottom * scale) - top
+        return Rect(self._left + left, self._top + top, width or 1, height or 1)
 
     def width_px(self, width: float) -> int:
         return max(1, round(width * self.scale))

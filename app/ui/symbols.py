@@ -31,7 +31,7 @@ def draw_glyph(
     elif vehicle.status == "waiting":
         fill = theme.VEHICLE_WAITING if lit else theme.VEHICLE
     else:
-        fill = (*theme.VEHICLE, 170 if on_map else 255)
+        fill = (*theme.VEHICLE, 170 if on_map and vehicle.status != "searching" else 255)
     if vehicle.kind == "hale" and on_map:
         painter.sprite(centre, hale_disc)
     painter.sprite(centre, half_ellipse, vehicle.kind == "uuv", fill, size)

@@ -50,6 +50,7 @@ class Window:
         self._desktop = width, height
         self._placing = {"fullscreen": fullscreen, "monitor": monitor}
         self.inputs: deque[Input] = deque()
+        self.resized = False  # and so has lost what was drawn
         self._pointer = (0, 0)
         self._crosshair = False
         self._density = self._window.get_surface().width / self._window.size[0]
@@ -120,6 +121,8 @@ class Window:
                 kind = "key_down" if event.type == pygame.KEYDOWN else "key_up"
                 name = pygame.key.name(event.key, use_compat=False).lower() or f"#{event.key}"
                 return [here._replace(kind=kind, key=name, alt=bool(event.mod & pygame.KMOD_ALT))]
+            case pygame.WINDOWSIZECHANGED:
+                self.resized = True
             case pygame.TEXTINPUT:
                 return [here._replace(kind="text", key=event.text)]
         return [here._replace(kind=_PLAIN_KINDS[event.type])] if event.type in _PLAIN_KINDS else []

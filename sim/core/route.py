@@ -1,8 +1,9 @@
 """A route is a timetable: position is a function of mission time."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import ceil, dist
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from sim.core.geometry import Point, between
 from sim.core.scenario import Scenario, VehicleKind
@@ -12,7 +13,8 @@ StopKind = Literal["start", "corner", "waypoint", "draft", "goal"]
 Mark = tuple[Point, StopKind]
 
 
-class Stop(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Stop:
     place: Point
     at_ms: int
     kind: StopKind

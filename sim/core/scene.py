@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
-from typing import NamedTuple
 
 from sim.core.geometry import Point
 from sim.core.scenario import Photo, SearchSettings, VehicleKind
@@ -14,7 +13,8 @@ from sim.core.streams import stream
 Look = tuple[str, str]  # kind and colour
 
 
-class SceneObject(NamedTuple):
+@dataclass(frozen=True)
+class SceneObject:
     kind: str
     colour: str
     place: Point

@@ -46,6 +46,13 @@ class Panel:
     def painter(self) -> Painter:
         return self.desk.painter
 
+    def content(self, view: View) -> object:
+        """All that the panel shows, apart from passing time. A change is drawn at once."""
+        raise NotImplementedError
+
+    def clear(self) -> None:
+        self.painter.fill(self.rect, theme.BACKGROUND)
+
     def draw(self, view: View) -> None:
         raise NotImplementedError
 

@@ -97,6 +97,9 @@ class BoardPanel(Panel):
             lines[:0] = [("" if number else time, line) for number, line in enumerate(wrapped)]
         return lines[-count:]
 
+    def content(self, view: View) -> object:
+        return len(self.messages), self._lines_back, self.entry.text, self.entry.focused
+
     def draw(self, view: View) -> None:
         painter = self.painter
         self.draw_border()

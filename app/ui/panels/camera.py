@@ -89,6 +89,12 @@ class CameraPanel(Panel):
         x, y = (point.x - VIEWPORT.left) * scale, (point.y - VIEWPORT.top) * scale
         return Point(round(shown.left + x), round(shown.top + y))
 
+    def content(self, view: View) -> object:
+        if not (search := view.search):
+            return None
+        is_loading = not self.shows_picture(view)
+        return search, crop(search.camera, view.now_ms), is_loading and view.now_ms
+
     def draw(self, view: View) -> None:
         self.draw_border()
         search = view.search if view.running else None

@@ -43,6 +43,9 @@ class CoachPanel(Panel):
         label, advance = self.words("tutorial.next"), self._tutorial.next_step
         return [Button("next", area, label, advance, look="main", size=17, keys=ENTER)]
 
+    def content(self, view: View) -> object:
+        return self._tutorial.index, self._tutorial.guidance()
+
     def draw(self, view: View) -> None:
         painter, words, tutorial = self.painter, self.words, self._tutorial
         guidance = tutorial.guidance()

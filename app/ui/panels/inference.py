@@ -25,6 +25,9 @@ class InferencePanel(Panel):
         self._runs: list[tuple[int, int]] = []  # when each spell in one state began, and the state
         self._estimates_read = 0
 
+    def content(self, view: View) -> object:
+        return len(self.desk.trial.estimates)
+
     def draw(self, view: View) -> None:
         self.draw_border()
         estimate = self.desk.trial.estimate
@@ -115,6 +118,8 @@ class InferencePanel(Panel):
     def _spells(self) -> list[tuple[int, int]]:
         estimates = self.desk.trial.estimates
         for estimate in estimates[self._estimates_read :]:
+            if self._runs and self._runs[-1][0] == estimate.time_ms:
+                self._runs.pop()  # replaced within the same instant, so never on screen
             if not self._runs or self._runs[-1][1] != estimate.state:
                 self._runs.append((estimate.time_ms, estimate.state))
         self._estimates_read = len(estimates)

@@ -55,6 +55,16 @@ class MapPanel(Panel):
         elif is_unlocked(view):
             self.gestures.press(view, point, mouse_button)
 
+    def content(self, view: View) -> object:
+        gesture = self.gestures.current
+        things = [*view.vehicles.values(), *view.targets.values(), *view.hazards.values()]
+        overlays = view.selected, view.suggestion, view.search is None, self.status.warning
+        return things, overlays, gesture, gesture and gesture.pressed_at and self.desk.pointer
+
+    def clear(self) -> None:
+        """Only the title's strip: the map and the status line paint over all of theirs."""
+        self.painter.fill(self.rect.move_to(height=MAP_AREA.top), theme.BACKGROUND)
+
     def draw(self, view: View) -> None:
         painter, gesture = self.painter, self.gestures.current
         self.draw_border()

@@ -97,6 +97,9 @@ class SidebarPanel(Panel):
             )
         return rows
 
+    def content(self, view: View) -> object:
+        return list(view.vehicles.values()), view.selected, view.search is None
+
     def draw(self, view: View) -> None:
         self.painter.frame(self._page(), theme.BUTTON_EDGE)
         for number, tab in enumerate(self._tabs(view)):

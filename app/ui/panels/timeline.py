@@ -14,6 +14,9 @@ _LANE_HEIGHT = 27
 class TimelinePanel(Panel):
     name = "timeline"
 
+    def content(self, view: View) -> object:
+        return list(view.vehicles.values())
+
     def draw(self, view: View) -> None:
         painter, rect = self.painter, self.rect
         self.draw_border()

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from pygame import FRect
+
 from app.trial import Trial
 from app.ui import symbols
 from app.ui.inputs import Input
@@ -28,6 +30,9 @@ class DemoScreen(MissionScreen):
     def update(self, clock_ns: int) -> None:
         super().update(clock_ns)
         self._puppet.tick(clock_ns)
+
+    def areas_drawn_over(self) -> list[FRect]:
+        return [FRect(0, 0, 70, 70).move_to(center=self._puppet.hand.place)]
 
     def draw_over_panels(self) -> None:
         hand = self._puppet.hand

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from pygame import Surface
+from pygame import FRect, Surface
 
 from app.trial import Trial
 from app.ui import sounds, theme
@@ -24,6 +24,7 @@ from app.ui.panels.inference import InferencePanel
 from app.ui.panels.map import MapPanel
 from app.ui.panels.sidebar import SidebarPanel
 from app.ui.panels.timeline import TimelinePanel
+from app.ui.repaint import Repainter
 from app.ui.screens import mission_dialogs as dialogs
 from app.ui.timing import MissionClock
 from app.ui.widgets import Button, Dialog, button_at, button_for
@@ -65,6 +66,7 @@ class MissionScreen(Screen):
             TimelinePanel(self.desk),
             self.map,
         ]
+        self._repainter = Repainter(self.desk)
         self.clock = MissionClock(presentation.speed)
         self.log = WindowLog(self.desk, self.clock, opened_ns)
         self.phase: Literal["ready", "mission", "end"] = "ready"
@@ -91,6 +93,7 @@ class MissionScreen(Screen):
     def resize(self, window_px: tuple[int, int]) -> None:
         desk = self.desk
         desk.painter = Painter(window_px, desk.layout.size, desk.words("language"))
+        self._repainter.forget()
         desk.studio.terrain(desk.painter.scale * UNITS_PER_CELL)
         desk.studio.look_ahead()
         self.log.layout(self.inference_shown)
@@ -269,13 +272,12 @@ class MissionScreen(Screen):
     def draw(self, surface: Surface, listen: Callable[[], None]) -> None:
         painter, view = self.desk.painter, self.trial.view
         painter.surface = surface
-        surface.fill(theme.BACKGROUND)
-        for panel in self.panels:
-            listen()
-            panel.draw(view)
+        dialog = self.dialog()
+        to_cover = [*self.areas_drawn_over(), *([dialog.rect] if dialog else [])]
+        self._repainter.paint(self.panels, view, to_cover, listen)
         listen()
         self.draw_over_panels()
-        if dialog := self.dialog():
+        if dialog:
             if self.phase == "mission" and self._save_trouble():
                 painter.fill(MAP_AREA, theme.STRIP)  # a pause is no time to plan in
             dialog.draw(self.desk.pointer)
@@ -286,8 +288,11 @@ class MissionScreen(Screen):
             if not (what == "prompt" and loading)
         }
 
+    def areas_drawn_over(self) -> list[FRect]:
+        return []
+
     def draw_over_panels(self) -> None:
-        """For the screens that build on this one."""
+        """For the screens that build on this one. They draw only in `areas_drawn_over`."""
 
     def shown(self, began_ns: int, shown_ns: int) -> None:
         if self.phase == "mission":

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from pygame import FRect
+
 from app.trial import Trial
 from app.tutorial import Tutorial
 from app.ui.layout import Layout
@@ -60,6 +62,9 @@ class TutorialScreen(MissionScreen):
         if (asked := (self.tutorial.index, guidance.say, hinted)) != self._logged:
             self._logged = asked
             self.log.note("tutorial", step=self.tutorial.step.name, say=guidance.say, hint=hinted)
+
+    def areas_drawn_over(self) -> list[FRect]:
+        return [FRect((0, 0), self.desk.layout.size).inflate(60, 60)]
 
     def draw_over_panels(self) -> None:
         if self.phase == "mission":

@@ -1,0 +1,78 @@
+from itertools import count
+
+import pytest
+
+from app.catalogue import bundled_scenarios
+from app.store.reader import snapshot
+from app.store.writer import Writer
+from app.trial import Trial, run_headless
+from hmm.grammar import SYMBOL_INDEX, actions
+from hmm.inference.filter import forward
+from sim.core import commands as cmd
+from sim.core import events as ev
+from sim.core.world import fold
+from sim.operators.expert import Expert
+from tests.helpers import model, of_type, setup_of, small
+
+
+def run_in_frames(setup, commands, frames_per_s):
+    """As the window does: time moves on at each frame, and to the instant of each command."""
+    trial, pending = Trial(setup), [c for c in reversed(commands) if c.actor == "operator"]
+    trial.start()
+    for frame in count(1):
+        frame_ms = frame * 1000 // frames_per_s
+        while pending and pending[-1].time_ms <= frame_ms:
+            trial.advance(pending[-1].time_ms)
+            trial.submit(pending.pop().command)
+        trial.advance(frame_ms)
+        if not trial.running:
+            break
+    return trial
+
+
+@pytest.mark.parametrize("scenario", bundled_scenarios())
+def test_a_stored_trial_folds_and_runs_again_at_any_frame_rate(scenario, database):
+    setup = setup_of(scenario, seed=7, operator="expert", assistant="expert")
+    with Writer(database, setup) as writer:
+        live = run_headless(setup, Expert(), writer)
+    with snapshot(database) as reader:
+        (row,) = reader.trials()
+        events, commands = reader.events(row.trial_id), reader.commands(row.trial_id)
+        stored_scenario = reader.scenario(row.trial_id)
+
+    assert (row.status, row.score) == ("complete", live.view.score) and row.score > 10
+    assert not of_type(events, ev.CommandRefused)
+    assert events == live.events
+    assert fold(stored_scenario, events) == live.simulator.world
+    again = setup_of(stored_scenario, row.seed, assistant=row.assistant)
+    for frames_per_s in (7, 60, 240):
+        assert run_in_frames(again, commands, frames_per_s).events == events
+
+
+def test_another_seed_gives_another_world():
+    one, other = (run_headless(setup_of("pickett", seed), Expert()) for seed in (1, 2))
+    assert one.view.hazards != other.view.hazards
+
+
+def test_live_estimates_equal_the_batch_filter():
+    trial = run_headless(setup_of("mit-4"), Expert())
+    batch = forward(model().hmm, [SYMBOL_INDEX[action.symbol] for action in actions(trial.events)])
+    after_actions = [estimate for estimate in trial.estimates if estimate.cause == "action"]
+    assert [estimate.probabilities for estimate in after_actions] == batch.filtered.tolist()
+    assert [2**-e.surprise_bits for e in after_actions] == pytest.approx(batch.evidence)
+
+
+def test_when_a_visual_task_ends_the_estimate_looks_ahead():
+    trial = Trial(setup_of(small()))
+    trial.start()
+    trial.advance(50_000)
+    for command in (cmd.Select(1, "right_click"), cmd.Engage(1)):
+        trial.submit(command)
+    during = trial.estimate
+    trial.submit(cmd.Mark(trial.view.search.camera.scene.answer.place))
+    trial.submit(cmd.SubmitMark())
+    assert trial.estimate.cause == "search_ended"
+    assert trial.estimate.probabilities == pytest.approx(
+        during.probabilities @ model().hmm.transition
+    )
+    assert trial.estimate.state != during.state

@@ -1,0 +1,163 @@
+"""Prints the figures of docs/performance.md.
+
+Run `python -m tests.benchmarks` on a quiet machine, or name some parts: window, memory, core,
+commands, training. The first two need Linux with Xvfb.
+"""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from app.estimates import Estimator
+from app.records import PointerMove
+from app.store.database import Database
+from app.store.writer import Writer
+from app.trial import Trial, run_headless
+from hmm.learn.baum_welch import random_start
+from hmm.learn.selection import select
+from sim.operators.expert import Expert
+from tests.benchmarks.x11 import Display
+from tests.end_to_end.xserver import xvfb
+from tests.helpers import command_line, model, reschu, setup_of
+from tests.hmm.oracle import in_hmmlearn
+
+
+def report(name, figure):
+    print(f"{name:<62}{figure}", flush=True)
+
+
+def spread(values_ms, digits=1):
+    return " / ".join(f"{value:.{digits}f}" for value in np.percentile(values_ms, [50, 99])) + " ms"
+
+
+def timed(work):
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def in_window(env, measure):
+    command = [sys.executable, "-m", "tests.benchmarks.in_window", measure]
+    return json.loads(subprocess.run(command, env=env, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def window(folder):
+    with xvfb(1920, 1080) as env:
+        ours = in_window(env, "busiest")
+        for name in ("work", "interval"):
+            figure = f"{ours[f'{name}_median_ms']:.1f} / {ours[f'{name}_p99_ms']:.1f} ms"
+            report(f"Frame {name}, median / p99", figure)
+        report("Click stamp error, median / p99", spread(ours["errors_ms"]))
+        report(
+            "  the same in a plain 60 Hz loop", spread(in_window(env, "plain_loop")["errors_ms"])
+        )
+        display, times = Display(env["DISPLAY"]), []
+        for _ in range(8):
+            began = time.perf_counter()
+            with subprocess.Popen(command_line("--db", folder / "unused.db"), env=env) as launcher:
+                while display.pixel(200, 540) != 0xEEEEEE:
+                    time.sleep(0.003)
+                times.append(time.perf_counter() - began)
+                launcher.kill()
+            time.sleep(0.3)
+        report("Command to the launcher's first frame, warm", f"{np.median(times[1:]):.2f} s")
+
+
+def memory(folder):
+    with xvfb(1920, 1080) as env:
+        result = in_window(env, "long_run")
+    report("Memory after each of 12 trials (96 minutes), MiB", result["resident_mib"])
+    report("  its peak", f"{result['peak_mib']} MiB")
+
+
+def core(folder):
+    for name in ("pickett", "mit-4", "duke-6"):
+        setups = [setup_of(name, seed) for seed in range(1000, 1030)]
+        times = [1000 * timed(lambda s=s: run_headless(s, Expert())) for s in setups]
+        report(f"Headless expert trial, {name}, median", f"{np.median(times):.0f} ms")
+    long = setup_of(setup_of("mit-4").scenario.model_copy(update={"duration_s": 6000}))
+    report(
+        "  mit-4, ten times as long", f"{1000 * timed(lambda: run_headless(long, Expert())):.0f} ms"
+    )
+
+    estimator, steps = Estimator(model()), []
+    for event in run_headless(long, Expert()).events:
+        began = time.perf_counter()
+        if estimator.read(event):
+            steps.append((time.perf_counter() - began) * 1000)
+    report("Filter step, event to estimate, median / p99", spread(steps, 3))
+
+    with Database(folder / "lag.db", create=True) as database, Writer(database, long) as writer:
+        Trial(long, writer).start()
+        watcher, lags = sqlite3.connect(database.path), []
+        for number in range(1, 301):
+            time.sleep(np.random.default_rng(number).uniform(0, 0.02))
+            began = time.perf_counter()
+            writer.add(PointerMove(0, 0, 0))
+            while watcher.execute("SELECT count(*) FROM pointer").fetchone()[0] < number:
+                time.sleep(0.0005)
+            lags.append((time.perf_counter() - began) * 1000)
+        watcher.close()
+    report("Record to commit, median / p99", spread(lags))
+
+
+def commands(folder):
+    report("reschu --help", f"{min(timed(lambda: reschu('--help')) for _ in range(3)):.2f} s")
+    for count in (50, 500):
+        db = ("--db", folder / f"{count}.db")
+        for arguments in (
+            ("simulate", "--trials", count, "--seed", 1, *db),
+            ("trials", *db),
+            ("export", "--out", folder / str(count), *db),
+            ("evaluate", "--include", "simulated", *db),
+        ):
+            report(
+                f"reschu {arguments[0]}, {count} trials",
+                f"{timed(lambda a=arguments: reschu(*a)):.1f} s",
+            )
+    if logs := os.environ.get("RESCHU_REFERENCE_LOGS"):
+        db = ("--db", folder / "duke.db")
+        for arguments in (("import", logs, *db), ("train", "--out", folder / "m.json", *db)):
+            report(
+                f"reschu {arguments[0]}, the Duke logs",
+                f"{timed(lambda a=arguments: reschu(*a)):.1f} s",
+            )
+
+
+def training(folder):
+    """The same starts and stopping rule as hmmlearn, on actions sampled from the shipped model."""
+    source = in_hmmlearn(model().hmm)
+    trials = [source.sample(68, random_state=seed)[0].ravel() for seed in range(112)]
+    select(trials[:2], 19, [2], 1, 0)  # load the compiled kernel
+
+    def theirs(restart):
+        start = random_start(7, 19, 0, restart)
+        oracle = in_hmmlearn(start, n_iter=200, tol=0.01, implementation="scaling")
+        oracle.fit(np.concatenate(trials)[:, None], [68] * 112)
+
+    report(
+        "Baum-Welch, 7 states, 64 restarts",
+        f"{timed(lambda: select(trials, 19, [7], 64, 0)):.1f} s",
+    )
+    jobs = [delayed(theirs)(restart) for restart in range(64)]
+    report("  hmmlearn on the same cores", f"{timed(lambda: Parallel(-1)(jobs)):.1f} s")
+
+
+PARTS = {part.__name__: part for part in (window, memory, core, commands, training)}
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in sys.argv[1:] or PARTS:
+            if name in ("window", "memory") and not shutil.which("Xvfb"):
+                report(name, "skipped: needs Xvfb")
+            else:
+                PARTS[name](Path(scratch))

@@ -1,0 +1,138 @@
+"""Measurements that run inside a real window. Each prints one JSON object."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pygame
+
+from app.records import RawInput
+from app.store.database import Database
+from app.store.writer import Writer
+from app.trial import Trial
+from app.ui import loop
+from app.ui.screens.mission import MissionScreen, Presentation
+from app.ui.timing import FrameStatistics
+from app.ui.window import Window
+from app.words import Words
+from sim.operators.expert import Expert
+from tests.helpers import setup_of
+
+CLICKS = 400
+
+
+def inject():
+    command = [sys.executable, "-m", "tests.benchmarks.x11", str(CLICKS)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE)
+
+
+def errors_ms(injector, stamps_ns):
+    injected = map(int, injector.communicate()[0].split())
+    return [(stamp - sent) / 1e6 for stamp, sent in zip(stamps_ns, injected, strict=True)]
+
+
+class Played(MissionScreen):
+    """The expert plays, with no gestures."""
+
+    busy_until_ms = 0
+
+    def play(self):
+        if self.trial.running and self.trial.now_ms >= self.busy_until_ms:
+            commands, busy_ms = Expert().act(self.trial.view)
+            self.busy_until_ms = self.trial.now_ms + busy_ms
+            for command in commands:
+                self.submit(command)
+
+    def update(self, clock_ns):
+        super().update(clock_ns)
+        self.play()
+        self.done = self.phase == "end"
+
+
+class Busiest(Played):
+    """Hurries through most of a mission, so that its panels are full, then stays in a search."""
+
+    injector = None
+
+    def play(self):
+        if self.injector or not self.trial.running:
+            return
+        if self.trial.now_ms < 400_000 or not self.trial.view.search:
+            super().play()
+            self.clock._banked_ns += 10**9
+        else:
+            self.injector, self.log.frames = inject(), FrameStatistics()
+
+    def update(self, clock_ns):
+        super().update(clock_ns)
+        self.done = bool(self.injector) and self.injector.poll() is not None
+
+
+@contextmanager
+def mission(kind, window, database, seed, speed=1, recorder=lambda writer: writer):
+    setup = setup_of("duke-6", seed, participant="benchmark", assistant="expert")
+    with Writer(database, setup) as writer:
+        presentation = Presentation(Words(), skip_ready=True, speed=speed)
+        screen = kind(Trial(setup, recorder(writer)), presentation, 0)
+        loop.run(window, screen)
+        screen.close()
+        yield screen
+
+
+def busiest(window, database):
+    stamps_ns = []
+
+    class Tap:
+        def __init__(self, writer):
+            self.writer = writer
+
+        def add(self, record):
+            self.writer.add(record)
+            if isinstance(record, RawInput) and record.kind == "mouse_down":
+                stamps_ns.append(record.clock_us * 1000)
+
+    with mission(Busiest, window, database, 1, recorder=Tap) as screen:
+        return screen.log.frames.summary() | {"errors_ms": errors_ms(screen.injector, stamps_ns)}
+
+
+def plain_loop(window, database):
+    """The usual pygame loop, which reads its inputs once a frame."""
+    clock, stamps_ns = pygame.Clock(), []
+    window.surface.fill("grey")
+    window.show(False)
+    injector = inject()
+    while injector.poll() is None:
+        stamps_ns += [time.perf_counter_ns() for _ in pygame.event.get(pygame.MOUSEBUTTONDOWN)]
+        pygame.event.clear(pygame.MOUSEMOTION, pump=False)
+        window.surface.fill("grey")
+        window.show(False)
+        clock.tick(60)
+    return {"errors_ms": errors_ms(injector, stamps_ns)}
+
+
+def long_run(window, database):
+    """Twelve trials of eight minutes."""
+    resident_mib = []
+    for seed in range(12):
+        with mission(Played, window, database, seed, speed=60):
+            resident_mib.append(status_mib("VmRSS"))
+    return {"resident_mib": resident_mib, "peak_mib": status_mib("VmHWM")}
+
+
+def status_mib(field):
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) // 1024 for line in lines if line.startswith(field))
+
+
+if __name__ == "__main__":
+    measure = {"busiest": busiest, "plain_loop": plain_loop, "long_run": long_run}[sys.argv[1]]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Database(Path(folder) / "benchmark.db", create=True) as opened,
+        Window((1920, 1080)) as shown,
+    ):
+        print(json.dumps(measure(shown, opened)))

@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from app.legacy.importer import import_logs
+from app.store.database import Database
+
+# Tests never touch the user's screen or speakers. Those that need a real window start an Xvfb.
+os.environ["SDL_VIDEODRIVER"] = os.environ["SDL_AUDIODRIVER"] = "dummy"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def database(tmp_path):
+    with Database(tmp_path / "trials.db", create=True) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def duke_logs():
+    folder = os.environ.get("RESCHU_REFERENCE_LOGS")
+    if not folder:
+        pytest.skip("RESCHU_REFERENCE_LOGS does not name a folder of the Duke logs")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def duke_db(duke_logs, tmp_path_factory):
+    """Shared between tests, so none may change it."""
+    path = tmp_path_factory.mktemp("duke") / "duke.db"
+    import_logs([duke_logs], path)
+    return path
