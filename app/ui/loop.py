@@ -1,4 +1,4 @@
-"""The frame loop. Between frames it waits on the input queue, so inputs are stamped on arrival."""
+"""The frame loop. Between frames it keeps listening, so inputs are stamped on arrival."""
 
 from collections.abc import Callable
 from time import perf_counter_ns, sleep
@@ -9,6 +9,8 @@ from app.ui.inputs import Input
 from app.ui.window import Window
 
 FRAME_NS = 10**9 // 60
+_DRAWING_NS = 9_000_000  # how long before it is due a frame is begun
+_POLL_NS = 500_000
 
 
 class Screen:
@@ -30,8 +32,8 @@ class Screen:
         """Call `listen` between the parts, so that no input waits long for its stamp."""
         raise NotImplementedError
 
-    def shown(self, began_ns: int, shown_ns: int) -> None:
-        """A frame that was begun at one instant went to the display at the other."""
+    def shown(self, work_ns: int, shown_ns: int) -> None:
+        """A frame that took so long to draw and send went to the display at this instant."""
 
 
 def run(window: Window, screen: Screen) -> None:
@@ -46,19 +48,26 @@ def run(window: Window, screen: Screen) -> None:
         _hand_over(window, screen)
         screen.update(perf_counter_ns())
         screen.draw(surface, window.listen)
-        window.show(screen.crosshair)
-        screen.shown(began_ns, perf_counter_ns())
+        drawing_ns = perf_counter_ns() - began_ns
 
-        # Deadlines keep the rate at 60 Hz. After a stall they start afresh, with no catching up.
-        deadline_ns = max(deadline_ns + FRAME_NS, perf_counter_ns())
+        # Frames go out on the beat, however long each took to draw.
+        _listen_until(deadline_ns, window, screen)
+        sent_ns = perf_counter_ns()
+        window.show(screen.crosshair)
+        shown_ns = perf_counter_ns()
+        screen.shown(drawing_ns + shown_ns - sent_ns, shown_ns)
+
+        # After a stall the beat starts afresh, with no catching up.
+        deadline_ns = (deadline_ns if sent_ns - deadline_ns < 10**6 else sent_ns) + FRAME_NS
+        _listen_until(deadline_ns - _DRAWING_NS, window, screen)
+
+
+def _listen_until(until_ns: int, window: Window, screen: Screen) -> None:
+    window.listen()
+    while not screen.done and (to_go_ns := until_ns - perf_counter_ns()) > 0:
+        _hand_over(window, screen)
+        sleep(min(to_go_ns, _POLL_NS) / 1e9)
         window.listen()
-        while not screen.done and (to_go_ns := deadline_ns - perf_counter_ns()) > 0:
-            if to_go_ns > 1_200_000:
-                window.listen(1)
-                _hand_over(window, screen)
-            else:
-                sleep(to_go_ns / 1e9)
-                window.listen()
 
 
 def _hand_over(window: Window, screen: Screen) -> None:

@@ -43,13 +43,13 @@ class FrameStatistics:
         self._work_ms, self._intervals_ms = array("f"), array("f")
         self._last_shown_ns: int | None = None
 
-    def add(self, began_ns: int, shown_ns: int) -> float:
+    def add(self, work_ns: int, shown_ns: int) -> float:
         """Count a frame, and return the time since the one before it."""
         interval_ms = 0.0
         if self._last_shown_ns is not None:
             interval_ms = (shown_ns - self._last_shown_ns) / 1e6
             self._intervals_ms.append(interval_ms)
-            self._work_ms.append((shown_ns - began_ns) / 1e6)
+            self._work_ms.append(work_ns / 1e6)
         self._last_shown_ns = shown_ns
         return interval_ms
 

@@ -89,13 +89,12 @@ class Window:
             cursor = pygame.SYSTEM_CURSOR_CROSSHAIR if crosshair else pygame.SYSTEM_CURSOR_ARROW
             pygame.mouse.set_cursor(cursor)
 
-    def listen(self, timeout_ms: int = 0) -> None:
-        """Stamp and queue whatever has arrived, waiting up to `timeout_ms` for something to.
+    def listen(self) -> None:
+        """Stamp and queue whatever has arrived.
 
         SDL keeps no arrival times, so a stamp is only as good as the gap between these calls.
         """
-        waited = [pygame.event.wait(timeout_ms)] if timeout_ms else []
-        events = waited + pygame.event.get()
+        events = pygame.event.get()
         clock_ns = perf_counter_ns()
         for event in events:
             self.inputs.extend(self._translate(event, clock_ns))

@@ -63,8 +63,8 @@ class WindowLog:
         shown_ms = round(self._clock.exact_ms(shown_ns), 2)
         self.note("presented", what=what, event=event_index, shown_ms=shown_ms)
 
-    def frame(self, began_ns: int, shown_ns: int) -> None:
-        if (interval_ms := self.frames.add(began_ns, shown_ns)) > STALL_MS:
+    def frame(self, work_ns: int, shown_ns: int) -> None:
+        if (interval_ms := self.frames.add(work_ns, shown_ns)) > STALL_MS:
             self.note("stall", length_ms=round(interval_ms, 1))
         # The pointer's latest place, at most once a frame. Half a frame's grace absorbs jitter.
         if self._unlogged_move and shown_ns >= self._next_move_ns - FRAME_NS // 2:

@@ -47,7 +47,7 @@ class Driver:
         self.screen.update(self.clock_ns)
         if draw:
             self.screen.draw(self.window.surface, lambda: None)
-            self.screen.shown(self.clock_ns, self.clock_ns)
+            self.screen.shown(0, self.clock_ns)
 
     def pixel(self, point):
         return tuple(map(int, self.painter.to_px(point)))

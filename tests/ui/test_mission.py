@@ -141,7 +141,7 @@ def test_pointer_motion_is_logged_at_no_more_than_60_hz(mission):
     for step in range(1000):
         mission.post(pygame.MOUSEMOTION, pos=(step, 5))
         mission.frame(1, draw=False)
-        mission.screen.shown(mission.clock_ns, mission.clock_ns)
+        mission.screen.shown(0, mission.clock_ns)
     assert 58 <= len(mission.tape.of(PointerMove)) <= 61
 
 

@@ -71,6 +71,8 @@ class Studio:
         for setting in sorted(self._settings):
             number = world.scenes_shown[setting]
             wanted.append(lay_out(world.scenario.search, self._seed, setting, number))
+        for scene in self._pictures.keys() - wanted:
+            self._pictures[scene].cancel()
         self._pictures = {
             scene: self._pictures.get(scene) or self._painter.submit(paint_scene, scene)
             for scene in wanted

@@ -294,9 +294,9 @@ class MissionScreen(Screen):
     def draw_over_panels(self) -> None:
         """For the screens that build on this one. They draw only in `areas_drawn_over`."""
 
-    def shown(self, began_ns: int, shown_ns: int) -> None:
+    def shown(self, work_ns: int, shown_ns: int) -> None:
         if self.phase == "mission":
-            self.log.frame(began_ns, shown_ns)
+            self.log.frame(work_ns, shown_ns)
             for index, what in self._in_frame.items():
                 self.log.presented(what, index, shown_ns)
                 del self._to_present[index]
