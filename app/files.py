@@ -37,8 +37,12 @@ def read_text(path: Path) -> str:
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Keys are read without regard to letter case."""
+    # Settings copied from a web page have no-break spaces around their equals signs.
+    text = re.sub(
+        r"(?m)^[\w.\s-]{0,200}?=[ \xa0]*", lambda key: key[0].replace("\xa0", " "), read_text(path)
+    )
     try:
-        return dict(_lower_keys(tomllib.loads(read_text(path)), path))
+        return dict(_lower_keys(tomllib.loads(text), path))
     except tomllib.TOMLDecodeError as error:
         raise Refusal(f"{path}: is not valid TOML: {error}") from error
     except (RecursionError, ValueError) as error:

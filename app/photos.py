@@ -69,6 +69,6 @@ def _photo(folder: Path, cells: dict[str, str]) -> dict[str, Any]:
 
 def _pixels(column: str, text: str) -> int:
     # Three digits after a point or a comma could be thousands or a fraction.
-    if not re.fullmatch(r"\d{1,5}([.,](\d{1,2}|\d{4,}))?", text):
+    if not re.fullmatch(r"\d{1,5}([.,](\d{1,2}|\d{4,}))?([eE]\+?0?\d)?", text):
         raise Refusal(f'{column}: should be a number of pixels, such as 1250, not "{text}"')
     return round(float(text.replace(",", ".")))

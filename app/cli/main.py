@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from io import TextIOWrapper
 
 import typer
 
@@ -29,6 +30,8 @@ cli.command()(models.evaluate)
 def main() -> None:
     # A polite kill unwinds like Ctrl-C, so that the writer finishes and no file is half written.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for consoles that lack a character
     try:
         cli(prog_name="reschu")
     except Refusal as refusal:

@@ -33,10 +33,13 @@ class Painter:
         self._left = round((window_px[0] - layout[0] * self.scale) / 2)
         self._top = round((window_px[1] - layout[1] * self.scale) / 2)
         self._language = language
+        self._fade = 0.0
         self.cut_short: set[str] = set()  # texts that did not fit even when shrunk
         self._label = lru_cache(maxsize=1024)(self._render)
         self.wrap = lru_cache(maxsize=256)(self._wrap)
-        self._sprite = lru_cache(maxsize=512)(lambda make, *how: make(self.scale, *how))
+        self._sprite = lru_cache(maxsize=512)(
+            lambda fade, make, *how: faded(make(self.scale, *how), fade)
+        )
         self._film = lru_cache(maxsize=8)(_film)
 
     def to_px(self, point: XY) -> tuple[float, float]:
@@ -74,11 +77,11 @@ class Painter:
 
     def line(self, start: XY, end: XY, colour: Colour, width: float = 1) -> None:
         ends = self.to_px(start), self.to_px(end)
-        pygame.draw.aaline(self.surface, colour, *ends, self.width_px(width))
+        pygame.draw.aaline(self.surface, self._ink(colour), *ends, self.width_px(width))
 
     def sprite(self, centre: XY, make: Callable[..., Surface], *how: Any) -> None:
         """Draw `make(scale, *how)`, which is made once and kept."""
-        image = self._sprite(make, *how)
+        image = self._sprite(self._fade, make, *how)
         x, y = self.to_px(centre)
         self.surface.blit(image, (round(x - image.width / 2), round(y - image.height / 2)))
 
@@ -90,6 +93,20 @@ class Painter:
             yield
         finally:
             self.surface.set_clip(before)
+
+    @contextmanager
+    def fading(self, share: float) -> Iterator[None]:
+        """Lines, sprites and text come out as if under a veil, without the cost of one."""
+        self._fade = share
+        try:
+            yield
+        finally:
+            self._fade = 0.0
+
+    def _ink(self, colour: Colour) -> Colour:
+        return (
+            tuple(pygame.Color(colour).lerp(theme.BACKGROUND, self._fade)) if self._fade else colour
+        )
 
     def text(
         self,
@@ -103,7 +120,7 @@ class Painter:
     ) -> None:
         """One line, centred vertically, and never wider than `rect`."""
         area = self.rect_px(rect)
-        label = self._label(text, size, colour, bold, italic, area.width)
+        label = self._label(text, size, self._ink(colour), bold, italic, area.width)
         spare = area.width - label.width
         left = area.left + {"left": 0, "centre": spare // 2, "right": spare}[align]
         self.surface.blit(label, (left, area.centery - (label.height + 1) // 2))
@@ -167,6 +184,15 @@ class Painter:
             return font.render(shown, True, colour)
         except pygame.error:  # SDL refuses text of zero width, such as a lone joiner
             return Surface((0, 0))
+
+
+def faded(image: Surface, share: float) -> Surface:
+    """Mix an image with the window's background, in place."""
+    if share:
+        image.fill([round(255 * (1 - share))] * 3, special_flags=pygame.BLEND_RGB_MULT)
+        added = [round(part * share) for part in theme.BACKGROUND]
+        image.fill(added, special_flags=pygame.BLEND_RGB_ADD)
+    return image
 
 
 def _drawable(text: str) -> str:

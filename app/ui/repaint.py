@@ -13,12 +13,13 @@ from sim.core.view import View
 # What only time changes is refreshed one panel a frame: the map at 30 Hz, where a vehicle moves
 # a tenth of a pixel a step, and the others at 10 Hz.
 _TURNS = ("map", "timeline", "map", "sidebar", "map", "inference")
+_TURNS_IN_A_SEARCH = ("map", None, "timeline", "sidebar", None, "inference")  # the camera is busy
 
 
 class Repainter:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
-        self._turns = cycle(_TURNS)
+        self._turns = cycle(zip(_TURNS, _TURNS_IN_A_SEARCH, strict=True))
         self._drawn: dict[str, object] = {}
         self._covered: list[FRect] = []
 
@@ -29,7 +30,11 @@ class Repainter:
         self, panels: Sequence[Panel], view: View, to_cover: list[FRect], listen: Callable[[], None]
     ) -> None:
         """`to_cover` are the areas that the caller will then draw over."""
-        painter, pointer, turn = self._desk.painter, self._desk.pointer, next(self._turns)
+        painter, pointer, turn = (
+            self._desk.painter,
+            self._desk.pointer,
+            next(self._turns)[bool(view.search)],
+        )
         spoilt, self._covered = self._covered + to_cover, to_cover
         if not self._drawn:
             painter.surface.fill(theme.BACKGROUND)

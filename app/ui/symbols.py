@@ -88,8 +88,10 @@ def hale_disc(scale: float) -> Surface:
 
 def diamond(scale: float, fill: Colour, dashed: bool) -> Surface:
     """Grey targets also have a dashed edge, so that telling them from red needs no colour."""
-    sketch = Sketch(23, scale)
+    sketch = Sketch(24, scale)
     corners = [Point(0, -21), Point(21, 0), Point(0, 21), Point(-21, 0)]
+    if not dashed:  # without colour vision, red is close to the land's own shade
+        sketch.shape((255, 255, 255, 190), [(x * 1.12, y * 1.12) for x, y in corners])
     sketch.shape(fill, corners)
     sketch.outline(theme.BLACK, 1.4, corners)
     for start, end in zip(corners, [*corners[1:], corners[0]], strict=True) if dashed else ():

@@ -8,6 +8,7 @@ from pygame import FRect, Surface
 
 from app.ui import symbols, theme
 from app.ui.layout import MAP_AREA, UNITS_PER_CELL, cell_at, on_screen
+from app.ui.painter import faded
 from app.ui.panels import map_hits
 from app.ui.panels.advice import draw_advice
 from app.ui.panels.base import Desk, Panel, is_unlocked
@@ -21,6 +22,7 @@ from sim.core.view import Vehicle, View
 
 _GRID_CELLS = 5
 _BORDER = 5
+_LOCKED_FADE, _PLACING_FADE = 0.5, 0.2
 
 
 class MapPanel(Panel):
@@ -31,7 +33,7 @@ class MapPanel(Panel):
         self.gestures = MapGestures(desk)
         self.status = MapStatus(desk, self.gestures)
         self._terrain: Surface | None = None
-        self._backdrop = Surface((0, 0))
+        self._backdrops: dict[float, Surface] = {}
 
     def notice(self, timed: TimedEvent) -> None:
         self.gestures.notice(timed.event)
@@ -68,34 +70,36 @@ class MapPanel(Panel):
     def draw(self, view: View) -> None:
         painter, gesture = self.painter, self.gestures.current
         self.draw_border()
-        with painter.within(MAP_AREA):
-            self._draw_backdrop()
+        fade, border = 0.0, None
+        if not is_unlocked(view):
+            fade, border = _LOCKED_FADE, theme.LOCKED_BORDER
+        elif gesture and gesture.is_placing:
+            fade, border = _PLACING_FADE, theme.PLACING_BORDER
+        with painter.within(MAP_AREA), painter.fading(fade):
+            self._draw_backdrop(fade)
             self._draw_symbols(view)
             if gesture and gesture.edit and not gesture.menu_at:
                 self._draw_preview(view, gesture)
             if view.suggestion:
                 draw_advice(painter, view, view.suggestion.advice)
-        if not is_unlocked(view):
-            painter.veil(MAP_AREA, (*theme.BACKGROUND, 128))
-            painter.frame(MAP_AREA, theme.LOCKED_BORDER, _BORDER)
-        elif gesture and gesture.is_placing:
-            painter.veil(MAP_AREA, (*theme.BACKGROUND, 51))
-            painter.frame(MAP_AREA, theme.PLACING_BORDER, _BORDER)
+        if border:
+            painter.frame(MAP_AREA, border, _BORDER)
         self.status.draw(view)
         self.draw_buttons(view)
 
-    def _draw_backdrop(self) -> None:
+    def _draw_backdrop(self, fade: float) -> None:
         area = self.painter.rect_px(MAP_AREA)
         terrain = self.desk.studio.terrain(area.width / MAP_WIDTH)
         if terrain is None:
             self.painter.fill(MAP_AREA, theme.STRIP)
             return
-        if terrain is not self._terrain or area.size != self._backdrop.size:
-            self._terrain = terrain
-            self._backdrop = Surface(area.size, 0, self.painter.surface)
-            self._backdrop.blit(pygame.transform.smoothscale(terrain, area.size), (0, 0))
-            _rule_grid(self._backdrop)
-        self.painter.surface.blit(self._backdrop, area)
+        if terrain is not self._terrain or area.size != self._backdrops[0].size:
+            plain = Surface(area.size, 0, self.painter.surface)
+            plain.blit(pygame.transform.smoothscale(terrain, area.size), (0, 0))
+            _rule_grid(plain)
+            fades = (0, _PLACING_FADE, _LOCKED_FADE)
+            self._terrain, self._backdrops = terrain, {f: faded(plain.copy(), f) for f in fades}
+        self.painter.surface.blit(self._backdrops[fade], area)
 
     def _draw_symbols(self, view: View) -> None:
         painter, hazards = self.painter, view.scenario.hazards

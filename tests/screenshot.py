@@ -1,0 +1,41 @@
+"""Regenerates the README's picture: `python -m tests.screenshot`.
+
+The synthetic operator plays until the assistant has something to show.
+"""
+
+import os
+from pathlib import Path
+
+import pygame
+
+from app.ui.puppet import Puppet
+from tests.helpers import setup_of
+from tests.ui.driver import Mission
+
+
+def play_until(mission, is_time):
+    puppet = Puppet(mission.screen, mission.send)
+    while mission.trial.running and not is_time(mission.view):
+        puppet.tick(mission.clock_ns)
+        mission.frame(80, draw=bool(mission.view.search))
+    mission.await_pictures()
+    for _ in range(6):
+        mission.frame(0)
+    return mission.window.surface
+
+
+def worth_showing(view):
+    return view.now_ms > 280_000 and view.suggestion and view.suggestion.advice.rule != "engage"
+
+
+def main():
+    os.environ["SDL_VIDEODRIVER"] = os.environ["SDL_AUDIODRIVER"] = "dummy"
+    docs = Path(__file__).parents[1] / "docs"
+    with Mission(setup_of("duke-4", seed=3, assistant="expert")) as mission:
+        pygame.image.save(play_until(mission, worth_showing), docs / "mission.jpg")
+        searching = play_until(mission, lambda view: view.search and view.search.mark)
+        pygame.image.save(searching.subsurface(0, 0, 452, 780), docs / "visual-task.jpg")
+
+
+if __name__ == "__main__":
+    main()
