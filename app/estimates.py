@@ -21,6 +21,11 @@ class Estimate(NamedTuple):
     last_action: Action | None
     surprise_bits: float | None  # of the last action
 
+    @property
+    def action_index(self) -> int | None:
+        """The action that led to this estimate, if one did."""
+        return self.actions_seen - 1 if self.cause == "action" else None
+
 
 class Estimator:
     def __init__(self, model: OperatorModel) -> None:

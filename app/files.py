@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -20,15 +21,39 @@ _MAX_PROBLEMS = 20
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def read_text(path: Path) -> str:
-    """Decode what Notepad, Excel and other editors save."""
+_files_read: ContextVar[dict[Path, bytes] | None] = ContextVar("files_read", default=None)
+
+
+@contextmanager
+def keeping_copies() -> Iterator[dict[Path, bytes]]:
+    """Collect every file that is read within, exactly as it was read."""
+    copies: dict[Path, bytes] = {}
+    token = _files_read.set(copies)
+    try:
+        yield copies
+    finally:
+        _files_read.reset(token)
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise Refusal(f"{path}: cannot be read: {error.strerror}") from error
-    if len(data) > MAX_FILE_BYTES:
-        raise Refusal(f"{path}: is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+            data = file.read(limit + 1)
+    except (OSError, ValueError) as error:
+        raise Refusal(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from error
+    if len(data) > limit:
+        raise Refusal(f"{path}: is larger than the limit of {limit // 2**20} MiB")
+    if (copies := _files_read.get()) is not None:
+        copies[path.resolve()] = data
+    return data
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path), path)
+
+
+def decode(data: bytes, path: object) -> str:
+    """Decode what Notepad, Excel and other editors save."""
     text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if text is None:
         raise Refusal(f"{path}: is not a text file")
@@ -88,6 +113,18 @@ def validate(model: type[Model], data: Any, source: object) -> Model:
         if len(problems) > _MAX_PROBLEMS:
             problems[_MAX_PROBLEMS:] = [f"and {len(problems) - _MAX_PROBLEMS} more problems"]
         raise Refusal("\n".join(f"{source}: {problem}" for problem in problems)) from error
+
+
+def find_file(name_or_file: str, folder: Path, bundled: Path, what: str) -> Path:
+    """A bundled TOML file by its name, or else a path from `folder`."""
+    names = sorted(path.stem for path in bundled.glob("*.toml"))
+    if (name := name_or_file.strip().lower()) in names:
+        return bundled / f"{name}.toml"
+    path = folder / name_or_file.replace("\\", "/")
+    if not path.suffix and not path.exists():
+        hint = did_you_mean(name, names)
+        raise Refusal(f"{name_or_file}: is neither a file nor a bundled {what}; {hint}")
+    return path
 
 
 def did_you_mean(word: str, known: list[str]) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -100,6 +101,7 @@ def load_model(path: Path | None = None) -> OperatorModel:
     return parse_model(read_text(path), path)
 
 
+@lru_cache(maxsize=8)  # most trials of a database share their model
 def parse_model(text: str, source: Path) -> OperatorModel:
     try:
         data = json.loads(text)

@@ -4,12 +4,11 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from app.files import overlay
-from app.trial import Setup
+from app.trial import OPEN_ENDED_S, Setup
 from sim.core.scenario import Scenario
 
 Mode = Literal["mission", "practice", "tutorial", "demo"]
 
-_OPEN_ENDED_S = 6000  # the original's training length
 _TUTORIAL_SEED = 1  # so that everyone is taught on the same map
 
 
@@ -25,8 +24,8 @@ def trials_for(mode: Mode, setup: Setup) -> list[Setup]:
             return [tutorial(setup), practice(setup)]
 
 
-def practice(setup: Setup) -> Setup:
-    scenario = _changed(setup.scenario, {})
+def practice(setup: Setup, duration_s: float | None = None) -> Setup:
+    scenario = _changed(setup.scenario, {"duration_s": duration_s or OPEN_ENDED_S})
     return replace(setup, scenario=scenario, rehearsal="practice")
 
 
@@ -58,7 +57,7 @@ def tutorial(setup: Setup) -> Setup:
 
 
 def _changed(scenario: Scenario, changes: dict[str, Any]) -> Scenario:
-    """A rehearsal has no time limit to speak of, and uses up none of the mission's pictures."""
+    """A rehearsal has no script, and uses up none of the mission's pictures."""
     search: dict[str, Any] = {"photos": [], "sequence": None, "round": 1000}
-    rehearsal = {"duration_s": _OPEN_ENDED_S, "search": search}
+    rehearsal = {"duration_s": OPEN_ENDED_S, "search": search, "script": []}
     return Scenario.model_validate(overlay(scenario.model_dump(), rehearsal | changes))

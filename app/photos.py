@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from app.errors import Refusal
+from app.files import read_bytes
 from app.tables import read_table
 from sim.core.camera import RIM_PX, smallest_picture
 
 COLUMNS = ("file", "vehicle", "prompt", "x", "y", "tolerance")
 _MAX_PHOTOS, _MAX_PROMPT, _MAX_SIDE_PX = 2000, 200, 8000
+_MAX_PHOTO_BYTES = 64 * 2**20
 _VEHICLES = {"male": "male", "uav": "male", "aircraft": "male", "uuv": "uuv"}
 
 
@@ -57,7 +59,7 @@ def _photo(folder: Path, cells: dict[str, str]) -> dict[str, Any]:
         )
     return {
         "file": str(path),
-        "sha256": sha256(path.read_bytes()).hexdigest(),
+        "sha256": sha256(read_bytes(path, _MAX_PHOTO_BYTES)).hexdigest(),
         "vehicle": vehicle,
         "prompt": prompt,
         "answer": [x, y],

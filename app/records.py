@@ -31,6 +31,13 @@ class PointerMove(NamedTuple):
     y: int
 
 
+class Heartbeat(NamedTuple):
+    """Shows a monitor that the trial lives and its log is written. The last one has no time."""
+
+    time_ms: int
+    unix_s: float | None
+
+
 class Note(NamedTuple):
     """A fact about the window or the machine. Unlike an event, it cannot be simulated again."""
 
@@ -39,7 +46,7 @@ class Note(NamedTuple):
     data: dict[str, Any]
 
 
-Record = ev.TimedEvent | TimedCommand | Estimate | RawInput | PointerMove | Note
+Record = ev.TimedEvent | TimedCommand | Estimate | RawInput | PointerMove | Note | Heartbeat
 
 
 @dataclass

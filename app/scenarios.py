@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from app.catalogue import SCENARIOS, bundled_scenarios
+from app.catalogue import SCENARIOS
 from app.errors import Refusal
-from app.files import did_you_mean, overlay, read_toml, validate
+from app.files import find_file, overlay, read_toml, validate
 from app.photos import load_photos
 from sim.core.scenario import Scenario
 
@@ -23,13 +23,7 @@ def load_scenario(
 
 
 def _find(name_or_file: str, folder: Path) -> Path:
-    if name_or_file.lower() in bundled_scenarios():
-        return SCENARIOS / f"{name_or_file.lower()}.toml"
-    path = folder / name_or_file
-    if not path.suffix and not path.exists():
-        hint = did_you_mean(name_or_file, bundled_scenarios())
-        raise Refusal(f"{name_or_file}: is neither a file nor a bundled scenario; {hint}")
-    return path
+    return find_file(name_or_file, folder, SCENARIOS, "scenario")
 
 
 def _settings(path: Path, bases_left: int) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 """The only runner of a trial, windowed or headless: simulator, filter, assistant and recorder."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
+from uuid import uuid4
 
 from app.catalogue import ASSISTANTS
 from app.errors import Refusal
@@ -10,7 +12,7 @@ from app.estimates import Estimate, Estimator
 from app.files import did_you_mean
 from app.models import OperatorModel
 from app.records import Outcome, Record
-from sim.core.commands import Command, TimedCommand
+from sim.core.commands import Command, EndMission, TimedCommand
 from sim.core.events import TimedEvent
 from sim.core.messages import Actor
 from sim.core.scenario import Scenario
@@ -20,9 +22,29 @@ from sim.operators.adviser import Adviser
 from sim.operators.interfaces import Operator
 
 MAX_PARTICIPANT_LENGTH = 64
+FREE_PLAY = "free play"
+OPEN_ENDED_S = 6000  # the original's training length, which stands for no limit
 
 # The assistant is asked on this beat of mission time, so its advice does not depend on frames.
 _ADVICE_PERIOD_MS = 500
+_ENOUGH_PRACTICE_MS = 120_000  # for a synthetic operator
+
+
+class StudyPlace(NamedTuple):
+    study: str
+    session_id: int
+    step: int
+    conditions: dict[str, str]
+    pilot: bool
+
+
+def check_participant(participant: str) -> None:
+    if not (
+        0 < len(participant) <= MAX_PARTICIPANT_LENGTH
+        and participant.isprintable()
+        and participant.strip()
+    ):
+        raise Refusal(f"a participant ID is 1 to {MAX_PARTICIPANT_LENGTH} printable characters")
 
 
 @dataclass(frozen=True)
@@ -33,16 +55,21 @@ class Setup:
     participant: str | None = None
     assistant: str | None = None
     operator: str | None = None  # a synthetic operator's name; None for a person
-    rehearsal: Literal["tutorial", "practice"] | None = None  # these last until they are ended
+    rehearsal: Literal["tutorial", "practice"] | None = None
+    until_score: int | None = None  # ends practice
+    in_study: StudyPlace | None = None
+    uid: str = field(default_factory=lambda: uuid4().hex, init=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.assistant is not None and self.assistant not in ASSISTANTS:
             hint = did_you_mean(self.assistant, list(ASSISTANTS))
             raise Refusal(f'there is no assistant called "{self.assistant}"; {hint}')
-        if self.participant is not None and not (
-            0 < len(self.participant) <= MAX_PARTICIPANT_LENGTH and self.participant.isprintable()
-        ):
-            raise Refusal(f"a participant ID is 1 to {MAX_PARTICIPANT_LENGTH} printable characters")
+        if self.participant is not None:
+            check_participant(self.participant)
+
+    @property
+    def dataset(self) -> str:
+        return self.in_study.study if self.in_study else FREE_PLAY
 
     @property
     def source(self) -> Literal["human", "simulated"]:
@@ -54,7 +81,7 @@ class Setup:
 
     @property
     def is_open_ended(self) -> bool:
-        return self.rehearsal is not None
+        return self.rehearsal is not None and self.scenario.duration_s >= OPEN_ENDED_S
 
 
 class Recorder(Protocol):
@@ -69,7 +96,7 @@ class Trial:
         self.commands: list[TimedCommand] = []
         self.estimates: list[Estimate] = []
         self.outcome = Outcome()
-        self._recorder = recorder
+        self.listeners: list[Callable[[Record], None]] = [] if recorder is None else [recorder.add]
         self._estimator = Estimator(setup.model)
         self._adviser = (
             Adviser(resolve_name(ASSISTANTS[setup.assistant])()) if setup.assistant else None
@@ -103,12 +130,14 @@ class Trial:
         self._read_events()
 
     def advance(self, to_ms: int) -> None:
-        while self._adviser and self.running and self._next_advice_ms <= to_ms:
+        while self._adviser and self._next_advice_ms <= to_ms:
             self.simulator.advance(self._next_advice_ms)
             self._read_events()
+            if not self.simulator.time_flows:
+                break
             self._next_advice_ms += _ADVICE_PERIOD_MS
             state = zip(self.setup.model.state_names, self.estimate.probabilities, strict=True)
-            if self.running and (command := self._adviser.review(self.view, dict(state))):
+            if command := self._adviser.review(self.view, dict(state)):
                 self.submit(command, "assistant")
         self.simulator.advance(to_ms)
         self._read_events()
@@ -120,11 +149,14 @@ class Trial:
         self.record(timed)
         done = self.simulator.submit(command, actor)
         self._read_events()
+        enough = self.setup.until_score
+        if enough and self.running and self.simulator.world.score >= enough:
+            self.submit(EndMission("complete"), "system")
         return done
 
     def record(self, record: Record) -> None:
-        if self._recorder is not None:
-            self._recorder.add(record)
+        for listener in self.listeners:
+            listener(record)
 
     def _read_events(self) -> None:
         for timed in self.events[self._events_read :]:
@@ -146,5 +178,8 @@ def run_headless(setup: Setup, operator: Operator, recorder: Recorder | None = N
         commands, busy_ms = operator.act(trial.view)
         for command in commands:
             trial.submit(command)
-        trial.advance(trial.now_ms + busy_ms if busy_ms else trial.simulator.next_due_ms)
+        if setup.is_open_ended and not setup.until_score and trial.now_ms >= _ENOUGH_PRACTICE_MS:
+            trial.submit(EndMission("complete"))
+        if busy_ms or not commands:
+            trial.advance(trial.now_ms + busy_ms if busy_ms else trial.simulator.next_due_ms)
     return trial

@@ -11,6 +11,7 @@ from app.files import did_you_mean, read_toml
 from app.paths import ASSETS
 
 if TYPE_CHECKING:
+    from sim.core.events import Question
     from sim.core.scene import Scene
 
 _MAX_LENGTH = 2000
@@ -31,6 +32,9 @@ class Words:
         if scene.photo:
             return scene.photo.prompt
         return self(f"prompt.{scene.answer.kind}", colour=self(f"colour.{scene.answer.colour}"))
+
+    def question(self, question: "Question") -> str:
+        return question.text or self(f"probe.{question.topic}", vehicle=question.vehicle)
 
     def action(self, symbol: str) -> str:
         kind, _, mode = symbol.partition(".")

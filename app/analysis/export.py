@@ -1,79 +1,63 @@
-"""Writes the database as tidy CSV tables."""
+"""Writes tables as CSV and Parquet files."""
 
-import csv
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections import Counter
+from collections.abc import Collection
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import polars as pl
+
+from app.analysis import codebook
+from app.analysis.tables import Tables, Track
 from app.files import check_free, writing
-from app.records import RawInput
-from app.store.reader import Reader, StoredTrial
-from hmm.grammar import actions
-from sim.core.messages import to_json
-
-Row = Sequence[object]
-
-_COLUMNS = {
-    "trials": [name.replace("length_ms", "length_s") for name in StoredTrial._fields],
-    "inputs": ["trial_id", "index", "time_s", "clock_s", *RawInput._fields[2:]],
-    "events": ["trial_id", "index", "time_s", "type", "actor", "vehicle", "assisted", "data"],
-    "actions": ["trial_id", "index", "time_s", "symbol", "vehicle", "assisted"],
-}
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+from app.store.reader import Reader
 
 
-@contextmanager
-def csv_table(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Iterable[Row]], None]]:
-    """Yield a function that adds rows. The byte-order mark is what makes Excel read UTF-8."""
-    with writing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(columns)
-        yield lambda rows: table.writerows(map(_as_text, row) for row in rows)
-
-
-def _as_text(cell: object) -> object:
-    """Keep a spreadsheet from running someone's text as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+def write_csv(table: pl.LazyFrame, path: Path) -> None:
+    """The byte-order mark makes Excel read UTF-8, and a leading ' keeps it from running text."""
+    table.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1")).sink_csv(
+        path, include_bom=True
+    )
 
 
 def export(
     reader: Reader,
     folder: Path,
+    formats: Collection[str] = ("csv", "parquet"),
+    with_pointer: bool = True,
     force: bool = False,
-    track: Callable[[list[StoredTrial]], Iterable[StoredTrial]] = iter,
+    track: Track = iter,
 ) -> dict[str, int]:
-    """Write every trial, and return the number of rows in each file."""
-    paths = {name: folder / f"{name}.csv" for name in _COLUMNS}
-    for path in paths.values():
+    """Write every trial, and return each table's number of rows. No file is left half written."""
+    names = [name for name in codebook.table_names() if with_pointer or name != "pointer"]
+    paths = [folder / f"{name}.{suffix}" for name in names for suffix in formats]
+    for path in (*paths, folder / "codebook.csv"):
         check_free(path, force)
-    counts = dict.fromkeys(_COLUMNS, 0)
-    with ExitStack() as files:
-        add = {name: files.enter_context(csv_table(paths[name], _COLUMNS[name])) for name in paths}
-        for trial in track(reader.trials()):
-            for name, rows in _tables(reader, trial).items():
-                add[name](rows)
-                counts[name] += len(rows)
-    return {paths[name].name: count for name, count in counts.items()}
+    tables, counts = Tables(reader), Counter[str]()
+    with ExitStack() as stack:
+        write_csv(
+            _codebook(names, tables.factors), stack.enter_context(writing(folder / "codebook.csv"))
+        )
+        scratch = Path(stack.enter_context(TemporaryDirectory(dir=folder, prefix=".pieces-")))
+        pieces: dict[str, list[Path]] = {name: [] for name in names}
+        for number, (name, frame) in enumerate(tables.batches(names, track)):
+            if frame.height or not pieces[name]:
+                pieces[name].append(scratch / f"{number}.arrow")
+                frame.write_ipc(pieces[name][-1], compression="lz4")
+                counts[name] += frame.height
+        for path in paths:
+            table = pl.scan_ipc(pieces[path.stem], glob=False)
+            partial = stack.enter_context(writing(path))
+            write_csv(table, partial) if path.suffix == ".csv" else table.sink_parquet(partial)
+    return {name: counts[name] for name in names}
 
 
-def _tables(reader: Reader, trial: StoredTrial) -> dict[str, list[Row]]:
-    number, events = trial.trial_id, reader.events(trial.trial_id)
-    length_s = None if trial.length_ms is None else trial.length_ms / 1000
-    return {
-        "trials": [list((trial._asdict() | {"length_ms": length_s}).values())],
-        "inputs": [
-            (number, row.seq, row.time_ms / 1e3, row.clock_us / 1e6, *row[4:])
-            for row in reader.rows("inputs", number)
-        ],
-        "events": [
-            (
-                *(number, index, time_ms / 1e3, event.NAME, actor),
-                *(getattr(event, "vehicle", None), int(assisted), to_json(event)),
-            )
-            for index, (time_ms, actor, event, assisted) in enumerate(events)
-        ],
-        "actions": [
-            (number, index, time_ms / 1e3, symbol, vehicle, int(assisted))
-            for index, (time_ms, symbol, vehicle, assisted) in enumerate(actions(events))
-        ],
-    }
+def _codebook(names: list[str], factors: list[str]) -> pl.LazyFrame:
+    rows: list[tuple[str | None, ...]] = []
+    for name in names:
+        rows.append((name, None, None, None, codebook.about(name)))
+        for column, (kind, unit, meaning) in codebook.columns(name, factors).items():
+            rows.append((name, column, kind, unit or None, meaning))
+    schema = dict.fromkeys(("table", "column", "type", "unit", "meaning"), pl.String)
+    return pl.LazyFrame(rows, schema, orient="row")

@@ -1,16 +1,17 @@
 """Scores a model, as it is, on stored trials."""
 
-from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from app.analysis.corpus import Corpus
+from app.files import writing
 from app.models import OperatorModel
 from hmm.grammar import SYMBOLS
 from hmm.inference.filter import forecasts
 from hmm.learn.evaluation import Score, score
 from hmm.model import Array
-
-FORECAST_COLUMNS = ("trial_id", "index", "symbol", *SYMBOLS)
 
 
 class Evaluation(NamedTuple):
@@ -26,8 +27,17 @@ def evaluate(model: OperatorModel, corpus: Corpus) -> Evaluation:
     return Evaluation(score(tables, corpus.sequences), seen, tables)
 
 
-def forecast_rows(corpus: Corpus, evaluation: Evaluation) -> Iterator[tuple[object, ...]]:
-    trials = zip(corpus.chosen.trials, corpus.sequences, evaluation.tables, strict=True)
-    for trial, sequence, table in trials:
-        for index, (symbol, row) in enumerate(zip(sequence, table.tolist(), strict=True)):
-            yield trial.trial_id, index, SYMBOLS[symbol], *row
+def write_forecasts(corpus: Corpus, evaluation: Evaluation, path: Path) -> None:
+    import polars as pl
+
+    from app.analysis.export import write_csv
+
+    places = [
+        (trial.trial_id, index, SYMBOLS[symbol])
+        for trial, sequence in zip(corpus.chosen.trials, corpus.sequences, strict=True)
+        for index, symbol in enumerate(sequence)
+    ]
+    table = pl.DataFrame(places, ["trial_id", "index", "symbol"], orient="row")
+    table = table.hstack(pl.DataFrame(np.concatenate(evaluation.tables), SYMBOLS, orient="row"))
+    with writing(path) as partial:
+        write_csv(table.lazy(), partial)

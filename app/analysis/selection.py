@@ -24,6 +24,7 @@ class Chosen(NamedTuple):
 def reasons_to_leave_out(trial: StoredTrial) -> list[str]:
     holds = {
         "simulated": trial.source == "simulated",
+        "pilot": trial.pilot,
         trial.purpose: trial.purpose != "mission",
         "unfinished": trial.status != "complete",
     }

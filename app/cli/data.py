@@ -1,6 +1,7 @@
 """Commands that list, import and export trials."""
 
 from dataclasses import asdict
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -68,22 +69,29 @@ def import_(
         print(f"{report.already_present} already there, {len(report.skipped)} skipped")
 
 
+class Format(StrEnum):
+    csv = "csv"
+    parquet = "parquet"
+
+
 def export(
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")],
     db: Db = None,
+    only: Annotated[Format | None, Option("--format", help="Only this; by default both.")] = None,
+    pointer: Annotated[bool, Option(help="Include pointer motion, the largest table.")] = True,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Write every trial as CSV tables."""
+    """Write every trial and session as tidy tables, with a codebook."""
     from app.analysis.export import export as write_tables
     from app.store.database import Database
     from app.store.reader import snapshot
 
-    path = database_path(db)
+    path, formats = database_path(db), [only] if only else list(Format)
     with Database(path) as database, snapshot(database) as reader:
-        counts = write_tables(reader, out, force, tracked("Exporting"))
+        counts = write_tables(reader, out, formats, pointer, force, tracked("Exporting"))
     if as_json:
         print_json({"database": path, "out": out, "rows": counts})
         return
-    print_table(["file", "rows"], [(out / name, count) for name, count in counts.items()])
-    print(f"From {path}")
+    print_table(["table", "rows"], counts.items())
+    print(f"Wrote them and codebook.csv to {out}, from {path}")

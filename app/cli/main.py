@@ -6,7 +6,7 @@ from io import TextIOWrapper
 
 import typer
 
-from app.cli import data, doctor, models, play, simulate
+from app.cli import data, doctor, models, monitor, play, simulate, study
 from app.errors import Refusal
 
 cli = typer.Typer(
@@ -18,6 +18,10 @@ cli = typer.Typer(
 cli.callback(invoke_without_command=True)(play.launcher)
 cli.command()(play.play)
 cli.command()(play.demo)
+cli.command()(study.new)
+cli.command()(study.check)
+cli.command()(study.run)
+cli.command()(monitor.monitor)
 cli.command()(doctor.doctor)
 cli.command()(simulate.simulate)
 cli.command()(data.trials)

@@ -93,7 +93,6 @@ def evaluate(
 ) -> None:
     """Score a model's forecasts of each next action."""
     from app.analysis import scoring
-    from app.analysis.export import csv_table
     from app.files import check_free
     from app.models import load_model
 
@@ -103,8 +102,7 @@ def evaluate(
     corpus = _corpus(db, datasets, pool, include)
     result = scoring.evaluate(model, corpus)
     if forecasts:
-        with csv_table(forecasts, scoring.FORECAST_COLUMNS) as add:
-            add(scoring.forecast_rows(corpus, result))
+        scoring.write_forecasts(corpus, result, forecasts)
     if as_json:
         seen = {"seen_in_training": result.seen_in_training, "left_out": corpus.chosen.left_out}
         print_json({"model": model.name, **corpus.summary(), **result.score._asdict(), **seen})

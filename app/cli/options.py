@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 class Extra(StrEnum):
     simulated = "simulated"
     practice = "practice"
+    tutorial = "tutorial"
+    pilot = "pilot"
     unfinished = "unfinished"
 
 

@@ -16,7 +16,7 @@ from app.seeds import seed_or_random
 if TYPE_CHECKING:
     from app.modes import Mode
     from app.trial import Setup
-    from app.ui.screens.mission import Presentation
+    from app.ui.panels.base import Presentation
     from app.ui.sitting import Played
     from app.ui.window import Window
 
@@ -87,7 +87,7 @@ def play(
     db: opt.Db = None,
 ) -> None:
     """Play one trial."""
-    from app.ui.screens.mission import Presentation
+    from app.ui.panels.base import Presentation
     from app.words import load_words
 
     if duration and mode != PlayMode.mission:
@@ -115,7 +115,7 @@ def demo(
     db: opt.OptionalDb = None,
 ) -> None:
     """Watch a synthetic operator play, with live inference."""
-    from app.ui.screens.mission import Presentation
+    from app.ui.panels.base import Presentation
     from app.words import load_words
 
     setup = opt.setup(scenario_name, duration, seed_or_random(seed), model_file)

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 from app.store import schema
 from app.store.database import Database
 from app.store.rows import TrialRows, dataset_id
-from app.store.writer import FREE_PLAY
+from app.trial import FREE_PLAY
 from app.version import code_version
 from sim.core.events import TimedEvent
 
@@ -53,6 +53,7 @@ class Importer:
             "source": "imported",
             "source_file": source_file,
             "purpose": "mission",
+            "pilot": False,
             "scenario": scenario,
             "code_version": code_version(),
         }

@@ -1,14 +1,18 @@
 """Reads stored trials back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
 from app.errors import Refusal
+from app.estimates import Estimate
+from app.liveness import is_alive
+from app.models import OperatorModel, parse_model
 from app.store import schema
 from app.store.database import Database
+from hmm.grammar import actions
 from sim.core.commands import Command, TimedCommand
 from sim.core.events import Event, SceneShown, TimedEvent
 from sim.core.messages import Message, from_json
@@ -38,23 +42,58 @@ class StoredTrial(NamedTuple):
     code_version: str
     rules_version: int | None
     uid: str
+    pilot: bool
+    session_id: int | None
+    step: int | None
+    conditions: dict[str, str] | None
 
 
 class Reader:
     def __init__(self, database: Database, connection: Connection) -> None:
-        self.path, self._connection = database.path, connection
+        self.path, self.connection = database.path, connection
 
     def trials(self) -> list[StoredTrial]:
         trials = schema.trials
         others = (trials.c[name] for name in StoredTrial._fields[2:])
-        query = select(trials.c.id, schema.datasets.c.name, *others).join(schema.datasets)
-        return [StoredTrial(*row) for row in self._connection.execute(query.order_by(trials.c.id))]
+        query = select(trials.c.runner, trials.c.id, schema.datasets.c.name, *others)
+        query = query.join_from(trials, schema.datasets).order_by(trials.c.id)
+        stored = []
+        for runner, *columns in self.connection.execute(query):
+            trial = StoredTrial(*columns)
+            is_running = trial.status == "interrupted" and is_alive(runner)
+            stored.append(trial._replace(status="running") if is_running else trial)
+        return stored
 
     def scenario(self, trial_id: int) -> Scenario | None:
         """None for an imported trial, whose settings were never logged."""
         query = select(schema.trials.c.scenario_json).where(schema.trials.c.id == trial_id)
-        stored = self._connection.scalar(query)
+        stored = self.connection.scalar(query)
         return Scenario.model_validate_json(stored) if stored else None
+
+    def model(self, trial_id: int) -> OperatorModel | None:
+        query = select(schema.trials.c.model_json).where(schema.trials.c.id == trial_id)
+        stored = self.connection.scalar(query)
+        return parse_model(stored, self.path) if stored else None
+
+    def estimates(self, trial_id: int, events: list[TimedEvent]) -> list[Estimate]:
+        """As they were shown."""
+        done, seen, estimates = actions(events), 0, []
+        for row in self.rows("estimates", trial_id):
+            seen = seen if row.action_index is None else row.action_index + 1
+            last_action = done[seen - 1] if 0 < seen <= len(done) else None
+            shown = row.state, row.probabilities, row.forecast
+            estimates.append(
+                Estimate(row.time_ms, row.cause, seen, *shown, last_action, row.surprise_bits)
+            )
+        return estimates
+
+    def tuples(self, table_name: str, trial_id: int, columns: Sequence[str]) -> list[Any]:
+        """Straight from the driver, which is several times quicker for pointer motion."""
+        names = ", ".join(
+            f'"{schema.metadata.tables[table_name].c[name].name}"' for name in columns
+        )
+        query = f"SELECT {names} FROM {table_name} WHERE trial_id = ? ORDER BY seq"
+        return [tuple(row) for row in self.connection.exec_driver_sql(query, (trial_id,))]
 
     def events(self, trial_id: int) -> list[TimedEvent]:
         return [
@@ -68,23 +107,24 @@ class Reader:
             for row in self.rows("commands", trial_id)
         ]
 
-    def scenes_seen(self, dataset: str, participant: str) -> list[Scene]:
+    def scenes_seen(self, dataset: str, participant: str, pilot: bool = False) -> list[Scene]:
         events, trials = schema.events, schema.trials
         theirs = select(trials.c.id).join(schema.datasets)
         theirs = theirs.where(
             schema.datasets.c.name == dataset, trials.c.participant == participant
         )
+        theirs = theirs.where(trials.c.source == "human", trials.c.pilot == pilot)
         query = select(events).where(
             events.c.trial_id.in_(theirs), events.c.type == SceneShown.NAME
         )
-        rows = self._connection.execute(query.order_by(events.c.trial_id, events.c.seq))
+        rows = self.connection.execute(query.order_by(events.c.trial_id, events.c.seq))
         return [self._message(Event, row).scene for row in rows]
 
     def rows(self, table_name: str, trial_id: int) -> list[Any]:
         """One trial's rows of a table, in order, with the columns as attributes."""
         table = schema.metadata.tables[table_name]
         query = select(table).where(table.c.trial_id == trial_id).order_by(table.c.seq)
-        return list(self._connection.execute(query))
+        return list(self.connection.execute(query))
 
     def _message(self, family: type[Message], row: Any) -> Any:
         try:

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, insert, select, update
 
 from app.estimates import Estimate
-from app.records import Note, Outcome, PointerMove, RawInput, Record
+from app.records import Heartbeat, Note, Outcome, PointerMove, RawInput, Record
 from app.store import schema
 from sim.core.commands import TimedCommand
 from sim.core.events import TimedEvent
@@ -44,16 +44,21 @@ class TrialRows:
         """Insert the records. This object stays as it was, in case the transaction fails."""
         after = deepcopy(self)
         rows: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
+        changes: dict[str, Any] = {}
         for record in records:
+            if isinstance(record, Heartbeat):
+                changes |= {"heartbeat_s": record.unix_s} if record.unix_s else {"runner": None}
+                after.outcome.length_ms = max(after.outcome.length_ms or 0, record.time_ms)
+                continue
             table, row = after._row(record)
             rows[table].append(row | {"trial_id": self.trial_id, "seq": after._counts[table.name]})
             after._counts[table.name] += 1
         for table, batch in rows.items():
             connection.execute(insert(table), batch)
-        if schema.events in rows:
-            outcome = {k: v for k, v in vars(after.outcome).items() if k in schema.trials.c}
+        if changes or schema.events in rows:
+            changes |= {k: v for k, v in vars(after.outcome).items() if k in schema.trials.c}
             this_trial = schema.trials.c.id == self.trial_id
-            connection.execute(update(schema.trials).where(this_trial).values(outcome))
+            connection.execute(update(schema.trials).where(this_trial).values(changes))
         return after
 
     def _row(self, record: Record) -> tuple[Table, dict[str, Any]]:
@@ -81,7 +86,7 @@ class TrialRows:
                 return schema.estimates, {
                     "time_ms": record.time_ms,
                     "cause": record.cause,
-                    "action_index": record.actions_seen - 1 if record.cause == "action" else None,
+                    "action_index": record.action_index,
                     "state": record.state,
                     "state_name": self._state_names[record.state],
                     "probabilities": record.probabilities,

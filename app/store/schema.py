@@ -7,9 +7,11 @@ from sqlalchemy import (
     Float,
     ForeignKey,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
+    UniqueConstraint,
 )
 from sqlalchemy.schema import SchemaItem
 
@@ -23,7 +25,65 @@ datasets = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("name", Text, nullable=False, unique=True),
-    Column("origin", Text),  # the folder that it was imported from
+    Column("origin", Text),  # the folder that it was imported from, or "study"
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("uid", Text, nullable=False, unique=True),
+    Column("dataset_id", ForeignKey("datasets.id"), nullable=False),
+    Column("participant", Text, nullable=False),
+    Column("kind", Text, nullable=False),  # real, pilot or simulated; each has its own slots
+    Column("station", Integer, nullable=False),
+    Column("slot", Integer, nullable=False),  # from 0, within its station
+    Column("order_number", Integer, nullable=False),
+    Column("started_utc", Text, nullable=False),
+    Column("finished_utc", Text),
+    Column("runner", Text),  # the process that has it open
+    Column("plan_json", Text, nullable=False),
+    Column("files", JSON, nullable=False),  # name to checksum
+    UniqueConstraint("dataset_id", "kind", "participant"),
+    sqlite_autoincrement=True,
+)
+
+files = Table(
+    "files",
+    metadata,
+    Column("sha256", Text, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+declines = Table(
+    "declines",
+    metadata,
+    Column("uid", Text, primary_key=True),
+    Column("dataset_id", ForeignKey("datasets.id"), nullable=False),
+    Column("kind", Text, nullable=False),
+)
+
+steps = Table(
+    "steps",
+    metadata,
+    Column("session_id", ForeignKey("sessions.id"), primary_key=True),
+    Column("step", Integer, primary_key=True),
+    Column("status", Text, nullable=False),  # begun, done or skipped
+    Column("begun_utc", Text, nullable=False),
+    Column("ended_utc", Text),
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    Column("session_id", ForeignKey("sessions.id"), primary_key=True),
+    Column("step", Integer, primary_key=True),
+    Column("item", Text, primary_key=True),
+    Column("number", Float),
+    Column("text", Text),
+    Column("response_ms", Integer),  # from the page's first frame to the item's last change
+    Column("page_ms", Integer, nullable=False),
+    Column("stored_utc", Text, nullable=False),
 )
 
 trials = Table(
@@ -50,6 +110,12 @@ trials = Table(
     Column("window_height", Integer),
     Column("code_version", Text, nullable=False),
     Column("rules_version", Integer),
+    Column("session_id", ForeignKey("sessions.id")),
+    Column("step", Integer),
+    Column("conditions", JSON(none_as_null=True)),
+    Column("pilot", Boolean, nullable=False),
+    Column("runner", Text),  # the process that is recording it
+    Column("heartbeat_s", Float),  # Unix time of the last frame that reached the log
     Column("scenario_json", Text),
     Column("model_json", Text),
     sqlite_autoincrement=True,  # an erased trial's number is never given out again

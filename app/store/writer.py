@@ -5,12 +5,12 @@ from collections import deque
 from datetime import UTC, datetime
 from threading import Event, Thread
 from typing import Any, Self
-from uuid import uuid4
 
 from sqlalchemy import Connection
 
 from app.errors import Refusal
-from app.records import Note, Record
+from app.liveness import this_process
+from app.records import Heartbeat, Note, Record
 from app.store.database import Database
 from app.store.rows import TrialRows, dataset_id
 from app.trial import Setup
@@ -18,7 +18,6 @@ from app.version import code_version
 from sim.core.events import MissionStarted, TimedEvent
 from sim.core.rules import RULES_VERSION
 
-FREE_PLAY = "free play"
 _PERIOD_S = 0.015  # with the commit itself, well inside the promised 50 ms
 _RETRY_S = 0.25
 _LAST_TRIES = 8
@@ -59,6 +58,7 @@ class Writer:
             self._started = datetime.now(UTC)
 
     def close(self) -> None:
+        self.add(Heartbeat(0, None))
         self._closing.set()
         self._thread.join()
         if self.trouble:
@@ -93,8 +93,8 @@ class Writer:
         layouts = [r.data for r in self._batch if isinstance(r, Note) and r.kind == "layout"]
         width, height = layouts[-1]["window"] if layouts else (None, None)
         columns: dict[str, Any] = {
-            "uid": uuid4().hex,
-            "dataset_id": dataset_id(connection, FREE_PLAY),
+            "uid": setup.uid,
+            "dataset_id": dataset_id(connection, setup.dataset),
             "participant": setup.participant,
             "source": setup.source,
             "purpose": setup.purpose,
@@ -106,9 +106,14 @@ class Writer:
             "model": setup.model.name,
             "window_width": width,
             "window_height": height,
+            "pilot": False,
+            "runner": this_process(),
             "code_version": self._version,
             "rules_version": RULES_VERSION,
             "scenario_json": setup.scenario.model_dump_json(),
             "model_json": setup.model.to_json(),
         }
+        if place := setup.in_study:
+            columns |= {"session_id": place.session_id, "step": place.step}
+            columns |= {"conditions": place.conditions, "pilot": place.pilot}
         return TrialRows.begin(connection, columns, setup.model.state_names)

@@ -9,12 +9,17 @@ from app.models import load_model
 from app.scenarios import load_scenario
 from app.trial import Setup, Trial
 from app.ui import loop, sounds
+from app.ui.panels.base import Presentation
 from app.ui.screens.demo import DemoScreen
-from app.ui.screens.mission import Presentation
 from app.ui.window import Window
 from app.words import Words
 
-_SPEED, _SECONDS = 16, 5
+# Vehicle 1 starts at its target, so that the check includes a visual task.
+_SETTINGS = {
+    "duration_s": 10,
+    "fleet": {"places": [[99, 99]]},
+    "targets": {"land_places": [[99, 99]]},
+}
 
 
 class _Brief(DemoScreen):
@@ -27,9 +32,9 @@ class _Brief(DemoScreen):
 
 
 def check_window(window: Window) -> list[doctor.Finding]:
-    scenario = load_scenario("duke-6", {"duration_s": _SPEED * _SECONDS})
+    scenario = load_scenario("duke-6", _SETTINGS)
     setup = Setup(scenario, 1, load_model(), operator="expert (paced)")
-    presentation = Presentation(Words(), skip_ready=True, speed=_SPEED)
+    presentation = Presentation(Words(), skip_ready=True)
     screen = _Brief(Trial(setup), presentation, perf_counter_ns())
     try:
         if chime := sounds.sounds().get("right"):

@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from app.catalogue import ASSISTANTS, describe_scenarios
 from app.errors import Refusal
@@ -36,11 +36,14 @@ def _run_choice(window: Window, words: Words, launcher: LauncherScreen) -> bool:
     """Return whether to go back to the launcher."""
     if launcher.mode is None:
         return False
+    if launcher.mode == "run" or launcher.mode == "pilot":
+        launcher.message = _run_study(window, launcher)
+        return True
     from app.models import load_model
     from app.scenarios import load_scenario
     from app.store.database import Database
     from app.trial import Setup
-    from app.ui.screens.mission import Presentation
+    from app.ui.panels.base import Presentation
     from app.ui.sitting import play
 
     participant, is_demo = launcher.typed("participant") or None, launcher.mode == "demo"
@@ -56,6 +59,24 @@ def _run_choice(window: Window, words: Words, launcher: LauncherScreen) -> bool:
         fields = {"trial": trial_id, "status": outcome.status, "score": outcome.score}
         launcher.message = words("launcher.stored", **fields)
     return not window_closed
+
+
+def _run_study(window: Window, launcher: LauncherScreen) -> str:
+    from app.store.database import Database
+    from app.study.session import Session, Visit
+    from app.study.study import Study
+    from app.ui.study_stage import WindowStage
+
+    study, station = Study(_path(launcher.typed("study"))), launcher.typed("station")
+    if station and not station.isdecimal():
+        raise Refusal(f'the station is a number, not "{station}"')
+    kind: Literal["real", "pilot"] = "pilot" if launcher.mode == "pilot" else "real"
+    visit = Visit(launcher.fields["participant"].text, kind, int(station) if station else None)
+    with Database(_path(launcher.typed("database")), create=True) as database:
+        result = Session(study, visit, database, WindowStage(window, database)).run()
+    if result.status != "stopped":
+        launcher.fields["participant"].text = ""  # so that the next person cannot inherit it
+    return result.in_words(visit)
 
 
 def _path(typed: str) -> Path:

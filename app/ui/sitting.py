@@ -4,20 +4,24 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from time import perf_counter_ns
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from app.fresh_pictures import avoiding
 from app.modes import Mode, trials_for
 from app.records import Outcome
 from app.store.database import Database
 from app.store.reader import snapshot
-from app.store.writer import FREE_PLAY, Writer
+from app.store.writer import Writer
 from app.trial import Setup, Trial
 from app.ui import loop
+from app.ui.panels.base import Presentation
 from app.ui.screens.demo import DemoScreen
-from app.ui.screens.mission import MissionScreen, Presentation
+from app.ui.screens.mission import MissionScreen
 from app.ui.screens.tutorial import TutorialScreen
 from app.ui.window import Window
+
+if TYPE_CHECKING:
+    from app.lsl import Streams
 
 
 class Played(NamedTuple):
@@ -44,11 +48,16 @@ def play(
 
 
 def play_trial(
-    window: Window, setup: Setup, presentation: Presentation, database: Database | None
+    window: Window,
+    setup: Setup,
+    presentation: Presentation,
+    database: Database | None,
+    streams: "Streams | None" = None,
 ) -> Played:
     if database and setup.participant:
         with snapshot(database) as reader:
-            setup = avoiding(reader.scenes_seen(FREE_PLAY, setup.participant), setup)
+            is_pilot = bool(setup.in_study and setup.in_study.pilot)
+            setup = avoiding(reader.scenes_seen(setup.dataset, setup.participant, is_pilot), setup)
     kind = TutorialScreen if setup.rehearsal == "tutorial" else MissionScreen
     with ExitStack() as stack:
         writer = stack.enter_context(Writer(database, setup)) if database else None
@@ -57,6 +66,10 @@ def play_trial(
             trial, presentation, perf_counter_ns(), lambda: writer.trouble if writer else None
         )
         stack.callback(screen.close)
+        if streams:
+            trial.listeners.append(
+                streams.for_trial(setup, lambda: screen.clock.exact_ms(perf_counter_ns()))
+            )
         screen.log.note("display", **window.describe(), own_words=presentation.words.own)
         loop.run(window, screen)
     return Played(writer.trial_id if writer else None, trial.outcome, screen.window_closed)

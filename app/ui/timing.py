@@ -1,6 +1,7 @@
 """Real time: the mission's clock, and how well frames kept to it."""
 
 from array import array
+from math import ceil
 
 import numpy as np
 
@@ -23,8 +24,9 @@ class MissionClock:
         if self._since_ns is None:
             self._since_ns = clock_ns
 
-    def hold(self, clock_ns: int) -> None:
-        self._banked_ns, self._since_ns = self._elapsed_ns(clock_ns), None
+    def hold_at(self, time_ms: int) -> None:
+        """A freeze is noticed a moment after it begins, so the clock may have to step back."""
+        self._banked_ns, self._since_ns = ceil(time_ms * 10**6 / self.speed), None
 
     def time_ms(self, clock_ns: int) -> int:
         return int(self.exact_ms(clock_ns))

@@ -16,6 +16,7 @@ SMALLEST, LARGEST = (640, 400), (8192, 4608)
 _DESKTOP_SHARE = 0.9  # leaves room for the title bar and the task bar
 _BUTTONS = {1: "left", 2: "middle", 3: "right"}
 _WHEEL_BUTTONS = (4, 5)  # pygame reports each wheel step again as one of these
+_MODIFIERS = pygame.KMOD_LALT, pygame.KMOD_CTRL, pygame.KMOD_SHIFT
 _PLAIN_KINDS: dict[int, Kind] = {
     pygame.QUIT: "close",
     pygame.WINDOWFOCUSLOST: "focus_lost",
@@ -119,7 +120,15 @@ class Window:
             case pygame.KEYDOWN | pygame.KEYUP:
                 kind = "key_down" if event.type == pygame.KEYDOWN else "key_up"
                 name = pygame.key.name(event.key, use_compat=False).lower() or f"#{event.key}"
-                return [here._replace(kind=kind, key=name, alt=bool(event.mod & pygame.KMOD_ALT))]
+                alt, ctrl, shift = (bool(event.mod & mod) for mod in _MODIFIERS)
+                # AltGr, which types characters, reaches SDL on Windows as Ctrl and Alt together.
+                return [
+                    here._replace(
+                        kind=kind, key=name, alt=alt and not ctrl, ctrl_shift=ctrl and shift
+                    )
+                ]
+            case pygame.DROPFILE:
+                return [here._replace(kind="file", key=event.file)]
             case pygame.WINDOWSIZECHANGED:
                 self.resized = True
             case pygame.TEXTINPUT:

@@ -1,8 +1,9 @@
 """Logs what only the window knows: raw inputs, the pointer, the layout and real timing."""
 
+import time
 from typing import Any, cast, get_args
 
-from app.records import InputKind, Note, PointerMove, RawInput
+from app.records import Heartbeat, InputKind, Note, PointerMove, RawInput
 from app.ui.inputs import Input
 from app.ui.layout import MAP_AREA, cell_at
 from app.ui.loop import FRAME_NS
@@ -11,6 +12,7 @@ from app.ui.panels.camera import VIEWPORT
 from app.ui.timing import STALL_MS, FrameStatistics, MissionClock
 
 _LOGGED_KINDS = get_args(InputKind)
+_HEARTBEAT_NS = 200_000_000
 
 
 class WindowLog:
@@ -19,10 +21,13 @@ class WindowLog:
         self._opened_ns = opened_ns
         self.frames = FrameStatistics()
         self._unlogged_move: PointerMove | None = None
-        self._next_move_ns = 0
+        self._next_move_ns = self._next_heartbeat_ns = 0
 
     def note(self, kind: str, **data: Any) -> None:
         self._trial.record(Note(self._trial.now_ms, kind, data))
+
+    def clock_us(self, clock_ns: int) -> int:
+        return (clock_ns - self._opened_ns) // 1000
 
     def is_logged(self, given: Input) -> bool:
         return given.kind in _LOGGED_KINDS
@@ -33,7 +38,7 @@ class WindowLog:
         self._trial.record(
             RawInput(
                 self._trial.now_ms,
-                (given.clock_ns - self._opened_ns) // 1000,
+                self.clock_us(given.clock_ns),
                 phase,
                 cast(InputKind, given.kind),
                 given.button,
@@ -66,6 +71,9 @@ class WindowLog:
     def frame(self, work_ns: int, shown_ns: int) -> None:
         if (interval_ms := self.frames.add(work_ns, shown_ns)) > STALL_MS:
             self.note("stall", length_ms=round(interval_ms, 1))
+        if shown_ns >= self._next_heartbeat_ns:
+            self._trial.record(Heartbeat(self._trial.now_ms, time.time()))
+            self._next_heartbeat_ns = shown_ns + _HEARTBEAT_NS
         # The pointer's latest place, at most once a frame. Half a frame's grace absorbs jitter.
         if self._unlogged_move and shown_ns >= self._next_move_ns - FRAME_NS // 2:
             self._trial.record(self._unlogged_move)

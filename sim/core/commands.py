@@ -99,6 +99,14 @@ class SendMessage(Command, name="send_message"):
     text: str
 
 
+class Answer(Command, name="answer"):
+    """Answer a freeze's question. Mission time stands still, so the real time taken comes too."""
+
+    number: int
+    answer: str
+    took_ms: int
+
+
 class EndMission(Command, name="end_mission"):
     """End before time: `complete` for a trial that lasts until it is ended, such as practice."""
 

@@ -4,6 +4,7 @@ Facts that Java logs lack, such as routes and scenes, are events of their own, s
 trial simply goes without them.
 """
 
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from sim.core.commands import Advice, DropCause, Edit, Ending, SelectedVia
@@ -18,6 +19,7 @@ Reason = Literal[
     "not_at_target", "no_route", "no_such_waypoint", "off_map", "on_land", "target_reserved",
     "target_finished", "target_grey", "target_red", "target_inland", "no_search", "zoom_busy",
     "zoom_limit", "no_mark", "off_picture", "no_such_suggestion",
+    "frozen", "no_such_question",
 ]  # fmt: skip
 
 
@@ -131,6 +133,10 @@ class HazardPlaced(Event, name="hazard_placed"):
     place: Point
 
 
+class HazardRemoved(Event, name="hazard_removed"):
+    hazard: int
+
+
 class RouteThreatened(Event, name="route_threatened"):
     vehicle: int
     hazard_place: Point
@@ -160,6 +166,7 @@ class TargetCreated(Event, name="target_created"):
     place: Point
     grey: bool
     on_shore: bool | None  # Java logs do not say
+    extra: bool = False  # staged by the script, and not replaced
 
 
 class TargetRemoved(Event, name="target_removed"):
@@ -232,3 +239,38 @@ class SuggestionDropped(Event, name="suggestion_dropped"):
     number: int
     vehicle: int
     cause: DropCause
+
+
+# The script
+
+
+@dataclass(frozen=True)
+class Question:
+    number: int
+    asked_ms: int
+    until_ms: int | None  # None in a freeze, where mission time waits for the answer
+    topic: str | None  # None for a lab's own question
+    vehicle: int | None
+    text: str | None
+    truth: tuple[str, ...]  # the right answers, as things stood when it was asked
+    tolerance_cells: float
+
+
+class QuestionAsked(Event, name="question_asked"):
+    question: Question
+
+
+class QuestionClosed(Event, name="question_closed"):
+    number: int
+    answer: str | None  # None if it went unanswered
+    correct: bool
+    took_ms: int | None
+
+
+class CueReached(Event, name="cue_reached"):
+    """The time for a staged event came. It is not staged if no vehicle was fit for it."""
+
+    entry: int
+    type: str
+    vehicle: int | None
+    staged: bool

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from sim.core import events as ev
 from sim.core.geometry import Point, chord
-from sim.core.route import Route, Stop, position
+from sim.core.mission import disable
+from sim.core.route import Route
 from sim.core.scenario import HazardSettings
 from sim.core.view import Vehicle
 from sim.core.world import World
@@ -34,9 +35,14 @@ class Exposure:
         self._spans: list[Span] = []
         self.next_change_ms = 0
 
-    def hazard_placed(self, hazard: int, place: Point) -> None:
+    def hazard_changed(self, hazard: int) -> None:
+        place = self._world.hazards.get(hazard)
         kept = [span for span in self._spans if span.hazard != hazard]
-        added = list(_spans(self._route, hazard, place, self._settings)) if self._route else []
+        added = (
+            list(_spans(self._route, hazard, place, self._settings))
+            if self._route and place
+            else []
+        )
         if added or len(kept) != len(self._spans):
             self._spans, self.next_change_ms = kept + added, 0
 
@@ -48,9 +54,7 @@ class Exposure:
         """The events that bring the vehicle's damage and threat up to date."""
         vehicle = self._world.vehicles[self._number]
         if self._disabled_ms(vehicle) <= now_ms:
-            yield ev.VehicleDisabled(self._number)
-            halt = Stop(position(vehicle.route, now_ms), now_ms, "start")
-            yield ev.RoutePlanned(self._number, (halt,))
+            yield from disable(self._world, now_ms, self._number)
             vehicle = self._world.vehicles[self._number]
         self._refresh(vehicle, now_ms)
 

@@ -6,6 +6,7 @@ asks for the next, so a rule sees the effect of what it has just yielded.
 
 from collections.abc import Iterator, Sequence
 from math import dist
+from random import Random
 from string import ascii_uppercase
 
 from sim.core import events as ev
@@ -57,14 +58,26 @@ def arrivals(world: World, now_ms: int) -> Iterator[ev.Event]:
 
 def move_hazard(world: World, seed: int, now_ms: int, move: int) -> Iterator[ev.Event]:
     random = stream(seed, "hazards", move)
-    hazard = random.randrange(len(world.hazards))
+    hazard = random.randrange(world.scenario.hazards.count)
     yield ev.HazardPlaced(hazard, clear_place(world, now_ms, "anywhere", random))
 
 
 def replace_finished(world: World, seed: int, now_ms: int) -> Iterator[ev.Event]:
     for target in [target for target in world.targets.values() if target.finished]:
         yield ev.TargetRemoved(target.letter)
-        yield _new_target(world, seed, now_ms, target.on_shore)
+        if not target.extra:
+            yield _new_target(world, seed, now_ms, target.on_shore)
+
+
+def extra_target(world: World, now_ms: int, random: Random) -> ev.TargetCreated:
+    place = clear_place(world, now_ms, "land", random)
+    return ev.TargetCreated(_free_letter(world), place, grey=False, on_shore=False, extra=True)
+
+
+def disable(world: World, now_ms: int, number: int) -> Iterator[ev.Event]:
+    halt = Stop(position(world.vehicles[number].route, now_ms), now_ms, "start")
+    yield ev.VehicleDisabled(number)
+    yield ev.RoutePlanned(number, (halt,))
 
 
 def assign(world: World, seed: int, now_ms: int, number: int) -> Iterator[ev.Event]:
@@ -73,7 +86,7 @@ def assign(world: World, seed: int, now_ms: int, number: int) -> Iterator[ev.Eve
     free = [world.targets[letter] for letter in world.free_targets]
     fitting = [target for target in free if not target.unfit_for(vehicle.kind)]
     # As in the original, even a HALE is assigned only while some red target is free.
-    if not fitting or all(target.grey for target in free):
+    if vehicle.status == "disabled" or not fitting or all(target.grey for target in free):
         return
     here = position(vehicle.route, now_ms)
     match world.scenario.assignment:
@@ -102,6 +115,9 @@ def _new_target(
 ) -> ev.TargetCreated:
     random = stream(seed, "targets", world.targets_created)
     place = given or clear_place(world, now_ms, "shore" if on_shore else "land", random, reserved)
-    letter = next(letter for letter in ascii_uppercase if letter not in world.targets)
     grey = world.scenario.targets.is_grey(world.targets_created)
-    return ev.TargetCreated(letter, place, grey, on_shore)
+    return ev.TargetCreated(_free_letter(world), place, grey, on_shore)
+
+
+def _free_letter(world: World) -> str:
+    return next(letter for letter in ascii_uppercase if letter not in world.targets)

@@ -7,6 +7,7 @@ from sim.core import commands as cmd
 from sim.core import events as ev
 from sim.core.camera import PAN_PX_PER_S, ZOOM_LEVELS, ZOOM_STEP_MS
 from sim.core.geometry import Point, within_box
+from sim.core.questions import is_right
 from sim.core.route import Mark, nearest_leg, plan
 from sim.core.scene import lay_out, setting_for
 from sim.core.view import Search, Vehicle, View
@@ -26,10 +27,21 @@ def decide(world: World, seed: int, now_ms: int, command: cmd.Command) -> Iterat
     if not view.running:
         raise Refused("mission_over")
     match command:
-        case cmd.SendMessage(text):
-            yield ev.MessageSent(text)
         case cmd.EndMission(status):
             yield from end_mission(world, now_ms, status)
+        case cmd.Answer(number, answer, took_ms):
+            if view.freeze is None or view.freeze.number != number:
+                raise Refused("no_such_question")
+            yield ev.QuestionClosed(number, answer, is_right(view, view.freeze, answer), took_ms)
+        case cmd.CancelEdit(number, edit):
+            yield from _cancel(view, _vehicle(view, number), edit)
+        case _ if view.freeze:
+            raise Refused("frozen")
+        case cmd.SendMessage(text):
+            yield ev.MessageSent(text)
+            if asked := view.chat:
+                correct = is_right(view, asked, text)
+                yield ev.QuestionClosed(asked.number, text, correct, now_ms - asked.asked_ms)
         case cmd.Pan() | cmd.Zoom() | cmd.Mark() | cmd.SubmitMark():
             if view.search is None:
                 raise Refused("no_search")
@@ -51,8 +63,6 @@ def decide(world: World, seed: int, now_ms: int, command: cmd.Command) -> Iterat
             yield from _engage(world, seed, _vehicle(view, number))
         case cmd.BeginEdit(number, edit):
             yield ev.EditStarted(_routable(view, number).number, edit)
-        case cmd.CancelEdit(number, edit):
-            yield from _cancel(view, _vehicle(view, number), edit)
         case cmd.SetGoal(number, place):
             yield from _set_goal(view, _routable(view, number), place)
         case cmd.DraftWaypoint() | cmd.AddWaypoint():
@@ -65,6 +75,8 @@ def decide(world: World, seed: int, now_ms: int, command: cmd.Command) -> Iterat
 
 def end_mission(world: World, now_ms: int, status: cmd.Ending) -> Iterator[ev.Event]:
     yield from _withdraw_suggestion(world.view(now_ms))
+    for question in world.questions:
+        yield ev.QuestionClosed(question.number, None, False, None)
     yield ev.MissionEnded(status, world.score, world.damage_at(now_ms))
 
 

@@ -2,19 +2,18 @@
 
 from functools import cached_property
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
     Field,
     field_validator,
     model_validator,
 )
 
 from sim.core.coast import Coast
+from sim.core.cues import Cue
 from sim.core.geometry import Point
+from sim.core.settings import Amount, AnyCase, Count, Place, Settings
 
 MAP_WIDTH, MAP_HEIGHT = 395, 450  # cells
 MAX_VEHICLES = 12
@@ -32,25 +31,8 @@ _ORIGINAL_SHORE = (
 )  # fmt: skip
 
 
-def _any_case(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def _pair(value: Any) -> Any:
-    if not isinstance(value, list | tuple) or len(value) != 2:
-        raise ValueError("a place is two numbers, [x, y]")
-    return value
-
-
 VehicleKind = Literal["male", "hale", "uuv"]
-Place = Annotated[Point, BeforeValidator(_pair)]
 Speed = Annotated[float, Field(ge=0.05, le=200, strict=True)]
-Amount = Annotated[float, Field(ge=0, le=10_000, strict=True)]
-Count = Annotated[int, Field(ge=0, strict=True)]
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class MapSettings(Settings):
@@ -78,7 +60,7 @@ class MapSettings(Settings):
 
 
 class FleetSettings(Settings):
-    vehicles: tuple[Annotated[VehicleKind, BeforeValidator(_any_case)], ...] = Field(
+    vehicles: tuple[Annotated[VehicleKind, AnyCase], ...] = Field(
         min_length=1, max_length=MAX_VEHICLES
     )
     places: tuple[Place, ...] = ()
@@ -153,15 +135,14 @@ class Scenario(Settings):
     name: str = Field(min_length=1, max_length=80)
     description: str = Field(default="", max_length=2000)
     duration_s: float = Field(default=600.0, ge=1, le=MAX_DURATION_S, strict=True)
-    assignment: Annotated[Literal["queue", "random", "nearest"], BeforeValidator(_any_case)] = (
-        "queue"
-    )
-    engagement: Annotated[Literal["visual", "instant"], BeforeValidator(_any_case)] = "visual"
+    assignment: Annotated[Literal["queue", "random", "nearest"], AnyCase] = "queue"
+    engagement: Annotated[Literal["visual", "instant"], AnyCase] = "visual"
     map: MapSettings = MapSettings()
     fleet: FleetSettings
     targets: TargetSettings = TargetSettings()
     hazards: HazardSettings = HazardSettings()
     search: SearchSettings = SearchSettings()
+    script: tuple[Cue, ...] = Field(default=(), max_length=500)
 
     @property
     def duration_ms(self) -> int:
@@ -169,7 +150,7 @@ class Scenario(Settings):
 
     @model_validator(mode="after")
     def _is_playable(self) -> Self:
-        problems = [*self._count_problems(), *self._place_problems()]
+        problems = [*self._count_problems(), *self._place_problems(), *self._script_problems()]
         if problems:
             raise ValueError("\n".join(problems))
         return self
@@ -195,6 +176,21 @@ class Scenario(Settings):
             ),
         }
         return [problem for problem, holds in checks.items() if not holds]
+
+    def _script_problems(self) -> list[str]:
+        problems, targets = [], self.targets.land + self.targets.shore
+        for number, cue in enumerate(self.script, 1):
+            targets += cue.count * (cue.type == "targets")
+            checks = {
+                f"at_s must be before the end, at {self.duration_s:g}": cue.at_s[-1]
+                < self.duration_s,
+                f"there is no vehicle {cue.vehicle}": cue.vehicle
+                in (None, *range(1, len(self.fleet.vehicles) + 1)),
+                f"this makes over {MAX_TARGETS} targets": cue.type != "targets"
+                or targets <= MAX_TARGETS,
+            }
+            problems += [f"script, item {number}: {cause}" for cause in checks if not checks[cause]]
+        return problems
 
     def _place_problems(self) -> list[str]:
         """Only places that are used are checked: a list may be longer than its count."""

@@ -9,6 +9,7 @@ from sim.core.exposure import NEVER_MS, Exposure
 from sim.core.messages import Actor
 from sim.core.rules import Refused, decide, end_mission
 from sim.core.scenario import Scenario
+from sim.core.script import Script
 from sim.core.view import View
 from sim.core.world import World
 
@@ -31,6 +32,7 @@ class Simulator:
         self._hazard_period_ms = round(hazards.move_every_s * 1000) if hazards.count else 0
         self._sweep_period_ms = round(scenario.targets.replace_every_s * 1000)
         self._exposures: list[Exposure] = []
+        self._script = Script(self.world, seed)
         self._emit(mission.opening(self.world, seed))
         self._exposures = [Exposure(self.world, number) for number in self.world.vehicles]
 
@@ -38,15 +40,20 @@ class Simulator:
     def view(self) -> View:
         return self.world.view(self.now_ms)
 
+    @property
+    def time_flows(self) -> bool:
+        return self.world.running and all(question.until_ms for question in self.world.questions)
+
     def start(self) -> None:
         self._emit([ev.MissionStarted()])
         self._settle()
 
     def advance(self, to_ms: int) -> None:
-        while self.world.running and self.next_due_ms <= to_ms:
+        """Time stops short of `to_ms` at the end of the mission, and at a freeze."""
+        while self.time_flows and self.next_due_ms <= to_ms:
             self.now_ms = self.next_due_ms
             self._happen()
-        if self.world.running:
+        if self.time_flows:
             self.now_ms = max(self.now_ms, to_ms)
 
     def submit(self, command: cmd.Command, actor: Actor = "operator") -> bool:
@@ -68,6 +75,7 @@ class Simulator:
             self._emit([event], actor, assisted)
             return False
         if isinstance(outcome := self.events[first].event, _ENGAGEMENT_ENDS):
+            self._emit(self._script.failures(self.now_ms))
             if not self._sweep_period_ms:
                 self._emit(mission.replace_finished(self.world, self.seed, self.now_ms))
             self._emit(mission.assign(self.world, self.seed, self.now_ms, outcome.vehicle))
@@ -87,6 +95,9 @@ class Simulator:
                 self._emit(mission.move_hazard(world, self.seed, now_ms, move))
             if self._sweep_period_ms and now_ms % self._sweep_period_ms == 0:
                 self._emit(mission.replace_finished(world, self.seed, now_ms))
+            if now_ms in self._script.times_ms():
+                self._settle()  # so that questions are about this instant's damage and threats
+                self._emit(self._script.happen(now_ms))
         self._settle()
 
     def _settle(self) -> None:
@@ -95,7 +106,7 @@ class Simulator:
         if not world.running:
             self.next_due_ms = NEVER_MS
             return
-        due = [world.scenario.duration_ms]
+        due = [world.scenario.duration_ms, *self._script.times_ms()]
         for exposure in self._exposures:
             if exposure.is_due(now_ms):
                 self._emit(exposure.changes(now_ms))
@@ -114,9 +125,9 @@ class Simulator:
         for event in events:
             self.world.apply(self.now_ms, event)
             self.events.append(ev.TimedEvent(self.now_ms, actor, event, assisted))
-            if isinstance(event, ev.HazardPlaced):
+            if isinstance(event, ev.HazardPlaced | ev.HazardRemoved):
                 for exposure in self._exposures:
-                    exposure.hazard_placed(event.hazard, event.place)
+                    exposure.hazard_changed(event.hazard)
 
 
 def _next_multiple(time_ms: int, period_ms: int) -> int:

@@ -4,7 +4,15 @@ from random import Random
 from typing import Literal
 
 Concern = Literal[
-    "vehicles", "targets", "hazards", "assignment", "pictures", "operator", "assistant"
+    "vehicles",
+    "targets",
+    "hazards",
+    "assignment",
+    "pictures",
+    "operator",
+    "assistant",
+    "script",
+    "study",
 ]
 
 

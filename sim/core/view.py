@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from sim.core.camera import Camera
 from sim.core.commands import Advice
-from sim.core.events import Reason
+from sim.core.events import Question, Reason
 from sim.core.geometry import Point, within_box
 from sim.core.route import Route, Stop, position
 from sim.core.scenario import Scenario, VehicleKind, is_on_map
@@ -45,6 +45,7 @@ class Target:
     grey: bool
     vehicle: int | None = None
     finished: bool = False
+    extra: bool = False  # staged by the script, and not replaced
 
     def unfit_for(self, kind: VehicleKind) -> Reason | None:
         """Why a vehicle of this kind may not take the target, even when it is free."""
@@ -80,6 +81,16 @@ class View(NamedTuple):
     suggestion: Suggestion | None
     score: int
     running: bool
+    questions: tuple[Question, ...]
+
+    @property
+    def freeze(self) -> Question | None:
+        """The question that mission time is waiting for."""
+        return next((q for q in self.questions if q.until_ms is None), None)
+
+    @property
+    def chat(self) -> Question | None:
+        return next((q for q in self.questions if q.until_ms is not None), None)
 
     def position(self, vehicle: Vehicle) -> Point:
         return position(vehicle.route, self.now_ms)

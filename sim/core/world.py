@@ -27,6 +27,8 @@ class World:
     score: int = 0
     running: bool = False
     ended_ms: int | None = None
+    questions: tuple[ev.Question, ...] = ()  # those still open
+    questions_asked: int = 0
     targets_created: int = 0
     suggestions_shown: int = 0
     scenes_shown: Counter[Setting] = field(default_factory=Counter)
@@ -43,6 +45,7 @@ class World:
             self.suggestion,
             self.score,
             self.running,
+            self.questions,
         )
 
     def damage_at(self, time_ms: int) -> float:
@@ -76,10 +79,10 @@ class World:
             case ev.VehicleDisabled(number):
                 self._release(number)
                 self._change(number, status="disabled", target=None)
-            case ev.TargetCreated(letter, place, grey, on_shore):
-                self.targets[letter] = Target(letter, place, bool(on_shore), grey)
+            case ev.TargetCreated(letter, place, grey, on_shore, extra):
+                self.targets[letter] = Target(letter, place, bool(on_shore), grey, extra=extra)
                 self.free_targets.append(letter)
-                self.targets_created += 1
+                self.targets_created += not extra
             case ev.TargetRemoved(letter):
                 del self.targets[letter]
             case ev.TargetDesignated(number):
@@ -110,6 +113,12 @@ class World:
                 self.suggestions_shown = number
             case ev.SuggestionTaken() | ev.SuggestionDropped():
                 self.suggestion = None
+            case ev.HazardRemoved(hazard):
+                del self.hazards[hazard]
+            case ev.QuestionAsked(question):
+                self.questions, self.questions_asked = (*self.questions, question), question.number
+            case ev.QuestionClosed(number):
+                self.questions = tuple(q for q in self.questions if q.number != number)
             case ev.VehicleAdded(number, kind):
                 self.vehicles[number] = Vehicle(number, kind)
             case ev.MissionStarted():

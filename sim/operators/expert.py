@@ -1,15 +1,13 @@
 """The expert of Pickett, Aha and Trafton (2013), extended to mixed fleets and visual tasks."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 from sim.core import commands as cmd
 from sim.core.view import Search, View
 from sim.operators.assignment import reassignments
 from sim.operators.detours import detours
 from sim.operators.interfaces import Decision
-
-OPERATION_MS = 250
-SEARCH_MS = 6000  # as quick as the fastest tenth of the Duke participants' searches
 
 
 def expert_advice(view: View) -> Iterator[cmd.Advice]:
@@ -29,10 +27,18 @@ class ExpertAssistant:
         return expert_advice(view)
 
 
+@dataclass(frozen=True)
 class Expert:
+    operation_ms: int = 250
+    search_ms: int = 6000  # as quick as the fastest tenth of the Duke participants' searches
+
     def act(self, view: View) -> Decision:
+        if view.freeze:
+            return Decision([cmd.Answer(view.freeze.number, view.freeze.truth[0], took_ms=0)])
         if view.search:
-            return _search(view, view.search)
+            return self._search(view, view.search)
+        if view.chat:
+            return Decision([cmd.SendMessage(view.chat.truth[0])], self.operation_ms)
         advice = next(expert_advice(view), None)
         if advice is None:
             return Decision()
@@ -42,12 +48,11 @@ class Expert:
             if isinstance(command, cmd.Engage | cmd.SetGoal | cmd.AddWaypoint):
                 commands.append(cmd.Select(command.vehicle, "right_click"))
             commands.append(command)
-        return Decision(commands, OPERATION_MS)
+        return Decision(commands, self.operation_ms)
 
-
-def _search(view: View, search: Search) -> Decision:
-    place = search.camera.scene.answer.place
-    to_go_ms = search.started_ms + SEARCH_MS - view.now_ms
-    if to_go_ms > 0:
-        return Decision([cmd.Pan(place)], to_go_ms)
-    return Decision([cmd.Mark(place), cmd.SubmitMark()], OPERATION_MS)
+    def _search(self, view: View, search: Search) -> Decision:
+        place = search.camera.scene.answer.place
+        to_go_ms = search.started_ms + self.search_ms - view.now_ms
+        if to_go_ms > 0:
+            return Decision([cmd.Pan(place)], to_go_ms)
+        return Decision([cmd.Mark(place), cmd.SubmitMark()], self.operation_ms)

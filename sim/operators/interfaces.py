@@ -9,7 +9,7 @@ from sim.core.view import View
 
 class Decision(NamedTuple):
     commands: Sequence[Command] = ()
-    busy_ms: int = 0  # until the next look at the screen; 0 waits for the next event
+    busy_ms: int = 0  # until the next look; with no commands, 0 waits for the next event
 
 
 class Operator(Protocol):

@@ -11,8 +11,8 @@ from app.fresh_pictures import avoiding
 from app.store import schema
 from app.store.database import Database
 from app.store.reader import snapshot
-from app.store.writer import FREE_PLAY, Writer
-from app.trial import Trial, run_headless
+from app.store.writer import Writer
+from app.trial import FREE_PLAY, Trial, run_headless
 from sim.core import commands as cmd
 from sim.operators.expert import Expert
 from tests.helpers import setup_of, small
@@ -43,7 +43,7 @@ def test_a_trial_is_on_disk_while_it_runs_and_unfinished_until_it_ends(database)
         trial = Trial(setup, writer)
         trial.start()
         eventually(lambda: trials_in(database))
-        assert trials_in(database)[0].status == "interrupted"
+        assert trials_in(database)[0].status == "running"
         trial.submit(cmd.EndMission("aborted"))
     (row,) = trials_in(database)
     assert (row.participant, row.seed, row.status) == (setup.participant, 5, "aborted")

@@ -15,7 +15,8 @@ from app.store.database import Database
 from app.store.writer import Writer
 from app.trial import Trial
 from app.ui import loop
-from app.ui.screens.mission import MissionScreen, Presentation
+from app.ui.panels.base import Presentation
+from app.ui.screens.mission import MissionScreen
 from app.ui.timing import FrameStatistics
 from app.ui.window import Window
 from app.words import Words

@@ -143,9 +143,9 @@ def test_a_whole_mission_is_logged_click_by_click_and_trains_a_model_that_plays(
 def test_the_launcher_starts_a_mission_and_a_kill_leaves_it_interrupted(screen, tmp_path):
     with Program(screen, tmp_path / "a.db", "--window", "1620x980") as game:
         game.xdotool("search", "--sync", "--onlyvisible", "--class", ".", "sleep", 1)
-        game.click((900, 388))
+        game.click((900, 356))
         game.xdotool("type", "p 01")
-        game.click((960, 732))
+        game.click((950, 672))
         for _ in range(200):  # Start works once the pictures are ready
             game.xdotool("key", "space")
             if game.rows("SELECT 1 FROM trials"):

@@ -6,7 +6,8 @@ import pygame
 
 from app.trial import Trial
 from app.ui.layout import on_screen
-from app.ui.screens.mission import MissionScreen, Presentation
+from app.ui.panels.base import Presentation
+from app.ui.screens.mission import MissionScreen
 from app.ui.window import Window
 from app.words import Words
 from hmm.grammar import actions

@@ -20,16 +20,31 @@ from sim.core.geometry import Point
 from sim.core.view import View
 
 
+@dataclass(frozen=True)
+class Presentation:
+    words: Words
+    show_inference: bool = True
+    skip_ready: bool = False
+    speed: float = 1  # of mission time; only demonstrations and benchmarks change it
+    caption: str = ""  # the condition's name, if the study shows it
+    show_running_score: bool = False
+    show_final_score: bool = True
+
+
 @dataclass
 class Desk:
     """The operator's desk. The layout and the painter are replaced when the window changes."""
 
     trial: Trial
-    words: Words
+    presentation: Presentation
     studio: Studio
     layout: Layout
     painter: Painter
     pointer: Point = NOWHERE
+
+    @property
+    def words(self) -> Words:
+        return self.presentation.words
 
 
 class Panel:

@@ -1,6 +1,7 @@
 """The message board and its entry field."""
 
 from datetime import datetime
+from itertools import chain
 
 from pygame import FRect
 
@@ -29,12 +30,15 @@ class BoardPanel(Panel):
         super().__init__(desk)
         self.entry = TextField(limit=200)
         self.messages: list[tuple[str, str]] = []  # wall-clock time and text
+        self._asked: tuple[str, str] | None = None
         self._lines_back = 0
 
     def notice(self, timed: ev.TimedEvent) -> None:
         if text := self._message(timed):
             self.messages.append((datetime.now().strftime("%H:%M:%S"), text))
             self._lines_back = 0
+            if isinstance(timed.event, ev.QuestionAsked):
+                self._asked = self.messages[-1]
 
     def _message(self, timed: ev.TimedEvent) -> str | None:
         words, vehicles = self.words, self.desk.trial.view.vehicles
@@ -56,7 +60,10 @@ class BoardPanel(Panel):
             case ev.MessageSent(text):
                 return words("board.operator", text=text)
             case ev.MissionEnded(score=score):
-                return words("board.ended", score=score)
+                shown = self.desk.presentation.show_final_score
+                return words("board.ended") + shown * f" {words('board.score', score=score)}"
+            case ev.QuestionAsked(question) if question.until_ms:
+                return words("probe.chat", question=words.question(question))
         return None
 
     def buttons(self, view: View) -> list[Button]:
@@ -90,7 +97,10 @@ class BoardPanel(Panel):
 
     def _last_lines(self, count: int) -> list[tuple[str, str]]:
         lines: list[tuple[str, str]] = []
-        for time, text in reversed(self.messages):
+        # An open question keeps the last place, so that it cannot scroll away unread.
+        asked = self._asked if self.desk.trial.view.chat else None
+        others = (message for message in reversed(self.messages) if message is not asked)
+        for time, text in chain([asked] if asked else [], others):
             if len(lines) >= count:
                 break
             wrapped = self.painter.wrap(text, _TEXT_WIDTH, _SIZE)
@@ -98,7 +108,7 @@ class BoardPanel(Panel):
         return lines[-count:]
 
     def content(self, view: View) -> object:
-        return len(self.messages), self._lines_back, self.entry.text, self.entry.focused
+        return len(self.messages), self._lines_back, self.entry.text, self.entry.focused, view.chat
 
     def draw(self, view: View) -> None:
         painter = self.painter
@@ -109,7 +119,9 @@ class BoardPanel(Panel):
             painter.text(time, row, _SIZE, theme.SOFT_INK)
             painter.text(text, row.move(_TIME_WIDTH, 0).move_to(width=_TEXT_WIDTH), _SIZE)
         painter.text(self.words("board.entry"), FRect(13, 450, 50, 25), 14, bold=True)
-        self.entry.draw(painter, _ENTRY)
+        self.entry.draw(painter, _ENTRY, hint=self.words("probe.reply") if view.chat else "")
+        if view.chat:
+            painter.frame(_PAGE.union(_ENTRY), theme.ADVICE, 2)
         self.draw_buttons(view)
         for button, way in ((_SCROLL_UP, -1), (_SCROLL_DOWN, 1)):
             x, y = button.center

@@ -42,8 +42,10 @@ class InferencePanel(Panel):
         self._draw_next(estimate)
         self._draw_surprise(estimate)
         footer = FRect(self.rect.left + 12, self.rect.bottom - 28, self.rect.width - 24, 20)
-        text = self.words("inference.footer", model=self.desk.trial.setup.model.name)
-        self.painter.text(text, footer, 13, theme.SOFT_INK)
+        setup = self.desk.trial.setup
+        if not setup.in_study:  # where the model's name could give the condition away
+            text = self.words("inference.footer", model=setup.model.name)
+            self.painter.text(text, footer, 13, theme.SOFT_INK)
 
     def _row(self, height: float, gap: float = 0) -> FRect:
         row = FRect(self.rect.left + 12, self._top + gap, self.rect.width - 24, height)

@@ -79,15 +79,24 @@ class MapStatus:
         elif view.suggestion:
             advice = view.suggestion.advice
             reason = words(f"advice.{advice.rule}", vehicle=advice.vehicle, target=advice.target)
-            painter.text(reason, line, 15, theme.ADVICE, bold=True)
+            if painter.text_width(reason, 12, bold=True) <= line.width:
+                painter.text(reason, line, 15, theme.ADVICE, bold=True)
+            else:  # a long translation takes two lines
+                painter.paragraph(reason, line, 12, theme.ADVICE)
         elif view.search and view.running:
             painter.text(words("status.searching"), line, 15, theme.WHITE)
         self._draw_banner()
 
     def _draw_banner(self) -> None:
         setup, painter = self._desk.trial.setup, self._desk.painter
-        if mode := "synthetic" if setup.operator else setup.rehearsal:
-            text = self._words(f"status.{mode}")
+        shown, mode = self._desk.presentation, "synthetic" if setup.operator else setup.rehearsal
+        score = self._words("status.score", score=self._desk.trial.view.score)
+        parts = (
+            mode and self._words(f"status.{mode}"),
+            shown.caption,
+            shown.show_running_score and score,
+        )
+        if text := "   ".join(part for part in parts if part):
             width = min(500, painter.text_width(text, 15, bold=True) + 28)
             banner = FRect(MAP_AREA.right - width - 10, MAP_AREA.top + 10, width, 28)
             painter.veil(banner, (0, 0, 0, 140))

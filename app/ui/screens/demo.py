@@ -1,30 +1,20 @@
 """A mission that the synthetic operator plays while people watch."""
 
-from collections.abc import Callable
-
 from pygame import FRect
 
-from app.trial import Trial
 from app.ui import symbols
 from app.ui.inputs import Input
 from app.ui.puppet import Puppet
-from app.ui.screens.mission import MissionScreen, Presentation
+from app.ui.screens.mission import MissionScreen
 
 
 class DemoScreen(MissionScreen):
-    def __init__(
-        self,
-        trial: Trial,
-        presentation: Presentation,
-        opened_ns: int,
-        save_trouble: Callable[[], str | None] = lambda: None,
-    ) -> None:
-        super().__init__(trial, presentation, opened_ns, save_trouble)
+    def set_up(self) -> None:
         self._puppet = Puppet(self, super().handle)
 
     def handle(self, given: Input) -> None:
         """The real mouse works only the dialogs, so an onlooker cannot mix into the trace."""
-        if self.dialog() or given.kind == "close" or given.is_key("escape", "f2"):
+        if self.dialog() or self.curtain or given.kind == "close" or given.is_key("escape", "f2"):
             super().handle(given)
 
     def update(self, clock_ns: int) -> None:

@@ -5,7 +5,7 @@ It imports nothing heavy, so that it is on screen at once.
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from pygame import FRect, Surface
 
@@ -21,10 +21,21 @@ from sim.core.geometry import Point
 if TYPE_CHECKING:
     from app.modes import Mode
 
-_SIZE = 1100, 780
+_SIZE = 1100, 850
 _LEFT, _WIDTH, _CONTROL_HEIGHT = 300, 720, 38
-_ROWS = {"scenario": 150, "participant": 290, "assistant": 350, "inference": 410, "database": 470}
+_ROWS = {
+    "scenario": 150,
+    "participant": 290,
+    "assistant": 350,
+    "inference": 410,
+    "database": 470,
+    "study": 680,
+}
 _MODES: tuple["Mode", ...] = ("tutorial", "practice", "mission", "demo")
+_STUDY_BUTTONS: dict[Literal["run", "pilot"], tuple[int, int]] = {
+    "run": (806, 124),
+    "pilot": (936, 84),
+}
 
 
 class LauncherScreen(Screen):
@@ -43,8 +54,12 @@ class LauncherScreen(Screen):
             "own_scenario": TextField(1000),
             "participant": TextField(64),
             "database": TextField(1000, database),
+            "study": TextField(1000),
+            "station": TextField(3),
         }
-        self.mode: Mode | None = None  # stays None when the window is closed
+        self.mode: Mode | Literal["run", "pilot"] | None = (
+            None  # stays None when the window is closed
+        )
         self.message, self.message_is_error = "", False
 
     @property
@@ -104,6 +119,21 @@ class LauncherScreen(Screen):
                     ENTER if is_main else (),
                 )
             )
+        for choice, (left, width) in _STUDY_BUTTONS.items():
+            area, start = (
+                FRect(left, _ROWS["study"], width, _CONTROL_HEIGHT),
+                partial(self._start, choice),
+            )
+            buttons.append(
+                Button(
+                    choice,
+                    area,
+                    words(f"launcher.{choice}"),
+                    start,
+                    bool(self.typed("study")),
+                    size=16,
+                )
+            )
         return buttons
 
     def handle(self, given: Input) -> None:
@@ -113,6 +143,8 @@ class LauncherScreen(Screen):
             self._focus(None)
         if given.kind == "close" or (given.is_key("escape") and not focused):
             self.mode, self.done = None, True
+        elif given.kind == "file":
+            self.fields["study"].text = given.key or ""
         elif given.is_key("tab"):
             self._focus("database" if focused == "participant" else "participant")
         elif focused and given.is_key("escape", *ENTER):
@@ -137,6 +169,8 @@ class LauncherScreen(Screen):
         hints = {
             "own_scenario": "launcher.own_scenario",
             "participant": "launcher.participant_hint",
+            "study": "launcher.study_hint",
+            "station": "launcher.station",
         }
         for name, field in self.fields.items():
             field.draw(
@@ -150,9 +184,12 @@ class LauncherScreen(Screen):
                     words(f"launcher.about_{button.name}"), caption, 14, theme.SOFT_INK, "centre"
                 )
         ink = theme.ALARM if self.message_is_error else theme.INK
-        painter.paragraph(self.message, FRect(80, 672, 940, 96), 17, ink)
+        painter.paragraph(self.message, FRect(80, 736, 940, 104), 17, ink)
 
     def _field_area(self, name: str) -> FRect:
+        if name in ("study", "station"):
+            left, width = (_LEFT, 420) if name == "study" else (726, 74)
+            return FRect(left, _ROWS["study"], width, _CONTROL_HEIGHT)
         return FRect(_LEFT, _ROWS.get(name, _ROWS["scenario"] + 76), _WIDTH, _CONTROL_HEIGHT)
 
     def _choose(self, setting: str, value: object) -> None:
@@ -164,5 +201,5 @@ class LauncherScreen(Screen):
         for its_name, field in self.fields.items():
             field.focused = its_name == name
 
-    def _start(self, mode: "Mode") -> None:
+    def _start(self, mode: "Mode | Literal['run', 'pilot']") -> None:
         self.mode, self.done = mode, True

@@ -5,19 +5,19 @@ trial. The trial's events come back to every panel through `notice`.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal
 
 from pygame import FRect, Surface
 
 from app.trial import Trial
 from app.ui import sounds, theme
+from app.ui.curtains import Curtain, Freeze, Pause
 from app.ui.imagery.studio import Studio
 from app.ui.inputs import Input
 from app.ui.layout import MAP_AREA, UNITS_PER_CELL, Layout
 from app.ui.loop import Screen
 from app.ui.painter import Painter
-from app.ui.panels.base import Desk, Panel
+from app.ui.panels.base import Desk, Panel, Presentation
 from app.ui.panels.board import BoardPanel
 from app.ui.panels.camera import CameraPanel
 from app.ui.panels.inference import InferencePanel
@@ -29,17 +29,8 @@ from app.ui.screens import mission_dialogs as dialogs
 from app.ui.timing import MissionClock
 from app.ui.widgets import Button, Dialog, button_at, button_for
 from app.ui.window_log import WindowLog
-from app.words import Words
 from sim.core import events as ev
-from sim.core.commands import Command, Ending, EndMission
-
-
-@dataclass(frozen=True)
-class Presentation:
-    words: Words
-    show_inference: bool = True
-    skip_ready: bool = False
-    speed: float = 1  # of mission time; only demonstrations and benchmarks change it
+from sim.core.commands import Command, EndMission
 
 
 class MissionScreen(Screen):
@@ -50,12 +41,12 @@ class MissionScreen(Screen):
         opened_ns: int,
         save_trouble: Callable[[], str | None] = lambda: None,
     ) -> None:
-        self.trial, self._presentation, self._save_trouble = trial, presentation, save_trouble
+        self.trial, self._save_trouble = trial, save_trouble
         layout = Layout(
             len(trial.view.vehicles), "inference" if presentation.show_inference else None
         )
         studio = Studio(trial.simulator.world, trial.setup.seed)
-        self.desk = Desk(trial, presentation.words, studio, layout, Painter((1, 1), layout.size))
+        self.desk = Desk(trial, presentation, studio, layout, Painter((1, 1), layout.size))
         self.camera, self.board = CameraPanel(self.desk), BoardPanel(self.desk)
         self.sidebar, self.map = SidebarPanel(self.desk), MapPanel(self.desk)
         self._inference = InferencePanel(self.desk)
@@ -78,14 +69,26 @@ class MissionScreen(Screen):
         sounds.sounds()  # opening the audio device can take a while, so do it off the clock
         self._to_present: dict[int, str] = {}  # by event index
         self._in_frame: dict[int, str] = {}
+        self._freeze: Freeze | None = None
+        self._pause: Pause | None = None
+        self._drawn_curtain: Curtain | None = None
+        self.set_up()
+
+    def set_up(self) -> None:
+        """For the screens that build on this one."""
+
+    @property
+    def curtain(self) -> Curtain | None:
+        return self._pause or self._freeze
 
     @property
     def panels(self) -> list[Panel]:
         return [*self._original_panels, *([self._inference] if self.inference_shown else [])]
 
     @property
-    def early_ending(self) -> Ending:
-        return "complete" if self.trial.setup.is_open_ended else "aborted"
+    def _ends_at_will(self) -> bool:
+        setup = self.trial.setup
+        return setup.rehearsal == "practice" and setup.is_open_ended and not setup.until_score
 
     def close(self) -> None:
         self.desk.studio.close()
@@ -100,17 +103,29 @@ class MissionScreen(Screen):
 
     def update(self, clock_ns: int) -> None:
         self._advance(clock_ns)
-        if self.phase == "ready" and self._presentation.skip_ready and self.desk.studio.is_ready:
+        if (
+            self.phase == "ready"
+            and self.desk.presentation.skip_ready
+            and self.desk.studio.is_ready
+        ):
             self.start()
-        if self.phase == "mission" and bool(reason := self.reason_to_hold()) != self.clock.is_held:
-            self.log.note("clock_held" if reason else "clock_resumed", reason=reason)
-            (self.clock.hold if reason else self.clock.run)(self.clock_ns)
         gesture = self.map.gestures.current
         self.crosshair = bool(gesture and gesture.is_placing)
 
     def reason_to_hold(self) -> str | None:
         """Why mission time should stand still. Nobody plays on while data cannot be saved."""
-        return self._save_trouble()
+        return self.curtain.reason if self.curtain else self._save_trouble()
+
+    def _keep_clock_in_step(self) -> None:
+        if self.phase == "mission" and bool(reason := self.reason_to_hold()) != self.clock.is_held:
+            clock_us = self.log.clock_us(self.clock_ns)
+            self.log.note(
+                "clock_held" if reason else "clock_resumed", reason=reason, clock_us=clock_us
+            )
+            if reason:
+                self.clock.hold_at(self.trial.now_ms)
+            else:
+                self.clock.run(self.clock_ns)
 
     def submit(self, command: Command) -> None:
         self.trial.submit(command)
@@ -132,6 +147,10 @@ class MissionScreen(Screen):
         while self._events_noticed < len(self.trial.events):
             index, self._events_noticed = self._events_noticed, self._events_noticed + 1
             self.notice(index, self.trial.events[index])
+        if (question := self.trial.view.freeze) != (self._freeze and self._freeze.question):
+            self._freeze = Freeze(self.desk, question) if question else None
+            self.map.gestures.cancel()
+        self._keep_clock_in_step()
 
     def notice(self, index: int, timed: ev.TimedEvent) -> None:
         for panel in self._original_panels:
@@ -145,6 +164,8 @@ class MissionScreen(Screen):
                 self._to_present[index] = "suggestion"
             case ev.VehicleArrived(target=str()):
                 self._to_present[index] = "arrival"
+            case ev.QuestionAsked(question) if question.until_ms:
+                self._to_present[index] = "question"
             case ev.CommandRefused() if self.map.status.warns_of(timed.event):
                 self._to_present[index] = "warning"
             case ev.MissionEnded():
@@ -161,22 +182,29 @@ class MissionScreen(Screen):
             self.log.note(given.kind)
         elif given.kind == "motion":
             self.log.motion(given)
-        elif given.kind == "close":
+        elif given.kind == "close" and not self.trial.setup.in_study:
             self.ask_to_quit(window_closed=True)
+        elif given.kind == "close" or given.is_experimenters_key:
+            self._log_over_mission(given, "dialog", [])
+            self._open_pause()
+        elif (curtain := self.curtain) and not self.dialog():
+            self._log_over_mission(given, curtain.reason, curtain.buttons())
+            curtain.handle(given)
         elif dialog := self.dialog():
             self._answer(dialog, given)
         else:
             self._operate(given)
         self._notice_events()
 
-    def _answer(self, dialog: Dialog, given: Input) -> None:
-        point = self.desk.pointer
-        button = button_for(dialog.buttons, given, point)
+    def _log_over_mission(self, given: Input, what: str, buttons: list[Button]) -> None:
         if self.log.is_logged(given):
-            pointed = None if given.key else button_at(dialog.buttons, point)
-            hit = button or pointed
-            self.log.input(given, self.phase, "dialog", hit.name if hit else None)
-        if button:
+            point = self.desk.pointer
+            hit = button_for(buttons, given, point) if given.key else button_at(buttons, point)
+            self.log.input(given, self.phase, what, hit.name if hit else None)
+
+    def _answer(self, dialog: Dialog, given: Input) -> None:
+        self._log_over_mission(given, "dialog", dialog.buttons)
+        if button := button_for(dialog.buttons, given, self.desk.pointer):
             button.press()
         elif given.is_key("escape"):
             self.ask_to_quit()
@@ -226,6 +254,8 @@ class MissionScreen(Screen):
 
     def toggle_inference(self) -> None:
         """Hiding the panel leaves its place empty, so that the others do not move."""
+        if self.trial.setup.in_study:
+            return  # there it is the study's choice
         self.inference_shown = not self.inference_shown
         self.desk.layout = Layout(self.desk.layout.fleet_size, side_panel="inference")
         self.resize(self.desk.painter.window_px)
@@ -233,6 +263,8 @@ class MissionScreen(Screen):
     # Dialogs
 
     def ask_to_quit(self, window_closed: bool = False) -> None:
+        if self.trial.setup.in_study and not (self.phase == "mission" and self._ends_at_will):
+            return  # that is for the experimenter
         self.window_closed = window_closed
         if self.phase == "mission":
             self.map.gestures.cancel()
@@ -240,8 +272,24 @@ class MissionScreen(Screen):
         else:
             self.done = True
 
+    def _open_pause(self) -> None:
+        self.map.gestures.cancel()
+        self._pause = self._pause or Pause(
+            self.desk, self._close_pause, bool(self.trial.setup.in_study)
+        )
+
+    def _close_pause(self, choice: str, note: str) -> None:
+        self._pause = None
+        self.log.note("experimenter", choice=choice, text=note)
+        if choice != "resume":
+            self.window_closed, self.done = choice == "stop_session", True
+            if self.trial.running:
+                self.submit(EndMission("aborted"))
+
     def dialog(self) -> Dialog | None:
         desk = self.desk
+        if self._pause:
+            return None
         if self.phase == "ready":
             return dialogs.ready(desk, self.start)
         if self.phase == "end":
@@ -255,10 +303,12 @@ class MissionScreen(Screen):
         """All that can be pressed just now."""
         if dialog := self.dialog():
             return dialog.buttons
+        if self.curtain:
+            return self.curtain.buttons()
         return [button for panel in self.panels for button in panel.buttons(self.trial.view)]
 
     def _end_now(self) -> None:
-        self.submit(EndMission(self.early_ending))
+        self.submit(EndMission("complete" if self._ends_at_will else "aborted"))
         self.done = True
 
     def _stay(self) -> None:
@@ -272,7 +322,15 @@ class MissionScreen(Screen):
     def draw(self, surface: Surface, listen: Callable[[], None]) -> None:
         painter, view = self.desk.painter, self.trial.view
         painter.surface = surface
-        dialog = self.dialog()
+        dialog, self._drawn_curtain = self.dialog(), self.curtain
+        if self.curtain:
+            surface.fill(theme.BACKGROUND)
+            self._repainter.forget()
+            if dialog:
+                dialog.draw(self.desk.pointer)
+            else:
+                self.curtain.draw()
+            return
         to_cover = [*self.areas_drawn_over(), *([dialog.rect] if dialog else [])]
         self._repainter.paint(self.panels, view, to_cover, listen)
         listen()
@@ -295,6 +353,8 @@ class MissionScreen(Screen):
         """For the screens that build on this one. They draw only in `areas_drawn_over`."""
 
     def shown(self, work_ns: int, shown_ns: int) -> None:
+        if self._drawn_curtain:
+            self._drawn_curtain.shown(shown_ns)
         if self.phase == "mission":
             self.log.frame(work_ns, shown_ns)
             for index, what in self._in_frame.items():

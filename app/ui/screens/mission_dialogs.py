@@ -13,10 +13,14 @@ Act = Callable[[], None]
 def ready(desk: Desk, start: Act) -> Dialog:
     words, setup, is_ready = desk.words, desk.trial.setup, desk.studio.is_ready
     length = words("ready.length", time=clock_text(setup.scenario.duration_ms))
+    if setup.until_score:
+        length = words("ready.until_score", score=setup.until_score)
+    elif setup.is_open_ended:
+        length = words("ready.open_ended")
     paragraphs = [
         words(f"ready.{setup.scenario.engagement}"),
         words("ready.controls"),
-        words("ready.open_ended") if setup.is_open_ended else length,
+        length,
     ]
     label = words("ready.start" if is_ready else "ready.preparing")
     button = Button("start", UNPLACED, label, start, is_ready, "main", keys=(*ENTER, "space"))
@@ -37,8 +41,11 @@ def quit_question(desk: Desk, end_now: Act, stay: Act) -> Dialog:
 def end(desk: Desk, leave: Act) -> Dialog:
     words, outcome = desk.words, desk.trial.outcome
     lines = [words("end.damage", damage=round(outcome.damage or 0)), words("end.thanks")]
-    button = Button("close", UNPLACED, words("end.close"), leave, look="main", keys=ENTER)
+    label = words("form.next" if desk.trial.setup.in_study else "end.close")
+    button = Button("close", UNPLACED, label, leave, look="main", keys=ENTER)
     title, score = words(f"end.{outcome.status}"), words("end.score", score=outcome.score)
+    if not desk.presentation.show_final_score:
+        lines, score = lines[1:], ""
     return Dialog(desk.painter, MAP_AREA.center, title, ["\n".join(lines)], [button], score)
 
 

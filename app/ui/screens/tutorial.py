@@ -1,30 +1,22 @@
 """A small live mission with a coach beside it."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from pygame import FRect
 
-from app.trial import Trial
 from app.tutorial import Tutorial
 from app.ui.layout import Layout
 from app.ui.panels.base import Panel
 from app.ui.panels.coach import CoachPanel
-from app.ui.screens.mission import MissionScreen, Presentation
-from sim.core.commands import Ending, EndMission
+from app.ui.screens.mission import MissionScreen
+from sim.core.commands import EndMission
 from sim.core.events import TimedEvent
 
 
 class TutorialScreen(MissionScreen):
-    def __init__(
-        self,
-        trial: Trial,
-        presentation: Presentation,
-        opened_ns: int,
-        save_trouble: Callable[[], str | None] = lambda: None,
-    ) -> None:
-        presentation = replace(presentation, show_inference=False, skip_ready=True)
-        super().__init__(trial, presentation, opened_ns, save_trouble)
+    def set_up(self) -> None:
+        trial, self.inference_shown = self.trial, False
+        self.desk.presentation = replace(self.desk.presentation, skip_ready=True)
         self.desk.layout = Layout(self.desk.layout.fleet_size, side_panel="coach")
         self.tutorial = Tutorial(trial.setup.scenario, lambda: trial.view)
         self.coach = CoachPanel(self.desk, self.tutorial)
@@ -33,10 +25,6 @@ class TutorialScreen(MissionScreen):
     @property
     def panels(self) -> list[Panel]:
         return [*super().panels, self.coach]
-
-    @property
-    def early_ending(self) -> Ending:
-        return "aborted"
 
     def toggle_inference(self) -> None:
         """The coach has that panel's place."""

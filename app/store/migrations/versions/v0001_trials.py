@@ -1,4 +1,6 @@
-"""Datasets, trials and what is recorded within a trial."""
+"""Datasets, sessions, trials and what is recorded within them."""
+
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -13,7 +15,17 @@ _TRIAL_COLUMNS = {
     "damage?": sa.Float, "length_ms?": sa.Integer, "started_utc?": sa.Text, "operator?": sa.Text,
     "assistant?": sa.Text, "model?": sa.Text, "window_width?": sa.Integer,
     "window_height?": sa.Integer, "code_version": sa.Text, "rules_version?": sa.Integer,
-    "scenario_json?": sa.Text, "model_json?": sa.Text,
+    "step?": sa.Integer, "conditions?": sa.JSON, "pilot": sa.Boolean, "runner?": sa.Text,
+    "heartbeat_s?": sa.Float, "scenario_json?": sa.Text, "model_json?": sa.Text,
+}  # fmt: skip
+_SESSION_COLUMNS = {
+    "participant": sa.Text, "kind": sa.Text, "station": sa.Integer, "slot": sa.Integer,
+    "order_number": sa.Integer, "started_utc": sa.Text, "finished_utc?": sa.Text,
+    "runner?": sa.Text, "plan_json": sa.Text, "files": sa.JSON,
+}  # fmt: skip
+_ANSWER_COLUMNS = {
+    "number?": sa.Float, "text?": sa.Text, "response_ms?": sa.Integer, "page_ms": sa.Integer,
+    "stored_utc": sa.Text,
 }  # fmt: skip
 _PER_TRIAL_TABLES: dict[str, dict[str, type]] = {
     "events": {
@@ -35,10 +47,25 @@ _PER_TRIAL_TABLES: dict[str, dict[str, type]] = {
 }  # fmt: skip
 
 
-def _columns(types: dict[str, type]) -> list[sa.Column[object]]:
+def _columns(types: dict[str, type]) -> list[sa.Column[Any]]:
     return [
         sa.Column(name.rstrip("?"), kind, nullable=name.endswith("?"))
         for name, kind in types.items()
+    ]
+
+
+def _identity() -> list[sa.Column[Any]]:
+    return [
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("uid", sa.Text, nullable=False, unique=True),
+        sa.Column("dataset_id", sa.Integer, sa.ForeignKey("datasets.id"), nullable=False),
+    ]
+
+
+def _step_key() -> list[sa.Column[Any]]:
+    return [
+        sa.Column("session_id", sa.Integer, sa.ForeignKey("sessions.id"), primary_key=True),
+        sa.Column("step", sa.Integer, primary_key=True),
     ]
 
 
@@ -50,13 +77,34 @@ def upgrade() -> None:
         sa.Column("origin", sa.Text),
     )
     op.create_table(
+        "sessions",
+        *_identity(),
+        *_columns(_SESSION_COLUMNS),
+        sa.UniqueConstraint("dataset_id", "kind", "participant"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "trials",
-        sa.Column("id", sa.Integer, primary_key=True),
-        sa.Column("uid", sa.Text, nullable=False, unique=True),
-        sa.Column("dataset_id", sa.Integer, sa.ForeignKey("datasets.id"), nullable=False),
+        *_identity(),
+        sa.Column("session_id", sa.Integer, sa.ForeignKey("sessions.id")),
         *_columns(_TRIAL_COLUMNS),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "files",
+        sa.Column("sha256", sa.Text, primary_key=True),
+        sa.Column("content", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "declines",
+        sa.Column("uid", sa.Text, primary_key=True),
+        sa.Column("dataset_id", sa.Integer, sa.ForeignKey("datasets.id"), nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+    )
+    step_columns = {"status": sa.Text, "begun_utc": sa.Text, "ended_utc?": sa.Text}
+    op.create_table("steps", *_step_key(), *_columns(dict(step_columns)))
+    item = sa.Column("item", sa.Text, primary_key=True)
+    op.create_table("answers", *_step_key(), item, *_columns(_ANSWER_COLUMNS))
     for name, types in _PER_TRIAL_TABLES.items():
         op.create_table(
             name,

@@ -1,0 +1,40 @@
+"""The exported tables and their columns, as `assets/codebook.toml` defines them."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, NamedTuple
+
+from app.files import read_toml
+from app.paths import ASSETS
+
+_WITH_FACTORS = ("trials", "answers", "scores")
+
+
+class Column(NamedTuple):
+    type: str  # int, float or text
+    unit: str
+    meaning: str
+
+
+@cache
+def _book() -> dict[str, Any]:
+    return read_toml(ASSETS / "codebook.toml")
+
+
+def table_names() -> list[str]:
+    return list(_book()["tables"])
+
+
+def about(table: str) -> str:
+    return str(_book()["tables"][table]["about"])
+
+
+def columns(table: str, factors: Iterable[str] = ()) -> dict[str, Column]:
+    entry, shared = _book()["tables"][table], _book()["shared"]
+    levels = {
+        f"factor_{name}": ("text", "", f"The level of the factor {name}.")
+        for name in (factors if table in _WITH_FACTORS else ())
+    }
+    parts = [shared[name] for name in entry["uses"]]
+    parts += [entry["columns"], levels, *(shared[name] for name in entry.get("then", ()))]
+    return {name: Column(*spec) for part in parts for name, spec in part.items()}

@@ -1,0 +1,181 @@
+"""The database as tidy data frames. The export and the Python interface both come from here."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Any
+
+import polars as pl
+
+from app.analysis import codebook, episodes
+from app.analysis.episodes import Row
+from app.analysis.study_tables import study_rows
+from app.analysis.trial_data import TrialData
+from app.models import load_model
+from app.store.reader import Reader, StoredTrial
+from app.store.sessions import SessionReader
+from hmm.grammar import actions
+
+Track = Callable[[list[StoredTrial]], Iterable[StoredTrial]]
+
+_TYPES: dict[str, Any] = {"int": pl.Int64, "float": pl.Float64, "text": pl.String}
+_BATCH_TRIALS = 20
+# Tables that are stored much as they are exported: their stored columns after seq and time_ms.
+_STORED = {
+    "pointer": ("x", "y"),
+    "inputs": (
+        "clock_us",
+        "phase",
+        "kind",
+        "button",
+        "key",
+        "x",
+        "y",
+        "panel",
+        "cell_x",
+        "cell_y",
+        "hit",
+    ),
+    "events": ("type", "actor", "vehicle", "assisted", "data"),
+}
+
+
+class Tables:
+    def __init__(self, reader: Reader) -> None:
+        self._reader, self.trials = reader, reader.trials()
+        self._study_rows = list(study_rows(reader, self.trials))
+        keys = [name for trial in self.trials for name in trial.conditions or ()]
+        keys += [
+            k.removeprefix("factor_")
+            for _, row in self._study_rows
+            for k in row
+            if k.startswith("factor_")
+        ]
+        self.factors = list(dict.fromkeys(keys))
+        self._places = self._places_in_sessions()
+
+    def schema(self, table: str) -> dict[str, Any]:
+        return {name: _TYPES[c.type] for name, c in codebook.columns(table, self.factors).items()}
+
+    def batches(
+        self, names: Collection[str], track: Track = iter
+    ) -> Iterator[tuple[str, pl.DataFrame]]:
+        """Every table in pieces, a few trials at a time, so that memory stays flat."""
+        waiting: defaultdict[str, list[Row]] = defaultdict(list)
+        for name, row in self._study_rows:
+            waiting[name].append(row)
+        stand_in = load_model()
+        for count, trial in enumerate(track(self.trials), 1):
+            data = TrialData(self._reader, trial, stand_in)
+            for name in names:
+                if name in _STORED:
+                    yield name, self._stored(name, trial.trial_id)
+                elif make := _DERIVED.get(name):
+                    own = self._places.get(trial.trial_id, {}) if name == "trials" else {}
+                    waiting[name] += [
+                        {"trial_id": trial.trial_id} | row | own for row in make(data)
+                    ]
+            if count % _BATCH_TRIALS == 0:
+                yield from self._frames(names, waiting)
+        yield from self._frames(names, waiting)
+
+    def whole(self, names: Collection[str]) -> dict[str, pl.DataFrame]:
+        pieces: dict[str, list[pl.DataFrame]] = {name: [] for name in names}
+        for name, frame in self.batches(names):
+            pieces[name].append(frame)
+        return {name: pl.concat(frames, rechunk=True) for name, frames in pieces.items()}
+
+    def _frames(
+        self, names: Collection[str], waiting: dict[str, list[Row]]
+    ) -> Iterator[tuple[str, pl.DataFrame]]:
+        for name in names:
+            rows, schema = waiting.pop(name, []), self.schema(name)
+            yield (
+                name,
+                pl.DataFrame({key: [row.get(key) for row in rows] for key in schema}, schema),
+            )
+
+    def _stored(self, name: str, trial_id: int) -> pl.DataFrame:
+        rows = self._reader.tuples(name, trial_id, ("trial_id", "seq", "time_ms", *_STORED[name]))
+        frame = pl.DataFrame(rows, self.schema(name), orient="row")
+        to_seconds = [
+            pl.col("time_s") / 1e3,
+            *([pl.col("clock_s") / 1e6] if name == "inputs" else []),
+        ]
+        return frame.with_columns(column.round(6) for column in to_seconds)
+
+    def _places_in_sessions(self) -> dict[int, Row]:
+        sessions = SessionReader(self._reader.connection)
+        known = {
+            s.session_id: (
+                s.order_number,
+                [step.type for step in sessions.plan(s.session_id).steps],
+            )
+            for s in sessions.sessions()
+        }
+        attempts: Counter[tuple[int, int]] = Counter()
+        places = {}
+        for trial in self.trials:
+            if trial.session_id and trial.step:
+                order, types = known[trial.session_id]
+                attempts[trial.session_id, trial.step] += 1
+                places[trial.trial_id] = {
+                    "order": order,
+                    "position": types[: trial.step].count("trial")
+                    if trial.purpose == "mission"
+                    else None,
+                    "attempt": attempts[trial.session_id, trial.step],
+                }
+        return places
+
+
+def _vehicles(data: TrialData) -> Iterator[Row]:
+    for number, tally in data.measured.vehicles.items():
+        yield {"vehicle": number, "kind": tally.kind} | data.measured.of_vehicle(number)
+
+
+def _actions(data: TrialData) -> Iterator[Row]:
+    for index, (time_ms, symbol, vehicle, assisted) in enumerate(actions(data.events)):
+        yield {
+            "index": index,
+            "time_s": time_ms / 1000,
+            "symbol": symbol,
+            "vehicle": vehicle,
+            "assisted": int(assisted),
+        }
+
+
+def _estimates(data: TrialData) -> Iterator[Row]:
+    for index, estimate in enumerate(data.estimates if data.trial.model else ()):
+        shared: Row = {"index": index, "time_s": estimate.time_ms / 1000, "cause": estimate.cause}
+        shared |= {"action_index": estimate.action_index, "surprise_bits": estimate.surprise_bits}
+        for state, name in enumerate(data.model.state_names):
+            yield shared | {
+                "state": state + 1,
+                "state_name": name,
+                "probability": estimate.probabilities[state],
+            }
+
+
+def _state_shares(data: TrialData) -> Iterator[Row]:
+    time_ms: Counter[int] = Counter()
+    for start_ms, end_ms, state in data.spells():
+        time_ms[state] += end_ms - start_ms
+    for state, name in enumerate(data.model.state_names if time_ms.total() else ()):
+        yield {
+            "model": data.model.name,
+            "state": state + 1,
+            "state_name": name,
+            "share": time_ms[state] / time_ms.total(),
+        }
+
+
+_DERIVED: dict[str, Callable[[TrialData], Iterable[Row]]] = {
+    "trials": lambda data: [data.row()],
+    "vehicles": _vehicles,
+    "actions": _actions,
+    "estimates": _estimates,
+    "state_shares": _state_shares,
+    "visual_tasks": lambda data: episodes.visual_tasks(data.events, data.shown_s),
+    "suggestions": lambda data: episodes.suggestions(data.events, data.shown_s),
+    "probes": lambda data: episodes.probes(data.events),
+}

@@ -1,0 +1,69 @@
+"""One stored trial, read once, with all that is derived from it."""
+
+from collections import Counter
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from app.analysis.episodes import Row
+from app.analysis.measures import Measured
+from app.analysis.study_tables import condition_columns
+from app.estimates import Estimate, Estimator
+from app.models import OperatorModel
+from app.store.reader import Reader, StoredTrial
+from sim.core.events import TimedEvent
+
+
+class TrialData:
+    def __init__(self, reader: Reader, trial: StoredTrial, stand_in: OperatorModel) -> None:
+        """`stand_in` estimates the states of an imported trial, which had no model of its own."""
+        self.reader, self.trial, self.id, self._stand_in = reader, trial, trial.trial_id, stand_in
+        self.length_ms = trial.length_ms or 0
+
+    @cached_property
+    def events(self) -> list[TimedEvent]:
+        return self.reader.events(self.id)
+
+    @cached_property
+    def notes(self) -> list[Any]:
+        return self.reader.rows("notes", self.id)
+
+    @cached_property
+    def measured(self) -> Measured:
+        return Measured(self.events, self.length_ms, self.trial.assistant is not None)
+
+    @cached_property
+    def model(self) -> OperatorModel:
+        return self.reader.model(self.id) or self._stand_in
+
+    @cached_property
+    def estimates(self) -> list[Estimate]:
+        if self.trial.model is None:
+            return list(filter(None, map(Estimator(self.model).read, self.events)))
+        return self.reader.estimates(self.id, self.events)
+
+    @property
+    def shown_s(self) -> dict[int, float]:
+        presented = (note.data for note in self.notes if note.kind == "presented")
+        return {data["event"]: data["shown_ms"] / 1000 for data in presented}
+
+    def spells(self) -> list[tuple[int, int, int]]:
+        """Each stretch with one likeliest state: its start, its end and the state."""
+        bounds = pairwise([*(estimate.time_ms for estimate in self.estimates), self.length_ms])
+        return [(*span, e.state) for span, e in zip(bounds, self.estimates, strict=True)]
+
+    def row(self) -> Row:
+        trial = self.trial
+        row = self.measured.in_all() | trial._asdict() | condition_columns(trial.conditions)
+        row |= {"pilot": int(trial.pilot), "length_s": trial.length_ms and trial.length_ms / 1000}
+        kinds = Counter(note.kind for note in self.notes)
+        if trial.window_width:
+            row |= {"stalls": kinds["stall"], "focus_losses": kinds["focus_lost"]}
+        if trial.source != "imported":
+            row["errors"] = kinds["error"]
+        typed = [note.data["text"] for note in self.notes if note.kind == "experimenter"]
+        frames: Row = next((note.data for note in self.notes if note.kind == "frames"), {})
+        return row | {
+            "frame_interval_p99_ms": frames.get("interval_p99_ms"),
+            "experimenter_notes": " | ".join(filter(None, typed)) or None,
+        }

@@ -1,0 +1,88 @@
+"""The experimenter's live view. It is a terminal program, so it never takes pointer or focus."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from app.cli import options as opt
+from app.cli.output import print_json
+from app.errors import Refusal
+
+_REFRESH_S = 0.15
+_BAR_WIDTH = 24
+
+
+def monitor(
+    db: opt.Db = None,
+    once: Annotated[bool, Option("--once", help="Print how things stand, and exit.")] = False,
+    as_json: opt.Json = False,
+) -> None:
+    """Watch the session or trial that is running, from a second terminal. Ctrl-C leaves."""
+    from rich.live import Live
+    from rich.text import Text
+
+    path = opt.database_path(db)
+    if once or as_json:
+        activity = _read(path)
+        print_json(activity) if as_json else print(describe(activity))
+        return
+    with Live(auto_refresh=False) as live, suppress(KeyboardInterrupt):
+        shown = None
+        while True:
+            try:
+                text = describe(_read(path))
+            except Refusal as refusal:
+                text = f"Waiting: {refusal}"
+            if text != shown:
+                shown = text
+                live.update(Text(text), refresh=True) if live.console.is_terminal else print(
+                    f"{text}\n", flush=True
+                )
+            time.sleep(_REFRESH_S)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    """The file is opened afresh each time, so the station's own close can still tidy it up."""
+    from app.store.database import Database
+    from app.store.live import current_activity
+
+    with Database(path) as database:
+        return {"database": path, **current_activity(database)}
+
+
+def describe(activity: dict[str, Any]) -> str:
+    from app.words import clock_text
+
+    lines, session, trial = (
+        [f"Data     {activity['database']}"],
+        activity["session"],
+        activity["trial"],
+    )
+    if session:
+        conditions = "".join(f", {k} = {v}" for k, v in session["conditions"].items())
+        lines.append(
+            "Session  {study}, participant {participant} ({kind}): {status}".format(**session)
+        )
+        lines.append("Step     {step} of {steps}: {step_type}".format(**session) + conditions)
+    if not trial:
+        return "\n".join([*lines, "No trial yet."])
+    left_s = trial["time_left_s"]
+    clock = (
+        f"{clock_text(round(trial['time_s'] * 1000))} played"
+        if left_s is None
+        else f"{clock_text(round(left_s * 1000))} left"
+    )
+    lines += [
+        "Trial    {trial_id}, {scenario}: {status}".format(**trial) + f", {clock}",
+        "Score    {score}, damage {damage:.1f}".format(**trial),
+        f"Logging  {trial['logging']}",
+        "",
+    ]
+    lines += [
+        f"{share:4.0%} {'#' * round(share * _BAR_WIDTH):.<{_BAR_WIDTH}} {name}"
+        for name, share in trial["states"].items()
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,163 @@
+"""Commands that make, check and run a study."""
+
+import json
+from contextlib import ExitStack
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from app.cli import options as opt
+from app.cli.output import counted, print_json, print_table, remark
+from app.cli.play import Fullscreen, Monitor, WindowSize, open_window
+from app.errors import Refusal
+from app.paths import ASSETS
+
+
+class Template(StrEnum):
+    example = "example"
+    boussemart = "boussemart"
+    pickett = "pickett"
+
+
+class Interrupted(StrEnum):
+    repeat = "repeat"
+    skip = "skip"
+
+
+def new(
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    protocol: Annotated[
+        Template, Option(help="Start from one of the papers' protocols.")
+    ] = Template.example,
+) -> None:
+    """Write a commented study, which runs as it stands, as DIR/study.toml."""
+    from app.files import writing
+
+    path = folder / "study.toml"
+    if path.exists():
+        raise Refusal(f"{path}: exists already; choose another folder")
+    text = (ASSETS / "studies" / f"{protocol.value}.toml").read_text(encoding="utf-8")
+    name = json.dumps(folder.resolve().name[:200] or "study", ensure_ascii=False)
+    with writing(path) as partial:
+        partial.write_text(
+            text.replace(f'name = "{protocol.value}"', f"name = {name}", 1), encoding="utf-8"
+        )
+    print(f'Wrote {path}. Edit it, then try: reschu check "{path}"')
+
+
+def check(file: Annotated[str, Argument(metavar="FILE")], as_json: opt.Json = False) -> None:
+    """Check a study, a scenario or a questionnaire, and all that it refers to."""
+    from app.catalogue import bundled_scenarios
+    from app.files import read_toml
+    from app.scenarios import load_scenario
+    from app.study.questionnaire import load_questionnaire
+
+    path = Path(file)
+    keys = set(read_toml(path)) if path.suffix or path.is_file() else set()
+    if keys & {"items", "scales"}:
+        questionnaire = load_questionnaire(file)
+        result = {
+            "kind": "questionnaire",
+            "name": questionnaire.name,
+            "items": len(questionnaire.items),
+        }
+    elif keys & {"steps", "factors", "order"} or not (keys or file.lower() in bundled_scenarios()):
+        result = _check_study(file)
+    else:
+        scenario = load_scenario(file)
+        result = {"kind": "scenario", "name": scenario.name, "duration_s": scenario.duration_s}
+    if as_json:
+        print_json({"file": file, "ok": True, **result})
+        return
+    print(f"{file}: a sound {result['kind']}")
+    if result["kind"] == "study":
+        _print_study(result)
+
+
+def _check_study(file: str) -> dict[str, Any]:
+    from app.lsl import load_pylsl
+    from app.study.overview import overview
+    from app.study.study import Study
+
+    study = Study(file)
+    if study.protocol.lsl:
+        load_pylsl()
+    return {"kind": "study", **overview(study)}
+
+
+def _print_study(result: dict[str, Any]) -> None:
+    first = result["orders"][0]
+    within = " / ".join(first["within"][0])
+    if within or first["between"]:
+        places = [f"{place}" for place in range(1, len(first["within"]) + 1)] if within else []
+        rows = (
+            [
+                number,
+                *order["between"].values(),
+                *(" / ".join(c.values()) for c in order["within"] if c),
+            ]
+            for number, order in enumerate(result["orders"], 1)
+        )
+        print(f"\nConditions in order ({within}):" if within else "")
+        print_table(["participant", *first["between"], *places], rows)
+        if result["order"] == "shuffled":
+            print("Each further participant gets a shuffle of their own.")
+        elif result["balanced_every"] > 1:
+            print(f"The orders then repeat, so recruit a multiple of {result['balanced_every']}.")
+    steps, minutes = counted(result["steps"], "step"), counted(result["minutes"], "minute")
+    print(f"\nA session has {steps} and takes about {minutes}.")
+
+
+def run(
+    file: Annotated[str, Argument(metavar="FILE")],
+    participant: Annotated[str, Option(metavar="ID", help="A code, not a name.")],
+    simulate: Annotated[bool, Option("--simulate", help="Rehearse it without a window.")] = False,
+    pilot: Annotated[bool, Option("--pilot", help="Mark a person's session as a pilot.")] = False,
+    station: Annotated[
+        int | None, Option(min=1, metavar="N", help="Which of the study's stations this is.")
+    ] = None,
+    interrupted: Annotated[
+        Interrupted | None, Option(help="What to do with an unfinished trial, without asking.")
+    ] = None,
+    yes: Annotated[
+        bool, Option("--yes", help="Go on even if the ID is like another, or the study changed.")
+    ] = False,
+    size: WindowSize = None,
+    fullscreen: Fullscreen = False,
+    monitor: Monitor = 1,
+    db: opt.Db = None,
+    as_json: opt.Json = False,
+) -> None:
+    """Run a participant's session, or resume it where it stopped."""
+    from app.store.database import Database
+    from app.study.session import Session, Visit
+    from app.study.stage import Rehearsal, Stage
+    from app.study.study import Study
+
+    if simulate and pilot:
+        raise Refusal("--pilot is for a person's session, so it cannot go with --simulate")
+    study, path = Study(file), opt.database_path(db)
+    visit = Visit(
+        participant,
+        "simulated" if simulate else "pilot" if pilot else "real",
+        station,
+        yes,
+        interrupted,
+    )
+    with ExitStack() as stack:
+        window = None if simulate else stack.enter_context(open_window(size, fullscreen, monitor))
+        database = stack.enter_context(Database(path, create=True))
+        stage: Stage = Rehearsal(database, participant)
+        if window:
+            from app.ui.study_stage import WindowStage
+
+            stage = WindowStage(window, database)
+        result = Session(study, visit, database, stage, remark).run()
+    if as_json:
+        print_json(
+            {"database": path, "participant": participant, "kind": visit.kind, **result._asdict()}
+        )
+        return
+    print(result.in_words(visit) + f" Data: {path}")

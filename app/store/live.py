@@ -1,0 +1,93 @@
+"""The newest session and trial, as a monitor in another process sees them."""
+
+import json
+import time
+from functools import lru_cache
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from app.liveness import is_alive
+from app.store import schema
+from app.store.database import Database
+from app.store.sessions import SessionReader
+from app.trial import OPEN_ENDED_S
+
+_LATE_S = 1  # heartbeats come five times a second
+
+
+def current_activity(database: Database) -> dict[str, Any]:
+    with database.reading() as connection:
+        trials = schema.trials
+        played = select(trials).where(trials.c.source != "imported")
+        trial = connection.execute(played.order_by(trials.c.id.desc()).limit(1)).first()
+        sessions = SessionReader(connection).sessions()
+        session = next((s for s in reversed(sessions) if is_alive(s.runner)), None)
+        if session is None and trial and trial.session_id:
+            session = next(s for s in sessions if s.session_id == trial.session_id)
+        if session and trial and trial.session_id != session.session_id:
+            trial = None
+        return {
+            "session": _session(connection, session) if session else None,
+            "trial": _trial(connection, trial) if trial else None,
+        }
+
+
+def _session(connection: Connection, session: Any) -> dict[str, Any]:
+    reader = SessionReader(connection)
+    number, steps = (
+        max(reader.steps(session.session_id), default=1),
+        reader.plan(session.session_id).steps,
+    )
+    status = (
+        "finished"
+        if session.finished_utc
+        else "running"
+        if is_alive(session.runner)
+        else "unfinished"
+    )
+    return {
+        "study": session.study,
+        "participant": session.participant,
+        "kind": session.kind,
+        "status": status,
+        "step": number,
+        "steps": len(steps),
+        "step_type": steps[number - 1].type,
+        "conditions": steps[number - 1].conditions,
+    }
+
+
+def _trial(connection: Connection, trial: Any) -> dict[str, Any]:
+    def newest(table: Any, *conditions: Any) -> Any:
+        query = select(table).where(table.c.trial_id == trial.id, *conditions)
+        return connection.execute(query.order_by(table.c.seq.desc()).limit(1)).first()
+
+    status, logging = trial.status, "closed"
+    if status == "interrupted" and is_alive(trial.runner):
+        hold = newest(schema.notes, schema.notes.c.kind.in_(("clock_held", "clock_resumed")))
+        status = "paused" if hold and hold.kind == "clock_held" else "running"
+        silent_s = time.time() - trial.heartbeat_s if trial.heartbeat_s else 0
+        logging = "ok" if silent_s < _LATE_S else f"nothing written for {silent_s:.0f} s"
+    elif status == "interrupted":
+        logging = "the program stopped"
+    estimate, duration_s = newest(schema.estimates), _field(trial.scenario_json, "duration_s")
+    is_open_ended = trial.purpose != "mission" and duration_s >= OPEN_ENDED_S
+    names = _field(trial.model_json, "state_names")
+    return {
+        "trial_id": trial.id,
+        "participant": trial.participant,
+        "scenario": trial.scenario,
+        "status": status,
+        "time_s": trial.length_ms / 1000,
+        "time_left_s": None if is_open_ended else round(duration_s - trial.length_ms / 1000, 3),
+        "score": trial.score,
+        "damage": trial.damage,
+        "states": dict(zip(names, estimate.probabilities, strict=True)) if estimate else {},
+        "logging": logging,
+    }
+
+
+@lru_cache(maxsize=4)
+def _field(stored_json: str, name: str) -> Any:
+    return json.loads(stored_json)[name]

@@ -1,0 +1,1 @@
+"""Studies: protocols, counterbalancing, questionnaires and sessions. None needs a window."""

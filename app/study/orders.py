@@ -1,0 +1,66 @@
+"""Counterbalancing: which conditions a participant meets, and in what order."""
+
+from itertools import product
+from typing import NamedTuple
+
+from app.study.protocol import Level, Protocol
+from sim.core.streams import stream
+
+Condition = dict[str, Level]  # by factor
+
+
+class Order(NamedTuple):
+    number: int  # from 1, as `reschu check` lists them
+    between: Condition
+    within: list[Condition]
+
+
+def balanced_square(size: int) -> list[list[int]]:
+    """Williams' design: each condition comes equally often in each place and after each other one.
+
+    An odd size needs the square and its mirror image.
+    """
+    first = [(step + 1) // 2 if step % 2 else -(step // 2) % size for step in range(size)]
+    rows = [[(condition + shift) % size for condition in first] for shift in range(size)]
+    return rows if size % 2 == 0 or size == 1 else rows + [row[::-1] for row in rows]
+
+
+def conditions(protocol: Protocol, varies: str) -> list[Condition]:
+    factors = [factor for factor in protocol.factors if factor.varies == varies]
+    names = [factor.name for factor in factors]
+    crossed = product(*(factor.levels for factor in factors))
+    return [dict(zip(names, levels, strict=True)) for levels in crossed]
+
+
+def cycle_length(protocol: Protocol) -> int:
+    """How many participants make the design balanced."""
+    rows = (
+        len(balanced_square(len(conditions(protocol, "within"))))
+        if protocol.order == "latin"
+        else 1
+    )
+    return len(conditions(protocol, "between")) * rows
+
+
+def order_for(protocol: Protocol, slot: int, station: int = 1) -> Order:
+    """The order for a station's `slot`th participant, counted from 0.
+
+    Stations start at evenly spaced places in the cycle and each goes through all of it, so together
+    they fill it without talking, and no order belongs to one station.
+    """
+    groups, within, cycle = (
+        conditions(protocol, "between"),
+        conditions(protocol, "within"),
+        cycle_length(protocol),
+    )
+    place = (slot + (station - 1) * cycle // protocol.stations) % cycle
+    row, group = divmod(place, len(groups))
+    if protocol.order == "latin":
+        within = [within[index] for index in balanced_square(len(within))[row]]
+    elif protocol.order == "shuffled":
+        stream(protocol.seed, "study", "order", station, slot).shuffle(within)
+    return Order(place + 1, groups[group], within)
+
+
+def names(condition: Condition) -> dict[str, str]:
+    return {factor: level.name for factor, level in condition.items()}

@@ -1,0 +1,42 @@
+"""What `reschu check` says about a sound study: its orders and its length."""
+
+from typing import Any
+
+from app.study.orders import cycle_length, names, order_for
+from app.study.plan import PlannedStep
+from app.study.study import Study
+
+# Rough guesses, for the steps that participants pace themselves.
+_WORDS_PER_S, _ITEM_S, _TUTORIAL_S, _PRACTICE_S, _AROUND_A_TRIAL_S = 3, 6, 360, 300, 20
+_SHUFFLED_SHOWN = 6
+
+
+def expected_s(step: PlannedStep) -> float:
+    match step.type:
+        case "trial" if step.scenario:
+            return step.scenario.duration_s + _AROUND_A_TRIAL_S
+        case "tutorial":
+            return _TUTORIAL_S
+        case "practice" | "break":
+            return step.duration_s or _PRACTICE_S
+        case "questionnaire":
+            return len(step.items()) * _ITEM_S
+    return 5 + len((step.text or "").split()) / _WORDS_PER_S
+
+
+def overview(study: Study) -> dict[str, Any]:
+    protocol, cycle = study.protocol, cycle_length(study.protocol)
+    shown = max(cycle, _SHUFFLED_SHOWN) if protocol.order == "shuffled" else cycle
+    orders = [order_for(protocol, slot) for slot in range(shown)]
+    plans = [study.plan(order, "") for order in orders[:cycle]]
+    return {
+        "name": protocol.name,
+        "order": protocol.order,
+        "balanced_every": cycle,
+        "steps": len(plans[0].steps),
+        "minutes": max(round(sum(map(expected_s, plan.steps)) / 60) for plan in plans),
+        "orders": [
+            {"between": names(order.between), "within": [names(each) for each in order.within]}
+            for order in orders
+        ],
+    }

@@ -1,0 +1,100 @@
+"""The study file, as it is written."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from app.seeds import MAX_SEED
+from sim.core.settings import Amount, AnyCase, Count, Label, Settings
+
+StepType = Literal[
+    "information", "consent", "instructions", "tutorial", "practice", "trial", "questionnaire",
+    "break", "debrief",
+]  # fmt: skip
+PAGES = ("information", "consent", "instructions", "debrief")
+MISSIONS = ("tutorial", "practice", "trial")
+FileName = Annotated[str, Field(min_length=1, max_length=1000)]
+
+_TREATMENT = {"scenario", "settings", "assistant", "model", "show_inference"}
+_KEYS: dict[str, set[str]] = {
+    **{page: {"title", "text", "file"} for page in PAGES},
+    "tutorial": {"scenario", "settings"},
+    "practice": {*_TREATMENT, "duration_s", "until_score"},
+    "trial": {*_TREATMENT, "duration_s", "repeat"},
+    "questionnaire": {"questionnaire"},
+    "break": {"title", "text", "duration_s"},
+}
+_NEEDS = {
+    **dict.fromkeys(MISSIONS, "scenario"),
+    "questionnaire": "questionnaire",
+    "break": "duration_s",
+}
+
+
+class Treatment(Settings):
+    """What a step or a factor's level can set."""
+
+    scenario: FileName | None = None
+    settings: dict[str, Any] = Field(default={})  # laid over the scenario
+    assistant: Annotated[Label | None, AnyCase] = None  # "none" takes it away
+    model: FileName | None = None
+    show_inference: bool | None = None
+
+
+class Level(Treatment):
+    name: Label
+
+
+class Factor(Settings):
+    name: Label
+    varies: Annotated[Literal["within", "between"], AnyCase]
+    levels: tuple[Level, ...] = Field(min_length=2, max_length=24)
+
+    @model_validator(mode="after")
+    def _has_distinct_levels(self) -> Self:
+        if len({level.name.casefold() for level in self.levels}) < len(self.levels):
+            raise ValueError("two levels have the same name")
+        return self
+
+
+class Step(Treatment):
+    type: Annotated[StepType, AnyCase]
+    per_condition: bool = False
+    title: Label | None = None
+    text: str | None = Field(default=None, max_length=50_000)
+    file: FileName | None = None
+    questionnaire: FileName | None = None
+    duration_s: Amount | None = Field(default=None, ge=1)
+    until_score: Count | None = Field(default=None, ge=1)
+    repeat: Count = Field(default=1, ge=1, le=200)
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        problems = [
+            f"{key} does not apply to a {self.type} step"
+            for key in sorted(self.model_fields_set - {"type", "per_condition", *_KEYS[self.type]})
+        ]
+        if self.type in PAGES and bool(self.text) == bool(self.file):
+            problems.append(f"a {self.type} step needs text or file, not both")
+        elif (needed := _NEEDS.get(self.type)) and not getattr(self, needed):
+            problems.append(f"a {self.type} step needs {needed}")
+        if problems:
+            raise ValueError("; ".join(problems))
+        return self
+
+
+class Protocol(Settings):
+    format: Literal[1] = 1
+    name: Label
+    order: Annotated[Literal["latin", "shuffled", "fixed"], AnyCase] = "latin"
+    seed: Count = Field(default=1, le=MAX_SEED)
+    seeds: Annotated[Literal["same", "per_participant"], AnyCase] = "same"
+    stations: Count = Field(default=1, ge=1, le=100)
+    screen_text: FileName | None = None
+    show_inference: bool = False
+    show_condition: bool = False
+    show_running_score: bool = False
+    show_final_score: bool = True
+    lsl: bool = False
+    factors: tuple[Factor, ...] = Field(default=(), max_length=8)
+    steps: tuple[Step, ...] = Field(min_length=1, max_length=200)

@@ -1,0 +1,89 @@
+"""A questionnaire, a page at a time. Each page is stored before the next one shows."""
+
+from pygame import FRect
+
+from app.errors import Refusal
+from app.study.questionnaire import Answer, Item, Questionnaire
+from app.study.stage import StorePage
+from app.ui import theme
+from app.ui.inputs import Input
+from app.ui.painter import LINE_SPACING
+from app.ui.screens.form_items import CONTROLS, Control
+from app.ui.screens.pages import BODY, FOOT, Sheet, foot_button
+from app.ui.widgets import Button
+from app.words import Words
+
+_GAP, _PAIR_DROP = 10, 180
+
+
+class FormScreen(Sheet):
+    def __init__(
+        self, words: Words, questionnaire: Questionnaire, items: list[Item], store: StorePage
+    ) -> None:
+        super().__init__(words, questionnaire.title)
+        self._instructions, self._store = questionnaire.instructions, store
+        self._waiting, self.controls = items, list[Control]()
+        self._trouble = ""
+
+    def resize(self, window_px: tuple[int, int]) -> None:
+        super().resize(window_px)
+        if not self.controls:
+            self._fill_page()
+
+    def _fill_page(self) -> None:
+        """As many items as fit. A pair has a page to itself."""
+        self.controls, self.first_shown_ns = [], None
+        inner = BODY.inflate(-48, -24)
+        lines = self.painter.wrap(self._instructions, inner.width, 17)
+        shows = bool(self._instructions) and not self._waiting[0].among
+        self._lead = inner.move_to(height=min(4, len(lines)) * 17 * LINE_SPACING * shows)
+        top = self._lead.bottom + (_PAIR_DROP if self._waiting[0].among else _GAP * shows)
+        for item in self._waiting:
+            control = CONTROLS[item.type](item, self.words, self._elapsed_ms)
+            control.place(self.painter, inner.left, top, inner.width)
+            is_full = control.area.bottom > inner.bottom
+            if self.controls and (is_full or item.among or self.controls[0].item.among):
+                break
+            self.controls.append(control)
+            top = control.area.bottom + _GAP
+
+    def _elapsed_ms(self) -> int:
+        assert self.first_shown_ns is not None
+        return (self.clock_ns - self.first_shown_ns) // 10**6
+
+    def buttons(self) -> list[Button]:
+        is_settled = all(control.is_settled for control in self.controls)
+        onward = foot_button("next", self.words("form.next"), self._next)
+        own = [button for control in self.controls for button in control.buttons()]
+        return [*own, onward._replace(look="main", enabled=is_settled)]
+
+    def take(self, given: Input) -> None:
+        for control in self.controls:
+            control.take(given, self.pointer)
+        super().take(given)
+
+    def _next(self) -> None:
+        try:
+            self._store(
+                {c.item.id: c.answer or Answer() for c in self.controls}, self._elapsed_ms()
+            )
+        except Refusal as refusal:  # the answers stay on screen, so Next can be tried again
+            self._trouble = f"{self.words('form.not_saved')} {refusal}"
+            return
+        self._waiting, self._trouble = self._waiting[len(self.controls) :], ""
+        self.done = not self._waiting
+        if self._waiting:
+            self._fill_page()
+
+    def draw_body(self) -> None:
+        painter = self.painter
+        painter.box(BODY, theme.PAPER, theme.BORDER, radius=8)
+        if self._lead.height:
+            painter.paragraph(self._instructions, self._lead, 17, theme.SOFT_INK)
+        for control in self.controls:
+            control.draw(painter)
+        remark = FRect(FOOT.left, FOOT.top + 4, FOOT.width - 300, 70)
+        if self._trouble:
+            painter.paragraph(self._trouble, remark, 16, theme.ALARM)
+        elif not all(control.is_settled for control in self.controls):
+            painter.paragraph(self.words("form.answer_all"), remark.move(0, 10), 16, theme.SOFT_INK)

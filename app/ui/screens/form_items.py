@@ -1,0 +1,187 @@
+"""How each kind of questionnaire item looks and takes input. None starts with an answer."""
+
+from collections.abc import Callable
+from functools import partial
+
+from pygame import FRect
+
+from app.study.questionnaire import MAX_TEXT_ANSWER, Answer, Item
+from app.ui import symbols, theme
+from app.ui.inputs import Input
+from app.ui.painter import LINE_SPACING, Align, Painter
+from app.ui.widgets import Button, TextField
+from app.words import Words
+from sim.core.geometry import Point
+
+_QUESTION_SIZE, _LABEL_SIZE = 19, 16
+
+
+class Control:
+    """One item's question, and under it the means to answer."""
+
+    height: float = 44
+
+    def __init__(self, item: Item, words: Words, elapsed_ms: Callable[[], int]) -> None:
+        self.item, self.words, self._elapsed_ms = item, words, elapsed_ms
+        self.answer: Answer | None = None
+        self.question_area = self.area = FRect()
+        self._question = f"{item.label}: {item.text}" if item.label else item.text
+
+    @property
+    def is_settled(self) -> bool:
+        return self.answer is not None or self.item.optional
+
+    def place(self, painter: Painter, left: float, top: float, width: float) -> None:
+        lines = min(5, len(painter.wrap(self._question, width, _QUESTION_SIZE, True)))
+        self.question_area = FRect(left, top, width, lines * _QUESTION_SIZE * LINE_SPACING)
+        self.area = FRect(left, self.question_area.bottom + 4, width, self.height)
+
+    def set(self, answer: Answer | None) -> None:
+        if answer is None or self.answer is None or answer[:2] != self.answer[:2]:
+            self.answer = answer and answer._replace(response_ms=self._elapsed_ms())
+
+    def buttons(self) -> list[Button]:
+        return []
+
+    def take(self, given: Input, point: Point) -> None:
+        """Every input on the page comes here."""
+
+    def draw(self, painter: Painter) -> None:
+        painter.paragraph(self._question, self.question_area, _QUESTION_SIZE, bold=True)
+
+    def between_labels(self) -> FRect:
+        return (
+            self.area.inflate(-380, 0)
+            if self.item.low or self.item.high
+            else self.area.inflate(-24, 0)
+        )
+
+    def draw_end_labels(self, painter: Painter) -> None:
+        for text, left in (
+            (self.item.low, self.area.left),
+            (self.item.high, self.area.right - 172),
+        ):
+            place, is_low = (
+                FRect(left, self.area.top, 172, self.area.height),
+                left == self.area.left,
+            )
+            _draw_label(painter, text or "", place, theme.SOFT_INK, "right" if is_low else "left")
+
+
+def _draw_label(
+    painter: Painter, text: str, area: FRect, ink: tuple[int, ...], align: Align
+) -> None:
+    """Wrapped, and centred vertically."""
+    height = len(painter.wrap(text, area.width, _LABEL_SIZE)) * _LABEL_SIZE * LINE_SPACING
+    fitted = area.move_to(height=min(area.height, height), centery=area.centery)
+    painter.paragraph(text, fitted, _LABEL_SIZE, ink, align)
+
+
+class Options(Control):
+    """A Likert scale or a pair in a row; a choice in a column, or two if it is long."""
+
+    def __init__(self, item: Item, words: Words, elapsed_ms: Callable[[], int]) -> None:
+        super().__init__(item, words, elapsed_ms)
+        self._labels = item.options or [str(point) for point in range(1, (item.points or 0) + 1)]
+        count = len(self._labels)
+        self._columns = (1 if count <= 6 else 2) if item.type == "choice" else count
+        self._rows = -(-count // self._columns)
+        self.height = 50 * self._rows if item.type == "choice" else 50 if item.points else 90
+
+    def buttons(self) -> list[Button]:
+        area = self.between_labels()
+        width, height = area.width / self._columns, area.height / self._rows
+        return [
+            Button(
+                f"{self.item.id}:{index + 1}",
+                FRect(
+                    area.left + index // self._rows * width,
+                    area.top + index % self._rows * height,
+                    width,
+                    height,
+                ).inflate(-6, -5),
+                label,
+                partial(self.set, self.item.picked(index)),
+                look="bare",
+            )
+            for index, label in enumerate(self._labels)
+        ]
+
+    def draw(self, painter: Painter) -> None:
+        super().draw(painter)
+        self.draw_end_labels(painter)
+        for index, button in enumerate(self.buttons()):
+            is_on = self.answer is not None and self.answer[:2] == self.item.picked(index)[:2]
+            painter.box(button.rect, theme.ACCENT if is_on else theme.BUTTON, theme.BUTTON_EDGE, 4)
+            ink = theme.WHITE if is_on else theme.INK
+            align: Align = "left" if self.item.type == "choice" else "centre"
+            _draw_label(painter, button.label, button.rect.inflate(-16, -2), ink, align)
+
+
+class Slider(Control):
+    """A line with ticks. It has no handle until it is clicked."""
+
+    _dragging = False
+
+    def take(self, given: Input, point: Point) -> None:
+        track = self.between_labels()
+        if given.kind in ("mouse_down", "mouse_up") and given.button == "left":
+            self._dragging = given.kind == "mouse_down" and track.inflate(28, 0).collidepoint(point)
+        if self._dragging:
+            self.set(self.item.on_slider((point.x - track.left) / track.width))
+
+    def draw(self, painter: Painter) -> None:
+        super().draw(painter)
+        self.draw_end_labels(painter)
+        track, (low, high) = self.between_labels(), self.item.bounds
+        painter.fill(track.move_to(height=2, centery=track.centery), theme.SOFT_INK)
+        steps = (high - low) / (self.item.step or 1)
+        for share in [step / steps for step in range(int(steps) + 1)] if steps <= 25 else (0, 1):
+            tall = 26 if share in (0, 0.5, 1) else 14
+            centre = track.left + track.width * share, track.centery
+            painter.fill(FRect(0, 0, 2, tall).move_to(center=centre), theme.SOFT_INK)
+        if self.answer and self.answer.number is not None:
+            x = track.left + track.width * (self.answer.number - low) / (high - low)
+            painter.sprite((x, track.centery), symbols.dot, theme.ACCENT, 11)
+
+
+class Entry(Control):
+    """A typed number or text."""
+
+    def __init__(self, item: Item, words: Words, elapsed_ms: Callable[[], int]) -> None:
+        super().__init__(item, words, elapsed_ms)
+        self._field = TextField(MAX_TEXT_ANSWER if item.type == "text" else 18)
+
+    @property
+    def is_settled(self) -> bool:
+        return self.answer is not None or (self.item.optional and not self._field.text.strip())
+
+    def _box(self) -> FRect:
+        return self.area.move_to(width=220) if self.item.type == "number" else self.area
+
+    def take(self, given: Input, point: Point) -> None:
+        if given.kind == "mouse_down":
+            self._field.focused = self._box().collidepoint(point)
+        elif self._field.focused:
+            self._field.edit(given)
+            self.set(self.item.typed(self._field.text))
+
+    def draw(self, painter: Painter) -> None:
+        super().draw(painter)
+        self._field.draw(
+            painter,
+            self._box(),
+            18,
+            self.words("form.optional" if self.item.optional else "form.type_here"),
+        )
+        if self._field.text.strip() and self.answer is None:
+            low, high = self.item.min, self.item.max
+            key = "form.number" if low is None or high is None else "form.number_within"
+            hint = self.words(key, low=f"{low or 0:g}", high=f"{high or 0:g}")
+            painter.text(hint, self.area.move(236, 0).move_to(width=700), _LABEL_SIZE, theme.ALARM)
+
+
+CONTROLS: dict[str, type[Control]] = {
+    "likert": Options, "choice": Options, "pairs": Options, "slider": Slider, "number": Entry,
+    "text": Entry,
+}  # fmt: skip

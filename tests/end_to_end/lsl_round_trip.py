@@ -1,0 +1,79 @@
+"""Plays a short trial in the window with LSL on, and compares a real inlet with the database."""
+
+import json
+import socket
+import sys
+from pathlib import Path
+
+import numpy as np
+import pygame
+import pylsl
+
+from app import lsl
+from app.store.database import Database
+from app.store.reader import snapshot
+from app.ui.panels.base import Presentation
+from app.ui.sitting import play_trial
+from app.ui.window import Window
+from app.words import Words
+from tests.helpers import setup_of, small
+
+LOOPBACK_ONLY = """
+[ports]
+IPv6 = disable
+[multicast]
+ResolveScope = machine
+ListenAddress = 127.0.0.1
+Interfaces = {127.0.0.1}
+[lab]
+KnownPeers = {127.0.0.1}
+"""
+
+
+def main(folder):
+    routes = Path("/proc/net/route").read_text().splitlines()[1:]
+    assert not routes and "lo" in dict(socket.if_nameindex()).values(), "not isolated"
+    pylsl.set_config_content(LOOPBACK_ONLY)
+    streams, inlets = lsl.Streams("test"), {}
+    for name in (lsl.EVENTS, lsl.STATES):
+        inlets[name] = pylsl.StreamInlet(pylsl.resolve_byprop("name", name, timeout=20)[0])
+        inlets[name].open_stream(20)
+    setup = setup_of(small(duration_s=2, hazards={"count": 3, "move_every_s": 0.13}))
+    with Database(folder / "a.db", create=True) as database, Window((640, 400)) as window:
+        streams_for_trial = streams.for_trial
+
+        def closing_at_the_end(*arguments):
+            send = streams_for_trial(*arguments)
+            return lambda record: (send(record), _close_if_ended(record))
+
+        streams.for_trial = closing_at_the_end
+        play_trial(window, setup, Presentation(Words(), skip_ready=True), database, streams)
+        with snapshot(database) as reader:
+            events, estimates = reader.rows("events", 1), reader.rows("estimates", 1)
+
+    samples, stamps = inlets[lsl.EVENTS].pull_chunk(timeout=1)
+    markers = [json.loads(sample[0]) for sample in samples]
+    assert [(m["seq"], m["type"], m["time_ms"]) for m in markers] == [
+        (e.seq, e.type, e.time_ms) for e in events
+    ]
+    assert {marker["trial"] for marker in markers} == {setup.uid}
+    # Events fall between frames. Stamped when noticed, they would scatter by a frame's 17 ms.
+    offsets_ms = [
+        stamp * 1000 - m["time_ms"]
+        for stamp, m in zip(stamps, markers, strict=True)
+        if m["time_ms"]
+    ]
+    assert len(offsets_ms) > 12 and np.subtract(*np.percentile(offsets_ms, [75, 25])) < 0.5
+    assert 0 < pylsl.local_clock() - stamps[-1] < 10
+    (states,), _ = inlets[lsl.STATES].pull_chunk(timeout=1)
+    assert states[1:9] == [estimates[0].seq, *estimates[0].probabilities] and np.isnan(states[9])
+    print("matched")
+
+
+def _close_if_ended(record):
+    if getattr(getattr(record, "event", None), "NAME", "") == "mission_ended":
+        pygame.event.post(pygame.Event(pygame.QUIT))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

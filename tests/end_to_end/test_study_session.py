@@ -1,0 +1,153 @@
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from app.api import read_tables
+from app.errors import Refusal
+from app.lsl import load_pylsl
+from tests.end_to_end.xserver import Program
+from tests.helpers import command_line, reschu_json
+
+STUDY = """
+[[steps]]
+type = "consent"
+text = "Will you?"
+[[steps]]
+type = "trial"
+scenario = "pickett"
+duration_s = 5
+[[steps]]
+type = "questionnaire"
+questionnaire = "three.toml"
+"""
+# Each of these fills a page.
+ITEM = (
+    '[[items]]\nid = "q{}"\ntype = "choice"\ntext = "?"\noptions = ["a", "b", "c", "d", "e", "f"]\n'
+)
+FIRST_CHOICE, OPTIONS = (1300, 907), [(700, 215 + 63 * row) for row in range(6)]
+
+
+def repeat_until(game, act, query):
+    """Screens do not say when they are up, so act until the database shows that one was."""
+    deadline = time.monotonic() + 40
+    while not game.rows(query):
+        assert time.monotonic() < deadline and game.process.poll() is None, query
+        act()
+        time.sleep(0.25)
+
+
+def answer(game, item, option):
+    def act():
+        game.click(OPTIONS[option])
+        game.click(FIRST_CHOICE)
+
+    repeat_until(game, act, f"SELECT 1 FROM answers WHERE item = '{item}'")
+
+
+def test_a_session_killed_in_a_trial_and_in_a_questionnaire_resumes(screen, tmp_path):
+    (tmp_path / "study.toml").write_text(STUDY)
+    (tmp_path / "three.toml").write_text("".join(map(ITEM.format, range(3))))
+    db, run = (
+        tmp_path / "a.db",
+        ("run", tmp_path / "study.toml", "--participant", "007", "--window", "1620x980"),
+    )
+
+    with Program(screen, db, *run) as game:
+        repeat_until(game, lambda: game.click(FIRST_CHOICE), "SELECT 1 FROM sessions")
+        repeat_until(game, lambda: game.xdotool("key", "space"), "SELECT 1 FROM trials")
+        live = reschu_json("monitor", "--db", db)
+        assert (live["session"]["step"], live["trial"]["status"], live["trial"]["logging"]) == (
+            2,
+            "running",
+            "ok",
+        )
+        assert 0 < live["trial"]["time_left_s"] < 5 and sum(
+            live["trial"]["states"].values()
+        ) == pytest.approx(1)
+    assert reschu_json("monitor", "--db", db)["trial"]["status"] == "interrupted"
+
+    with Program(screen, db, *run) as game:
+
+        def repeat_it():
+            game.click(FIRST_CHOICE)
+            game.xdotool("key", "Return")
+
+        repeat_until(game, repeat_it, "SELECT 1 FROM steps WHERE step = 3")
+        answer(game, "q0", 1)
+        game.click(OPTIONS[5])  # chosen, but its page is never sent
+
+    with Program(screen, db, *run) as game:
+        answer(game, "q1", 2)
+        answer(game, "q2", 3)
+        assert "session of 007 is finished" in game.finish()
+
+    tables = read_tables(db)
+    assert tables["answers"].select("item", "text", "trial_id").rows() == [
+        ("q0", "b", 2),
+        ("q1", "c", 2),
+        ("q2", "d", 2),
+    ]
+    assert tables["trials"].select("attempt", "status").rows() == [
+        (1, "interrupted"),
+        (2, "complete"),
+    ]
+
+
+def test_the_commands_of_the_first_study_page_work(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "first-study.md").read_text("utf-8")
+    lines = [
+        line for block in page.split("```sh\n")[1:] for line in block.split("```")[0].splitlines()
+    ]
+    assert len(lines) >= 7
+    for line in lines:
+        program, *arguments = shlex.split(line, comments=True)
+        assert program == "reschu"
+        if arguments[0] == "run" and "--simulate" not in arguments:  # nobody is here to play
+            arguments = [argument for argument in arguments if argument != "--pilot"] + [
+                "--simulate"
+            ]
+        arguments += {
+            "monitor": ["--once"],
+            "doctor": ["--help"],
+            "report": ["--include", "simulated"],
+        }.get(arguments[0], [])
+        done = subprocess.run(
+            command_line(*arguments), cwd=tmp_path, capture_output=True, text=True
+        )
+        assert done.returncode == 0, (line, done.stderr)
+    assert (tmp_path / "tables" / "scores.csv").read_text("utf-8-sig").count("tlx_raw") == 12
+
+
+def test_a_study_that_needs_lsl_says_so_if_it_is_missing(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pylsl", None)
+    with pytest.raises(Refusal, match="--extra lsl"):
+        load_pylsl()
+
+
+def test_an_lsl_inlet_gets_what_the_database_gets(tmp_path):
+    """LSL multicasts, so it runs only in a network namespace that has nothing but loopback."""
+    isolate = [
+        "unshare",
+        "--net",
+        "--map-root-user",
+        "sh",
+        "-c",
+        'ip link set lo up && exec "$@"',
+        "sh",
+    ]
+    if (
+        not (shutil.which("unshare") and shutil.which("ip"))
+        or subprocess.run([*isolate, "true"]).returncode
+    ):
+        if os.environ.get("CI"):
+            pytest.fail("CI must be able to make a network namespace")
+        pytest.skip("needs a network namespace")
+    script = [sys.executable, "-m", "tests.end_to_end.lsl_round_trip", str(tmp_path)]
+    done = subprocess.run([*isolate, *script], capture_output=True, text=True, timeout=90)
+    assert done.returncode == 0 and "matched" in done.stdout, done.stderr[-2000:]
