@@ -60,19 +60,22 @@ class Outcome:
     _exposures: dict[int, tuple[int, ev.ExposureChanged]] = field(default_factory=dict)
 
     def read(self, timed: ev.TimedEvent) -> None:
-        self.length_ms, self.score = timed.time_ms, self.score or 0
+        self.score = self.score or 0
         match timed.event:
             case ev.SearchAnswered(correct=True) | ev.TargetAcquired():
                 self.score += 1
             case ev.MissionEnded(status, _, damage):
-                self.status, self.damage = status, damage
-                return
+                self.status, self.damage, self._exposures = status, damage, {}
             case ev.ExposureChanged(vehicle) as exposure:
                 self._exposures[vehicle] = (timed.time_ms, exposure)
             case ev.RoutePlanned() if self.damage is None:
                 self.damage = 0.0  # Java logs have no routes, and give damage only at the end
+        self.pass_time(timed.time_ms)
+
+    def pass_time(self, time_ms: int) -> None:
+        self.length_ms = max(self.length_ms or 0, time_ms)
         if self._exposures:
             self.damage = sum(
-                exposure.damage + exposure.damage_per_s * (timed.time_ms - since_ms) / 1000
+                exposure.damage + exposure.damage_per_s * (self.length_ms - since_ms) / 1000
                 for since_ms, exposure in self._exposures.values()
             )

@@ -1,8 +1,10 @@
 """The only runner of a trial, windowed or headless: simulator, filter, assistant and recorder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
+from traceback import format_exc
 from typing import Literal, NamedTuple, Protocol
 from uuid import uuid4
 
@@ -11,7 +13,7 @@ from app.errors import Refusal
 from app.estimates import Estimate, Estimator
 from app.files import did_you_mean
 from app.models import OperatorModel
-from app.records import Outcome, Record
+from app.records import Note, Outcome, Record
 from sim.core.commands import Command, EndMission, TimedCommand
 from sim.core.events import TimedEvent
 from sim.core.messages import Actor
@@ -96,6 +98,7 @@ class Trial:
         self.commands: list[TimedCommand] = []
         self.estimates: list[Estimate] = []
         self.outcome = Outcome()
+        self.faults: dict[str, str] = {}  # the first traceback of each part that failed
         self.listeners: list[Callable[[Record], None]] = [] if recorder is None else [recorder.add]
         self._estimator = Estimator(setup.model)
         self._adviser = (
@@ -136,11 +139,27 @@ class Trial:
             if not self.simulator.time_flows:
                 break
             self._next_advice_ms += _ADVICE_PERIOD_MS
-            state = zip(self.setup.model.state_names, self.estimate.probabilities, strict=True)
-            if command := self._adviser.review(self.view, dict(state)):
-                self.submit(command, "assistant")
+            with self.surviving("assistant"):
+                self._advise(self._adviser)
         self.simulator.advance(to_ms)
         self._read_events()
+
+    def _advise(self, adviser: Adviser) -> None:
+        state = zip(self.setup.model.state_names, self.estimate.probabilities, strict=True)
+        if command := adviser.review(self.view, dict(state)):
+            self.submit(command, "assistant")
+
+    @contextmanager
+    def surviving(self, part: str) -> Iterator[None]:
+        """A fault in a part that the mission can do without is stored once, and play goes on."""
+        try:
+            yield
+        except Exception:
+            if part not in self.faults:
+                self.faults[part] = format_exc()
+                self.record(
+                    Note(self.now_ms, "error", {"part": part, "traceback": self.faults[part]})
+                )
 
     def submit(self, command: Command, actor: Actor = "operator") -> bool:
         """False means that the command was refused."""
@@ -165,9 +184,11 @@ class Trial:
             self.outcome.read(timed)
             if self._adviser:
                 self._adviser.notice(timed.time_ms, timed.event)
-            if estimate := self._estimator.read(timed):
-                self.estimates.append(estimate)
-                self.record(estimate)
+            with self.surviving("filter"):
+                # A filter that has missed an action would be wrong from then on, so it stays off.
+                if "filter" not in self.faults and (estimate := self._estimator.read(timed)):
+                    self.estimates.append(estimate)
+                    self.record(estimate)
 
 
 def run_headless(setup: Setup, operator: Operator, recorder: Recorder | None = None) -> Trial:

@@ -1,14 +1,15 @@
 """Commands that list, import and export trials."""
 
-from dataclasses import asdict
+from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from app.cli.options import Db, Force, Json, database_path
 from app.cli.output import counted, print_json, print_table, remark, tracked
+from app.errors import Refusal
 
 _LISTED = (
     "dataset", "participant", "source", "purpose", "scenario", "status", "score", "damage",
@@ -41,32 +42,72 @@ def _to_minute(timestamp: str | None) -> str | None:
 
 
 def import_(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Logs, or folders of them.")],
+    paths: Annotated[
+        list[Path], Argument(metavar="PATH...", help="Logs, folders of them, or databases.")
+    ],
     db: Db = None,
     dataset: Annotated[
         str | None, Option(metavar="NAME", help="Put them all here, not in a dataset per folder.")
     ] = None,
+    suffix: Annotated[
+        str | None, Option(metavar="TEXT", help="Add this to incoming IDs that are already here.")
+    ] = None,
+    same_people: Annotated[
+        bool, Option("--same-people", help="An ID in both databases is one person.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Import logs of the Java RESCHU (Duke 2015 fork)."""
+    """Import logs of the Java RESCHU (Duke 2015 fork), or other stations' databases."""
+    from app.store.database import is_sqlite
+
+    path, databases = database_path(db), [given for given in paths if is_sqlite(given)]
+    if databases and (len(databases) < len(paths) or dataset):
+        raise Refusal(
+            "databases keep their own datasets; import them apart from logs, with no --dataset"
+        )
+    result = (
+        _merge(databases, path, suffix, same_people)
+        if databases
+        else _import_logs(paths, path, dataset)
+    )
+    for note in result["notes"]:
+        remark(f"Note: {note}")
+    if as_json:
+        print_json({"database": path, **result})
+        return
+    kinds = [f"{result[kind]} {kind}" for kind in ("complete", "interrupted") if result.get(kind)]
+    into = f" ({', '.join(kinds)}) as {', '.join(map(repr, result['datasets']))}" if kinds else ""
+    print(f"Added {counted(result['added'], 'trial')}{into} to {path}")
+    others = {
+        key: result.get(key)
+        for key in ("updated", "already_present", "sessions_added", "sessions_updated")
+    }
+    if parts := [f"{key.replace('_', ' ')}: {count}" for key, count in others.items() if count]:
+        print("; ".join(parts).capitalize())
+
+
+def _import_logs(paths: list[Path], path: Path, dataset: str | None) -> dict[str, Any]:
     from app.legacy.importer import import_logs
 
-    path = database_path(db)
     report = import_logs(paths, path, dataset, tracked("Reading"))
     for skip in report.skipped:
         remark(f"Skipped {skip['file']}: {skip['reason']}")
-    for note in report.notes:
-        remark(f"Note: {note}")
-    added = report.added.total()
-    if as_json:
-        counts = {"added": added, **{s: report.added[s] for s in ("complete", "interrupted")}}
-        print_json({"database": path, **asdict(report), **counts})
-        return
-    statuses = ", ".join(f"{count} {status}" for status, count in report.added.items())
-    into = f" ({statuses}) as {', '.join(map(repr, report.datasets))}" if added else ""
-    print(f"Added {counted(added, 'trial')}{into} to {path}")
-    if report.already_present or report.skipped:
-        print(f"{report.already_present} already there, {len(report.skipped)} skipped")
+    counts = {status: report.added[status] for status in ("complete", "interrupted")}
+    return vars(report) | counts | {"added": report.added.total()}
+
+
+def _merge(
+    sources: list[Path], path: Path, suffix: str | None, same_people: bool
+) -> dict[str, Any]:
+    from app.store.database import Database
+    from app.store.merge import merge
+
+    with ExitStack() as stack:
+        opened = [stack.enter_context(Database(source)) for source in sources]
+        report = merge(
+            stack.enter_context(Database(path, create=True)), opened, suffix, same_people
+        )
+    return {"added": 0, "already_present": 0, **report.counts, "notes": report.notes}
 
 
 class Format(StrEnum):

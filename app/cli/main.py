@@ -6,7 +6,7 @@ from io import TextIOWrapper
 
 import typer
 
-from app.cli import data, doctor, models, monitor, play, simulate, study
+from app.cli import data, doctor, models, monitor, play, replay, report, simulate, study, upkeep
 from app.errors import Refusal
 
 cli = typer.Typer(
@@ -25,8 +25,12 @@ cli.command()(monitor.monitor)
 cli.command()(doctor.doctor)
 cli.command()(simulate.simulate)
 cli.command()(data.trials)
+cli.command()(replay.replay)
+cli.command()(upkeep.verify)
+cli.command()(upkeep.withdraw)
 cli.command("import")(data.import_)
 cli.command()(data.export)
+cli.command()(report.report)
 cli.command()(models.train)
 cli.command()(models.evaluate)
 

@@ -45,6 +45,11 @@ def import_logs(
                 report.already_present += 1
                 continue
             name = dataset or store.dataset_for(path.parent)
+            if store.is_withdrawn(log.uid, name, log.participant):
+                report.skipped.append(
+                    {"file": str(path), "reason": "its participant has withdrawn"}
+                )
+                continue
             status = store.add(log.uid, name, path.name, log.participant, log.scenario, log.events)
             report.added[status] += 1
             if name not in report.datasets:

@@ -1,8 +1,10 @@
 """Opens the database: checks that it is ours, brings it up to date, and sets SQLite's options."""
 
+import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Self
 
@@ -11,6 +13,14 @@ from sqlalchemy.exc import DBAPIError
 
 from app.errors import Refusal
 from app.store.schema import APPLICATION_ID, REVISION
+
+MIGRATIONS = "app.store:migrations"
+_LEAST_SPACE = 20 * 2**20  # about an hour of trials
+_HINTS = {
+    sqlite3.SQLITE_BUSY: "; another program is writing to it",
+    sqlite3.SQLITE_CANTOPEN: "; is its folder read-only? Copy the file to one that is not",
+    sqlite3.SQLITE_CORRUPT: "; the file is damaged, and was left as it is",
+}
 
 
 class Database:
@@ -41,7 +51,14 @@ class Database:
         self._engine.dispose()
 
     def check_writable(self) -> None:
-        """Rewrite a header field, to learn now and not in mid-mission that writes fail."""
+        """Learn now, and not in mid-mission, that the file is damaged or takes no writes."""
+        if (free := shutil.disk_usage(self.path.parent).free) < _LEAST_SPACE:
+            raise Refusal(f"{self.path}: its disk is full, with {free // 2**20} MiB free")
+        with self.reading() as connection:
+            # Only the small tables, so that a large file opens as quickly. `verify` checks it all.
+            for table in ("datasets", "sessions", "trials"):
+                if connection.exec_driver_sql(f"PRAGMA quick_check({table})").scalar() != "ok":
+                    raise Refusal(f"{self.path}: is damaged; use another file, and keep this one")
         with self.writing() as connection:
             connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
 
@@ -53,12 +70,25 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """One transaction: all of it is stored, or none."""
+    def writing(self, checkpoint: bool = True) -> Iterator[Connection]:
+        """One transaction: all of it is stored, or none.
+
+        A checkpoint then copies it from the side file into the database, which people copy alone.
+        """
         with self._connection() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
             connection.commit()
+            if checkpoint:
+                with suppress(DBAPIError):  # the commit stands, and the next checkpoint catches up
+                    connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+
+    def scrub(self) -> None:
+        """Rebuild the file and empty its side file, so that nothing deleted can be read back."""
+        with self._connection() as connection:
+            connection.exec_driver_sql("VACUUM")
+            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise Refusal(f"{self.path}: is open in another program; close that and try again")
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
@@ -66,34 +96,58 @@ class Database:
             with self._engine.connect() as connection:
                 yield connection
         except DBAPIError as error:
-            raise Refusal(f"{self.path}: {error.orig}") from error
+            hint = _HINTS.get(getattr(error.orig, "sqlite_errorcode", 0) & 0xFF, "")
+            raise Refusal(f"{self.path}: {error.orig}{hint}") from error
 
     def _bring_up_to_date(self, create: bool) -> None:
+        revision = None
         with self.reading() as connection:
             ask = connection.exec_driver_sql
-            is_blank = not ask("SELECT count(*) FROM sqlite_master").scalar()
-            if is_blank and not create:
-                raise Refusal(f"{self.path}: is empty; play or import a trial first")
-            if not is_blank:
+            if ask("SELECT count(*) FROM sqlite_master").scalar():
                 if ask("PRAGMA application_id").scalar() != APPLICATION_ID:
                     raise Refusal(f"{self.path}: is a database of some other program")
                 revision = ask("SELECT version_num FROM alembic_version").scalar()
-                if revision != REVISION:
-                    raise Refusal(f"{self.path}: was written by a newer reschu; upgrade to open it")
-                return
-        self._migrate()
+            elif not create:
+                raise Refusal(f"{self.path}: is empty; play or import a trial first")
+        if revision != REVISION:
+            self._migrate(revision)
 
-    def _migrate(self) -> None:
+    def _migrate(self, revision: str | None) -> None:
         from alembic import command  # a third of a second, which most runs never need
         from alembic.config import Config
+        from alembic.script import ScriptDirectory
 
+        config = Config()
+        config.set_main_option("script_location", MIGRATIONS)
+        known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
+        if revision and revision not in known:
+            raise Refusal(f"{self.path}: was written by a newer reschu; upgrade to open it")
         with self._connection() as connection:
+            if revision:
+                backup = unused_name(self.path, f"format-{revision}.backup")
+                connection.exec_driver_sql("VACUUM INTO ?", (str(backup),))
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-        with self.writing() as connection:
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", "app.store:migrations")
+            # Rebuilding a table with this on would delete the rows that refer to it.
+            connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            config.attributes["connection"] = connection
             command.upgrade(config, "head")
             connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
+            connection.commit()
+            connection.exec_driver_sql("PRAGMA foreign_keys = ON")
+
+
+def is_sqlite(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
+
+
+def unused_name(database: Path, label: str, folder: Path | None = None) -> Path:
+    """A name for a copy of a database. `withdraw` finds copies by the stem that they share."""
+    names = (f"{database.stem}.{label}{f'-{number}' * (number > 1)}.db" for number in count(1))
+    return next(path for name in names if not (path := (folder or database.parent) / name).exists())
 
 
 def _configure(connection: sqlite3.Connection, _pool_record: object) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
-from app.store import schema
+from app.store import schema, withdrawal
 from app.store.database import Database
 from app.store.rows import TrialRows, dataset_id
 from app.trial import FREE_PLAY
@@ -22,6 +22,9 @@ class Importer:
     def holds(self, uid: str) -> bool:
         query = select(schema.trials.c.id).where(schema.trials.c.uid == uid)
         return self._connection.scalar(query) is not None
+
+    def is_withdrawn(self, uid: str, dataset: str, participant: str | None) -> bool:
+        return withdrawal.is_withdrawn(self._connection, dataset, participant, uid)
 
     def dataset_for(self, folder: Path) -> str:
         """Each folder is a dataset: participant 1 of one folder is not participant 1 of another."""

@@ -1,9 +1,10 @@
 """Writes one trial's records as rows, numbered in order, and keeps its outcome up to date."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from typing import Any
+from zlib import crc32
 
 from sqlalchemy import Connection, Table, insert, select, update
 
@@ -14,7 +15,15 @@ from sim.core.commands import TimedCommand
 from sim.core.events import TimedEvent
 from sim.core.messages import to_json
 
+STUDY = "study"  # the origin of a study's dataset
 _PLAIN_TABLES = {RawInput: schema.inputs, PointerMove: schema.pointer, Note: schema.notes}
+
+
+def checksum(event_row: Mapping[str, Any], so_far: int) -> int:
+    fields = (
+        event_row[name] for name in ("time_ms", "type", "actor", "vehicle", "assisted", "data")
+    )
+    return crc32("|".join(map(str, fields)).encode(), so_far)
 
 
 def dataset_id(connection: Connection, name: str, origin: str | None = None) -> int:
@@ -32,12 +41,15 @@ class TrialRows:
         self.outcome = Outcome()
         self._state_names = state_names
         self._counts: Counter[str] = Counter()
+        self._checksum = 0
 
     @classmethod
     def begin(
         cls, connection: Connection, columns: dict[str, Any], state_names: Sequence[str] = ()
     ) -> "TrialRows":
-        row = insert(schema.trials).values(**columns, status=Outcome().status)
+        row = insert(schema.trials).values(
+            **columns, status=Outcome().status, row_counts={}, checksum=0
+        )
         return cls(connection.execute(row).lastrowid, state_names)
 
     def appended(self, connection: Connection, records: Sequence[Record]) -> "TrialRows":
@@ -48,17 +60,20 @@ class TrialRows:
         for record in records:
             if isinstance(record, Heartbeat):
                 changes |= {"heartbeat_s": record.unix_s} if record.unix_s else {"runner": None}
-                after.outcome.length_ms = max(after.outcome.length_ms or 0, record.time_ms)
+                after.outcome.pass_time(record.time_ms)
                 continue
             table, row = after._row(record)
             rows[table].append(row | {"trial_id": self.trial_id, "seq": after._counts[table.name]})
             after._counts[table.name] += 1
+            if table is schema.events:
+                after._checksum = checksum(row, after._checksum)
         for table, batch in rows.items():
             connection.execute(insert(table), batch)
-        if changes or schema.events in rows:
-            changes |= {k: v for k, v in vars(after.outcome).items() if k in schema.trials.c}
-            this_trial = schema.trials.c.id == self.trial_id
-            connection.execute(update(schema.trials).where(this_trial).values(changes))
+        changes |= {k: v for k, v in vars(after.outcome).items() if k in schema.trials.c}
+        changes |= {"row_counts": after._counts, "checksum": after._checksum}
+        connection.execute(
+            update(schema.trials).where(schema.trials.c.id == self.trial_id), changes
+        )
         return after
 
     def _row(self, record: Record) -> tuple[Table, dict[str, Any]]:

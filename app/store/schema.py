@@ -63,6 +63,9 @@ declines = Table(
     Column("kind", Text, nullable=False),
 )
 
+# Checksums of withdrawn participants' IDs and trials, which keep a merge from bringing them back.
+withdrawn = Table("withdrawn", metadata, Column("digest", Text, primary_key=True))
+
 steps = Table(
     "steps",
     metadata,
@@ -116,6 +119,8 @@ trials = Table(
     Column("pilot", Boolean, nullable=False),
     Column("runner", Text),  # the process that is recording it
     Column("heartbeat_s", Float),  # Unix time of the last frame that reached the log
+    Column("row_counts", JSON, nullable=False),  # per table, so that a lost last row shows
+    Column("checksum", Integer, nullable=False),  # CRC-32 of its events, in order
     Column("scenario_json", Text),
     Column("model_json", Text),
     sqlite_autoincrement=True,  # an erased trial's number is never given out again
@@ -186,3 +191,6 @@ estimates = _per_trial(
 notes = _per_trial(
     "notes", Column("kind", Text, nullable=False), Column("data", JSON, nullable=False)
 )
+
+PER_TRIAL = (events, commands, inputs, pointer, estimates, notes)
+PER_SESSION = (steps, answers)

@@ -14,11 +14,10 @@ from app.errors import Refusal
 from app.liveness import is_alive, this_process
 from app.store import schema
 from app.store.database import Database
-from app.store.rows import dataset_id
+from app.store.rows import STUDY, dataset_id
+from app.store.withdrawal import check_not_withdrawn
 from app.study.plan import Plan
 from app.study.questionnaire import Answer
-
-_STUDY = "study"  # a dataset's origin
 
 
 class StoredSession(NamedTuple):
@@ -101,11 +100,15 @@ class SessionWriter:
         database.check_writable()
         with database.reading() as connection:
             datasets = schema.datasets.c
-            clash = select(datasets.id).where(datasets.name == study, datasets.origin != _STUDY)
+            clash = select(datasets.id).where(datasets.name == study, datasets.origin != STUDY)
             if connection.scalar(clash):
                 raise Refusal(
                     f'{database.path}: has imported logs called "{study}"; rename the study'
                 )
+
+    def check_welcome(self, participant: str) -> None:
+        with self._database.reading() as connection:
+            check_not_withdrawn(connection, self._study, participant)
 
     def begin(
         self,
@@ -181,6 +184,6 @@ class SessionWriter:
     def _identity(self, connection: Connection, kind: str) -> dict[str, Any]:
         return {
             "uid": uuid4().hex,
-            "dataset_id": dataset_id(connection, self._study, _STUDY),
+            "dataset_id": dataset_id(connection, self._study, STUDY),
             "kind": kind,
         }

@@ -2,7 +2,10 @@
 
 import time
 from collections import deque
+from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import gettempdir
 from threading import Event, Thread
 from typing import Any, Self
 
@@ -10,34 +13,45 @@ from sqlalchemy import Connection
 
 from app.errors import Refusal
 from app.liveness import this_process
+from app.paths import default_database
 from app.records import Heartbeat, Note, Record
-from app.store.database import Database
-from app.store.rows import TrialRows, dataset_id
+from app.store.database import Database, unused_name
+from app.store.rows import STUDY, TrialRows, dataset_id
 from app.trial import Setup
 from app.version import code_version
 from sim.core.events import MissionStarted, TimedEvent
 from sim.core.rules import RULES_VERSION
 
 _PERIOD_S = 0.015  # with the commit itself, well inside the promised 50 ms
+_CHECKPOINT_S = 1  # a copy of the database file alone is at most about this far behind
 _RETRY_S = 0.25
-_LAST_TRIES = 8
+_STUCK_S = 1
+
+
+def rescue_folders() -> list[Path]:
+    return [default_database().parent, Path.home(), Path(gettempdir())]
 
 
 class Writer:
     """Nothing is stored until the mission starts; then all that came before is, too.
 
-    A batch that fails stays in memory and is tried again. `trouble` says why meanwhile.
+    The whole trial stays in memory. A write that fails is tried again, or the trial is saved in
+    another file, when that is asked for or the trial is closing.
     """
 
     def __init__(self, database: Database, setup: Setup) -> None:
-        self.trouble: str | None = None
-        self._database, self._setup = database, setup
-        self._version = code_version()
+        self.intended = database.path
+        self.rescued_to: Path | None = None
+        self._database, self._setup, self._version = database, setup, code_version()
         self._queue: deque[Record] = deque()
-        self._batch: list[Record] = []
+        self._records: list[Record] = []
+        self._stored = 0
         self._rows: TrialRows | None = None
         self._started: datetime | None = None
-        self._closing = Event()
+        self._error: str | None = None
+        self._writing_since: float | None = None
+        self._checkpointed = time.monotonic()
+        self._closing, self._rescue_wanted = Event(), Event()
         database.check_writable()
         self._thread = Thread(target=self._run, name="writer")
         self._thread.start()
@@ -52,49 +66,86 @@ class Writer:
     def trial_id(self) -> int | None:
         return self._rows.trial_id if self._rows else None
 
+    @property
+    def trouble(self) -> str | None:
+        since = self._writing_since
+        is_stuck = since is not None and time.monotonic() - since > _STUCK_S
+        return self._error or (
+            f"{self._database.path}: is locked or not answering" if is_stuck else None
+        )
+
     def add(self, record: Record) -> None:
         self._queue.append(record)
         if isinstance(record, TimedEvent) and isinstance(record.event, MissionStarted):
             self._started = datetime.now(UTC)
 
+    def save_elsewhere(self) -> None:
+        self._rescue_wanted.set()
+
     def close(self) -> None:
         self.add(Heartbeat(0, None))
         self._closing.set()
         self._thread.join()
-        if self.trouble:
-            raise Refusal(f"{self.trouble}; the last {len(self._batch)} records were not stored")
+        if self.rescued_to:
+            self._database.close()
+        if self._error:
+            lost = len(self._records) - self._stored
+            raise Refusal(f"{self._error}; no other folder took the last {lost} records either")
 
     def _run(self) -> None:
-        while not self._closing.wait(_RETRY_S if self.trouble else _PERIOD_S):
+        while not self._closing.wait(_RETRY_S if self._error else _PERIOD_S):
             self._flush()
-        for _ in range(_LAST_TRIES):
-            self._flush()
-            if not self.trouble:
-                return
-            time.sleep(_RETRY_S)
+            if self._rescue_wanted.is_set():
+                self._rescue_wanted.clear()
+                self._rescue()
+        self._flush()
+        self._rescue()
 
     def _flush(self) -> None:
         if not self._started:
             return
-        self._batch += [self._queue.popleft() for _ in range(len(self._queue))]
-        if not self._batch:
+        self._records += [self._queue.popleft() for _ in range(len(self._queue))]
+        if self._stored == len(self._records):
             return
+        self._writing_since = now = time.monotonic()
+        checkpoint = now - self._checkpointed > _CHECKPOINT_S or self._closing.is_set()
         try:
-            with self._database.writing() as connection:
-                rows = (self._rows or self._begin(connection)).appended(connection, self._batch)
+            with self._database.writing(checkpoint) as connection:
+                rows = self._rows or self._begin(connection)
+                rows = rows.appended(connection, self._records[self._stored :])
         except Exception as error:  # this thread must outlive anything, or records vanish unseen
-            self.trouble = str(error)
+            self._error = str(error)
         else:
-            self._rows, self._batch, self.trouble = rows, [], None
+            self._rows, self._stored, self._error = rows, len(self._records), None
+            self._checkpointed = now if checkpoint else self._checkpointed
+        finally:
+            self._writing_since = None
+
+    def _rescue(self) -> None:
+        """Write the whole trial to a new file, in the first folder that takes it."""
+        for folder in rescue_folders():
+            if not self._error:
+                return
+            path = unused_name(self.intended, "rescued", folder)
+            with suppress(Refusal, OSError):
+                spare = Database(path, create=True)
+                if self.rescued_to:
+                    self._database.close()
+                self._database, self.rescued_to, self._rows, self._stored = spare, path, None, 0
+                self._flush()
 
     def _begin(self, connection: Connection) -> TrialRows:
         assert self._started is not None
-        setup = self._setup
-        layouts = [r.data for r in self._batch if isinstance(r, Note) and r.kind == "layout"]
+        setup, place = self._setup, self._setup.in_study
+        layouts = [
+            r.data
+            for r in self._records
+            if isinstance(r, Note) and r.kind == "layout" and not r.time_ms
+        ]
         width, height = layouts[-1]["window"] if layouts else (None, None)
         columns: dict[str, Any] = {
             "uid": setup.uid,
-            "dataset_id": dataset_id(connection, setup.dataset),
+            "dataset_id": dataset_id(connection, setup.dataset, STUDY if place else None),
             "participant": setup.participant,
             "source": setup.source,
             "purpose": setup.purpose,
@@ -106,14 +157,15 @@ class Writer:
             "model": setup.model.name,
             "window_width": width,
             "window_height": height,
-            "pilot": False,
+            "pilot": bool(place and place.pilot),
             "runner": this_process(),
             "code_version": self._version,
             "rules_version": RULES_VERSION,
             "scenario_json": setup.scenario.model_dump_json(),
             "model_json": setup.model.to_json(),
         }
-        if place := setup.in_study:
-            columns |= {"session_id": place.session_id, "step": place.step}
-            columns |= {"conditions": place.conditions, "pilot": place.pilot}
+        if place:
+            # A rescue file has no sessions. A merge finds this trial's session again.
+            columns["session_id"] = None if self.rescued_to else place.session_id
+            columns |= {"step": place.step, "conditions": place.conditions}
         return TrialRows.begin(connection, columns, setup.model.state_names)

@@ -12,12 +12,13 @@ from pydantic import Field, model_validator
 from app.errors import Refusal
 from app.files import did_you_mean, find_file, read_toml, validate
 from app.paths import ASSETS
-from sim.core.settings import AnyCase, Count, Label, Settings
+from sim.core.settings import AnyCase, Count, Label, Numeric, Settings
 
 _BUNDLED = ASSETS / "questionnaires"
 MAX_TEXT_ANSWER = 2000
+ItemId = Annotated[Label, AnyCase]
 Prose = Annotated[str, Field(max_length=600)]
-Number = Annotated[float, Field(ge=-1e9, le=1e9, strict=True)]
+Number = Annotated[float, Field(ge=-1e9, le=1e9), Numeric]
 
 _KEYS = {
     "likert": {"options", "points", "low", "high", "reverse"},
@@ -38,7 +39,7 @@ class Answer(NamedTuple):
 
 
 class Item(Settings):
-    id: Label
+    id: ItemId
     type: Annotated[Literal["likert", "slider", "choice", "number", "text", "pairs"], AnyCase]
     text: Prose = Field(min_length=1)
     label: Label | None = None  # a short name, shown before the text and in pairs
@@ -51,7 +52,7 @@ class Item(Settings):
     low: Label | None = None
     high: Label | None = None
     reverse: bool = False
-    among: tuple[Label, ...] = Field(default=(), max_length=10)
+    among: tuple[ItemId, ...] = Field(default=(), max_length=10)
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -113,9 +114,9 @@ class Item(Settings):
 
 class Scale(Settings):
     name: Label
-    items: tuple[Label, ...] = Field(min_length=1)
+    items: tuple[ItemId, ...] = Field(min_length=1)
     method: Annotated[Literal["mean", "sum"], AnyCase] = "mean"
-    weighted_by: Label | None = None  # a pairs item: each item counts as often as it won
+    weighted_by: ItemId | None = None  # a pairs item: each item counts as often as it won
 
 
 class Questionnaire(Settings):

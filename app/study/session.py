@@ -1,7 +1,7 @@
 """Runs one participant's session from its first unfinished step to its end."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from difflib import unified_diff
 from functools import partial
@@ -59,6 +59,7 @@ class Session:
         self._study, self._visit, self._database = study, visit, database
         self._stage, self._tell = stage, tell
         self._writer = SessionWriter(database, study.protocol.name)
+        self._writer.check_welcome(visit.participant)
         self._id: int | None = None
 
     def run(self) -> Result:
@@ -78,7 +79,9 @@ class Session:
             return Result("stopped", self._id)
         finally:
             if self._id:
-                self._writer.release(self._id, finished)
+                # On a failing disk this must not hide the message about where the data went.
+                with nullcontext() if finished else suppress(Refusal):
+                    self._writer.release(self._id, finished)
 
     def _resume(self, own: StoredSession) -> Plan:
         if own.finished_utc:

@@ -50,6 +50,6 @@ class Repainter:
             if panel.name == turn or is_spoilt or content != self._drawn.get(panel.name):
                 listen()
                 self._drawn[panel.name] = content
-                with painter.within(rect):
+                with painter.within(rect), self._desk.trial.surviving(f"drawing the {panel.name}"):
                     panel.clear()
                     panel.draw(view)

@@ -1,16 +1,19 @@
 """Runs trials in the window and records them."""
 
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from time import perf_counter_ns
 from typing import TYPE_CHECKING, NamedTuple
 
+from app.errors import Refusal
 from app.fresh_pictures import avoiding
 from app.modes import Mode, trials_for
 from app.records import Outcome
 from app.store.database import Database
 from app.store.reader import snapshot
+from app.store.withdrawal import check_not_withdrawn
 from app.store.writer import Writer
 from app.trial import Setup, Trial
 from app.ui import loop
@@ -56,6 +59,7 @@ def play_trial(
 ) -> Played:
     if database and setup.participant:
         with snapshot(database) as reader:
+            check_not_withdrawn(reader.connection, setup.dataset, setup.participant)
             is_pilot = bool(setup.in_study and setup.in_study.pilot)
             setup = avoiding(reader.scenes_seen(setup.dataset, setup.participant, is_pilot), setup)
     kind = TutorialScreen if setup.rehearsal == "tutorial" else MissionScreen
@@ -63,13 +67,23 @@ def play_trial(
         writer = stack.enter_context(Writer(database, setup)) if database else None
         trial = Trial(setup, writer)
         screen = (DemoScreen if setup.operator else kind)(
-            trial, presentation, perf_counter_ns(), lambda: writer.trouble if writer else None
+            trial, presentation, perf_counter_ns(), writer
         )
         stack.callback(screen.close)
         if streams:
             trial.listeners.append(
                 streams.for_trial(setup, lambda: screen.clock.exact_ms(perf_counter_ns()))
             )
-        screen.log.note("display", **window.describe(), own_words=presentation.words.own)
-        loop.run(window, screen)
+        screen.log.note("display", **window.describe())
+        with trial.surviving("window"):
+            loop.run(window, screen)
+    for part, traceback in trial.faults.items():
+        print(f"A fault in {part} is stored with the trial:\n{traceback}", file=sys.stderr)
+    if "window" in trial.faults:
+        raise Refusal("a fault stopped the trial; everything up to it is stored")
+    if writer and writer.rescued_to:
+        raise Refusal(
+            f"this trial was saved in {writer.rescued_to} instead. Once the disk is mended, "
+            f'bring it in with: reschu import "{writer.rescued_to}" --db "{writer.intended}"'
+        )
     return Played(writer.trial_id if writer else None, trial.outcome, screen.window_closed)

@@ -4,6 +4,7 @@ import time
 from typing import Any, cast, get_args
 
 from app.records import Heartbeat, InputKind, Note, PointerMove, RawInput
+from app.trial import Trial
 from app.ui.inputs import Input
 from app.ui.layout import MAP_AREA, cell_at
 from app.ui.loop import FRAME_NS
@@ -16,8 +17,8 @@ _HEARTBEAT_NS = 200_000_000
 
 
 class WindowLog:
-    def __init__(self, desk: Desk, clock: MissionClock, opened_ns: int) -> None:
-        self._desk, self._trial, self._clock = desk, desk.trial, clock
+    def __init__(self, desk: Desk, trial: Trial, clock: MissionClock, opened_ns: int) -> None:
+        self._desk, self._trial, self._clock = desk, trial, clock
         self._opened_ns = opened_ns
         self.frames = FrameStatistics()
         self._unlogged_move: PointerMove | None = None

@@ -13,7 +13,7 @@ from pydantic import (
 from sim.core.coast import Coast
 from sim.core.cues import Cue
 from sim.core.geometry import Point
-from sim.core.settings import Amount, AnyCase, Count, Place, Settings
+from sim.core.settings import Amount, AnyCase, Count, Numeric, Place, Settings
 
 MAP_WIDTH, MAP_HEIGHT = 395, 450  # cells
 MAX_VEHICLES = 12
@@ -32,7 +32,7 @@ _ORIGINAL_SHORE = (
 
 
 VehicleKind = Literal["male", "hale", "uuv"]
-Speed = Annotated[float, Field(ge=0.05, le=200, strict=True)]
+Speed = Annotated[float, Field(ge=0.05, le=200), Numeric]
 
 
 class MapSettings(Settings):
@@ -134,7 +134,7 @@ class Scenario(Settings):
     format: Literal[1] = 1
     name: str = Field(min_length=1, max_length=80)
     description: str = Field(default="", max_length=2000)
-    duration_s: float = Field(default=600.0, ge=1, le=MAX_DURATION_S, strict=True)
+    duration_s: Annotated[float, Numeric] = Field(default=600.0, ge=1, le=MAX_DURATION_S)
     assignment: Annotated[Literal["queue", "random", "nearest"], AnyCase] = "queue"
     engagement: Annotated[Literal["visual", "instant"], AnyCase] = "visual"
     map: MapSettings = MapSettings()

@@ -1,6 +1,7 @@
 """The building blocks of settings files."""
 
 from typing import Annotated, Any
+from unicodedata import normalize
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -26,12 +27,21 @@ def _as_list(value: Any) -> Any:
 
 
 def _as_text(value: Any) -> Any:
-    return str(value) if type(value) is int else value
+    """A name is the same however its accents and spaces were typed."""
+    value = str(value) if type(value) is int else value
+    return normalize("NFC", value).replace("\xa0", " ").strip() if isinstance(value, str) else value
+
+
+def _not_a_switch(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number, not true or false")
+    return value
 
 
 AnyCase = BeforeValidator(_any_case)
+Numeric = BeforeValidator(_not_a_switch)
 OneOrMore = BeforeValidator(_as_list)
 Place = Annotated[Point, BeforeValidator(_pair)]
-Amount = Annotated[float, Field(ge=0, le=20_000, strict=True)]
-Count = Annotated[int, Field(ge=0, strict=True)]
+Amount = Annotated[float, Field(ge=0, le=20_000), Numeric]
+Count = Annotated[int, Field(ge=0), Numeric]
 Label = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(_as_text)]

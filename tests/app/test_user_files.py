@@ -72,7 +72,7 @@ def test_an_own_scenario_reads_the_same_however_it_was_saved(tmp_path, saved):
         ("duration_s = = 3", "line 2"),
         ("duraton_s = 3", 'duraton_s: unknown key; did you mean "duration_s"?'),
         ("duration_s = nan", "duration_s: should be"),
-        ("duration_s = true", "duration_s: should be a valid number"),
+        ("duration_s = true", "duration_s: should be a number"),
         ("[hazards]\ncount = 101", "hazards.count: should be less than or equal to 100"),
         ("[search]\ndistractors = 21", "search.distractors: should be less than or equal to 20"),
         (

@@ -27,7 +27,7 @@ CLICKS = 400
 
 
 def inject():
-    command = [sys.executable, "-m", "tests.benchmarks.x11", str(CLICKS)]
+    command = [sys.executable, "-m", "tests.end_to_end.x11", str(CLICKS)]
     return subprocess.Popen(command, stdout=subprocess.PIPE)
 
 

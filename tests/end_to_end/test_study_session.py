@@ -1,6 +1,4 @@
-import os
 import shlex
-import shutil
 import subprocess
 import sys
 import time
@@ -11,6 +9,7 @@ import pytest
 from app.api import read_tables
 from app.errors import Refusal
 from app.lsl import load_pylsl
+from tests.end_to_end.namespaces import run_isolated
 from tests.end_to_end.xserver import Program
 from tests.helpers import command_line, reschu_json
 
@@ -132,22 +131,4 @@ def test_a_study_that_needs_lsl_says_so_if_it_is_missing(monkeypatch):
 
 def test_an_lsl_inlet_gets_what_the_database_gets(tmp_path):
     """LSL multicasts, so it runs only in a network namespace that has nothing but loopback."""
-    isolate = [
-        "unshare",
-        "--net",
-        "--map-root-user",
-        "sh",
-        "-c",
-        'ip link set lo up && exec "$@"',
-        "sh",
-    ]
-    if (
-        not (shutil.which("unshare") and shutil.which("ip"))
-        or subprocess.run([*isolate, "true"]).returncode
-    ):
-        if os.environ.get("CI"):
-            pytest.fail("CI must be able to make a network namespace")
-        pytest.skip("needs a network namespace")
-    script = [sys.executable, "-m", "tests.end_to_end.lsl_round_trip", str(tmp_path)]
-    done = subprocess.run([*isolate, *script], capture_output=True, text=True, timeout=90)
-    assert done.returncode == 0 and "matched" in done.stdout, done.stderr[-2000:]
+    assert "matched" in run_isolated("tests.end_to_end.lsl_round_trip", tmp_path)

@@ -35,7 +35,7 @@ class Driver:
 
     @property
     def painter(self):
-        return self.screen.painter
+        return getattr(self.screen, "desk", self.screen).painter
 
     def post(self, kind, **attributes):
         pygame.event.post(pygame.Event(kind, attributes))
@@ -78,11 +78,11 @@ class Driver:
 
 
 class Mission(Driver):
-    def __init__(self, setup, size=(1620, 980), kind=MissionScreen, trouble=lambda: None, **shown):
+    def __init__(self, setup, size=(1620, 980), kind=MissionScreen, saver=None, **shown):
         self.tape = Tape()
         self.trial = Trial(setup, self.tape)
         presentation = Presentation(**{"words": Words(), "skip_ready": True} | shown)
-        super().__init__(Window(size), kind(self.trial, presentation, 0, trouble))
+        super().__init__(Window(size), kind(self.trial, presentation, 0, saver))
         self.await_pictures()
 
     def __enter__(self):
@@ -91,10 +91,6 @@ class Mission(Driver):
     def __exit__(self, *exception):
         self.screen.close()
         self.window.__exit__()
-
-    @property
-    def painter(self):
-        return self.screen.desk.painter
 
     @property
     def view(self):

@@ -1,4 +1,5 @@
 from random import Random
+from types import SimpleNamespace
 
 import pygame
 import pytest
@@ -153,14 +154,13 @@ def test_stalls_and_focus_losses_are_logged(mission):
 
 
 def test_the_mission_pauses_while_its_data_cannot_be_saved(blank_scenes):
-    trouble = []
-    with Mission(setup_of(small()), trouble=lambda: trouble and trouble[0]) as mission:
-        trouble.append("the disk is full")
+    saver = SimpleNamespace(trouble=None, save_elsewhere=lambda: setattr(saver, "trouble", None))
+    with Mission(setup_of(small()), saver=saver) as mission:
+        saver.trouble = "the disk is full"
         mission.frame(1000)
         mission.frame(60_000)
         assert mission.screen.dialog() and mission.view.now_ms == 1000
-        trouble.clear()
-        mission.frame(5)
+        mission.press("save_elsewhere")
         mission.frame(500)
         assert not mission.screen.dialog() and mission.view.now_ms == 1500
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pygame
 
+from app.errors import Refusal
 from app.ui.imagery.aerial import paint_aerial
 from app.ui.imagery.photos import load_photo
 from app.ui.imagery.shoreline import paint_shoreline
@@ -21,7 +22,10 @@ Picture = Future[pygame.Surface]
 
 def paint_scene(scene: Scene) -> pygame.Surface:
     if scene.photo:
-        return load_photo(Path(scene.photo.file))
+        try:
+            return load_photo(Path(scene.photo.file))
+        except Refusal:  # it has been moved since it was checked, as it often has for a replay
+            return pygame.Surface((scene.width, scene.height), depth=32)
     return paint_shoreline(scene) if scene.setting == "shoreline" else paint_aerial(scene)
 
 
@@ -71,6 +75,10 @@ class Studio:
         for setting in sorted(self._settings):
             number = world.scenes_shown[setting]
             wanted.append(lay_out(world.scenario.search, self._seed, setting, number))
+        self.keep(wanted)
+
+    def keep(self, wanted: list[Scene]) -> None:
+        """Paint these, in this order, and let go of all others."""
         for scene in self._pictures.keys() - wanted:
             self._pictures[scene].cancel()
         self._pictures = {

@@ -1,13 +1,15 @@
 """What the panels share."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, Protocol
 
 from pygame import FRect
 
-from app.trial import Trial
+from app.estimates import Estimate
+from app.trial import Setup
 from app.ui import theme
 from app.ui.imagery.studio import Studio
 from app.ui.layout import Layout
@@ -31,11 +33,27 @@ class Presentation:
     show_final_score: bool = True
 
 
+class Mission(Protocol):
+    """What the panels need of a live trial, or of a recording of one."""
+
+    setup: Setup
+    estimates: list[Estimate]
+
+    @property
+    def view(self) -> View: ...
+    @property
+    def running(self) -> bool: ...
+    @property
+    def estimate(self) -> Estimate: ...
+    def submit(self, command: Command) -> bool: ...
+    def surviving(self, part: str) -> AbstractContextManager[None]: ...
+
+
 @dataclass
 class Desk:
     """The operator's desk. The layout and the painter are replaced when the window changes."""
 
-    trial: Trial
+    trial: Mission
     presentation: Presentation
     studio: Studio
     layout: Layout
@@ -52,6 +70,10 @@ class Panel:
 
     def __init__(self, desk: Desk) -> None:
         self.desk, self.words = desk, desk.words
+        self.start_over()
+
+    def start_over(self) -> None:
+        """Forget all that was noticed: at first, and when a replay is wound back."""
 
     @property
     def rect(self) -> FRect:

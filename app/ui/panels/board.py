@@ -1,7 +1,8 @@
 """The message board and its entry field."""
 
-from datetime import datetime
+from collections.abc import Callable
 from itertools import chain
+from time import strftime
 
 from pygame import FRect
 
@@ -26,8 +27,14 @@ _TEXT_WIDTH = _PAGE.width - _TIME_WIDTH - 26
 class BoardPanel(Panel):
     name = "board"
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(
+        self, desk: Desk, wall_clock: Callable[[int], str] = lambda _: strftime("%H:%M:%S")
+    ) -> None:
+        """`wall_clock` gives the time of day at which a mission time fell."""
         super().__init__(desk)
+        self._wall_clock = wall_clock
+
+    def start_over(self) -> None:
         self.entry = TextField(limit=200)
         self.messages: list[tuple[str, str]] = []  # wall-clock time and text
         self._asked: tuple[str, str] | None = None
@@ -35,7 +42,7 @@ class BoardPanel(Panel):
 
     def notice(self, timed: ev.TimedEvent) -> None:
         if text := self._message(timed):
-            self.messages.append((datetime.now().strftime("%H:%M:%S"), text))
+            self.messages.append((self._wall_clock(timed.time_ms), text))
             self._lines_back = 0
             if isinstance(timed.event, ev.QuestionAsked):
                 self._asked = self.messages[-1]

@@ -4,7 +4,7 @@ from pygame import FRect
 
 from app.estimates import Estimate
 from app.ui import theme
-from app.ui.panels.base import Desk, Panel
+from app.ui.panels.base import Panel
 from app.ui.sketch import Colour, shade
 from app.words import clock_text
 from hmm.grammar import SYMBOLS
@@ -18,9 +18,8 @@ _FIXED_HEIGHT = 530  # of everything but the rows of states and the ribbon's lan
 class InferencePanel(Panel):
     name = "inference"
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self._names = desk.trial.setup.model.state_names
+    def start_over(self) -> None:
+        self._names = self.desk.trial.setup.model.state_names
         self._top = 0.0
         self._runs: list[tuple[int, int]] = []  # when each spell in one state began, and the state
         self._estimates_read = 0

@@ -30,10 +30,12 @@ class MapPanel(Panel):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self.gestures = MapGestures(desk)
-        self.status = MapStatus(desk, self.gestures)
         self._terrain: Surface | None = None
         self._backdrops: dict[float, Surface] = {}
+
+    def start_over(self) -> None:
+        self.gestures = MapGestures(self.desk)
+        self.status = MapStatus(self.desk, self.gestures)
 
     def notice(self, timed: TimedEvent) -> None:
         self.gestures.notice(timed.event)

@@ -7,7 +7,7 @@ from pygame import FRect
 from app.ui import symbols, theme
 from app.ui.inputs import Input
 from app.ui.layout import ONE_COLUMN_FLEET
-from app.ui.panels.base import Desk, Panel, is_unlocked
+from app.ui.panels.base import Panel, is_unlocked
 from app.ui.widgets import Button
 from sim.core import commands as cmd
 from sim.core import events as ev
@@ -21,8 +21,7 @@ _VEHICLE_KEYS = "1234567890-="  # with Alt
 class SidebarPanel(Panel):
     name = "sidebar"
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def start_over(self) -> None:
         self._hurt_until_ms: dict[int, int] = {}
 
     def notice(self, timed: ev.TimedEvent) -> None:

@@ -5,7 +5,7 @@ trial. The trial's events come back to every panel through `notice`.
 """
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, Protocol
 
 from pygame import FRect, Surface
 
@@ -33,15 +33,23 @@ from sim.core import events as ev
 from sim.core.commands import Command, EndMission
 
 
+class Saver(Protocol):
+    @property
+    def trouble(self) -> str | None:
+        """Why records are not reaching the disk."""
+
+    def save_elsewhere(self) -> None: ...
+
+
 class MissionScreen(Screen):
     def __init__(
         self,
         trial: Trial,
         presentation: Presentation,
         opened_ns: int,
-        save_trouble: Callable[[], str | None] = lambda: None,
+        saver: Saver | None = None,
     ) -> None:
-        self.trial, self._save_trouble = trial, save_trouble
+        self.trial, self._saver = trial, saver
         layout = Layout(
             len(trial.view.vehicles), "inference" if presentation.show_inference else None
         )
@@ -59,7 +67,7 @@ class MissionScreen(Screen):
         ]
         self._repainter = Repainter(self.desk)
         self.clock = MissionClock(presentation.speed)
-        self.log = WindowLog(self.desk, self.clock, opened_ns)
+        self.log = WindowLog(self.desk, trial, self.clock, opened_ns)
         self.phase: Literal["ready", "mission", "end"] = "ready"
         self.inference_shown = presentation.show_inference
         self.window_closed = False  # the person asked to leave the program, not just the trial
@@ -73,6 +81,8 @@ class MissionScreen(Screen):
         self._pause: Pause | None = None
         self._drawn_curtain: Curtain | None = None
         self.set_up()
+        shown = vars(self.desk.presentation) | {"words": presentation.words.own}
+        self.log.note("presentation", rehearsal=trial.setup.rehearsal, **shown)
 
     def set_up(self) -> None:
         """For the screens that build on this one."""
@@ -111,6 +121,9 @@ class MissionScreen(Screen):
             self.start()
         gesture = self.map.gestures.current
         self.crosshair = bool(gesture and gesture.is_placing)
+
+    def _save_trouble(self) -> str | None:
+        return self._saver.trouble if self._saver else None
 
     def reason_to_hold(self) -> str | None:
         """Why mission time should stand still. Nobody plays on while data cannot be saved."""
@@ -293,11 +306,15 @@ class MissionScreen(Screen):
         if self.phase == "ready":
             return dialogs.ready(desk, self.start)
         if self.phase == "end":
-            return dialogs.end(desk, self._leave)
+            return dialogs.end(desk, self.trial.outcome, self._leave)
         if self._asking_to_quit:
             return dialogs.quit_question(desk, self._end_now, self._stay)
         trouble = self._save_trouble() if self.clock.is_held else None
-        return dialogs.trouble(desk, trouble) if trouble else None
+        return (
+            dialogs.trouble(desk, trouble, self._saver.save_elsewhere)
+            if trouble and self._saver
+            else None
+        )
 
     def buttons(self) -> list[Button]:
         """All that can be pressed just now."""

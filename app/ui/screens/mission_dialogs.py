@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from app.records import Outcome
 from app.ui.layout import MAP_AREA
 from app.ui.panels.base import Desk
 from app.ui.widgets import ENTER, UNPLACED, Button, Dialog
@@ -38,8 +39,8 @@ def quit_question(desk: Desk, end_now: Act, stay: Act) -> Dialog:
     return Dialog(desk.painter, MAP_AREA.center, title, [body], buttons)
 
 
-def end(desk: Desk, leave: Act) -> Dialog:
-    words, outcome = desk.words, desk.trial.outcome
+def end(desk: Desk, outcome: Outcome, leave: Act) -> Dialog:
+    words = desk.words
     lines = [words("end.damage", damage=round(outcome.damage or 0)), words("end.thanks")]
     label = words("form.next" if desk.trial.setup.in_study else "end.close")
     button = Button("close", UNPLACED, label, leave, look="main", keys=ENTER)
@@ -49,8 +50,13 @@ def end(desk: Desk, leave: Act) -> Dialog:
     return Dialog(desk.painter, MAP_AREA.center, title, ["\n".join(lines)], [button], score)
 
 
-def trouble(desk: Desk, cause: str) -> Dialog:
+def trouble(desk: Desk, cause: str, save_elsewhere: Act) -> Dialog:
     words = desk.words
+    button = Button("save_elsewhere", UNPLACED, words("trouble.elsewhere"), save_elsewhere)
     return Dialog(
-        desk.painter, MAP_AREA.center, words("trouble.title"), [words("trouble.body"), cause]
+        desk.painter,
+        MAP_AREA.center,
+        words("trouble.title"),
+        [words("trouble.body"), cause],
+        [button],
     )

@@ -17,6 +17,7 @@ _TRIAL_COLUMNS = {
     "window_height?": sa.Integer, "code_version": sa.Text, "rules_version?": sa.Integer,
     "step?": sa.Integer, "conditions?": sa.JSON, "pilot": sa.Boolean, "runner?": sa.Text,
     "heartbeat_s?": sa.Float, "scenario_json?": sa.Text, "model_json?": sa.Text,
+    "row_counts": sa.JSON, "checksum": sa.Integer,
 }  # fmt: skip
 _SESSION_COLUMNS = {
     "participant": sa.Text, "kind": sa.Text, "station": sa.Integer, "slot": sa.Integer,
@@ -101,6 +102,7 @@ def upgrade() -> None:
         sa.Column("dataset_id", sa.Integer, sa.ForeignKey("datasets.id"), nullable=False),
         sa.Column("kind", sa.Text, nullable=False),
     )
+    op.create_table("withdrawn", sa.Column("digest", sa.Text, primary_key=True))
     step_columns = {"status": sa.Text, "begun_utc": sa.Text, "ended_utc?": sa.Text}
     op.create_table("steps", *_step_key(), *_columns(dict(step_columns)))
     item = sa.Column("item", sa.Text, primary_key=True)

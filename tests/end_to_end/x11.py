@@ -15,6 +15,9 @@ class Display:
         self._x.XDefaultRootWindow.restype = self._x.XGetPixel.restype = c_ulong
         self._display = c_void_p(self._x.XOpenDisplay(name and name.encode()))
 
+    def close(self):
+        self._x.XCloseDisplay(self._display)
+
     def move(self, x, y):
         self._test.XTestFakeMotionEvent(self._display, -1, x, y, c_ulong(0))
         self._x.XFlush(self._display)

@@ -1,0 +1,173 @@
+"""Gathers what the report shows, and fills its template."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from app.analysis import codebook, episodes
+from app.analysis.episodes import Row
+from app.analysis.report import measure_chart, trial_figures
+from app.analysis.selection import Chosen
+from app.analysis.study_tables import study_rows
+from app.analysis.tables import Track
+from app.analysis.trial_data import TrialData
+from app.files import writing
+from app.models import load_model
+from app.paths import ASSETS
+from app.store.reader import Reader, StoredTrial
+from app.version import code_version
+from hmm.grammar import MODES
+
+_MEASURES = {
+    "score": "Score", "accuracy": "Accuracy", "damage": "Damage", "utilisation": "Utilisation",
+    "arrival_to_engage_s": "Arrival to engage", "visual_task_s": "Visual task",
+    "threat_reaction_s": "Reaction to a threatened route", "idle_s": "Idle time",
+    "actions": "Actions", "fan_out_with_waits": "Fan-out, with waits",
+    "suggestions_taken": "Suggestions taken",
+}  # fmt: skip
+_PROBES = {"freeze": "Freeze questions right", "chat": "Chat questions right"}
+
+
+def write_report(reader: Reader, chosen: Chosen, path: Path, track: Track = iter) -> None:
+    conditions = _conditions(chosen)
+    trials, stand_in = [], load_model()
+    for trial in track(chosen.trials):
+        data = TrialData(reader, trial, stand_in)
+        row = data.row() | {"condition": conditions[trial.trial_id], "who": _who(trial, chosen)}
+        for kind in _PROBES:
+            right = [
+                probe.get("correct", 0)
+                for probe in episodes.probes(data.events)
+                if probe["type"] == kind
+            ]
+            row[kind] = fmean(right) if right else None
+        trials.append(row | {"figures": trial_figures.figures(data)})
+
+    stored = [trial for trial in reader.trials() if trial.dataset in chosen.datasets]
+    about_study = [
+        (name, row) for name, row in study_rows(reader, stored) if row["dataset"] in chosen.datasets
+    ]
+    order = list(dict.fromkeys(conditions.values()))
+    environment = Environment(
+        loader=FileSystemLoader(ASSETS / "report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["figure"] = _figure
+    page = environment.get_template("report.html").stream(
+        datasets=chosen.datasets,
+        made=f"{datetime.now(UTC):%Y-%m-%d} by reschu {code_version()} from {reader.path.name}",
+        trials=trials,
+        people=len({row["who"] for row in trials}),
+        simulated=sum(row["source"] == "simulated" for row in trials),
+        left_out=chosen.left_out,
+        unfinished=[trial for trial in stored if trial.status != "complete"],
+        troubled=[
+            row
+            for row in trials
+            if any(row.get(k) for k in ("stalls", "focus_losses", "errors", "experimenter_notes"))
+        ],
+        has_timing=any(row.get("stalls") is not None for row in trials),
+        sessions=Counter(
+            (row["session_kind"], row["status"]) for name, row in about_study if name == "sessions"
+        ),
+        cells=[
+            (
+                name,
+                sum(r["condition"] == name for r in trials),
+                len({r["who"] for r in trials if r["condition"] == name}),
+            )
+            for name in order
+        ],
+        factors=" / ".join(
+            dict.fromkeys(name for trial in chosen.trials for name in trial.conditions or ())
+        ),
+        measures=list(
+            _measures(trials, [row for name, row in about_study if name == "scores"], order)
+        ),
+        modes=MODES,
+        chart=measure_chart,
+        figure=trial_figures,
+    )
+    with writing(path) as partial:
+        page.dump(str(partial), encoding="utf-8")
+
+
+def _who(trial: StoredTrial, chosen: Chosen) -> str:
+    """IDs belong to a dataset, and a rehearsal or pilot is not the real person of that ID."""
+    name = trial.participant or f"trial {trial.trial_id}"
+    marks = (
+        [trial.dataset] * (len(chosen.datasets) > 1)
+        + ["pilot"] * trial.pilot
+        + ["simulated"] * (trial.source == "simulated")
+    )
+    return name + "".join(f" ({mark})" for mark in marks)
+
+
+def _conditions(chosen: Chosen) -> dict[int, str]:
+    """A study's levels; elsewhere the scenario and the assistant."""
+    several = len(chosen.datasets) > 1
+    names = {}
+    for trial in chosen.trials:
+        parts = list((trial.conditions or {}).values()) or [
+            trial.scenario or "unknown scenario",
+            trial.assistant or "",
+        ]
+        parts = [trial.dataset * several, *parts, trial.purpose * (trial.purpose != "mission")]
+        names[trial.trial_id] = " / ".join(filter(None, parts))
+    return dict(sorted(names.items(), key=lambda entry: entry[1]))
+
+
+def _measures(trials: list[Row], scores: list[Row], order: list[str]) -> Iterator[dict[str, Any]]:
+    columns, by_id = codebook.columns("trials"), {row["trial_id"]: row for row in trials}
+    series: dict[tuple[str, str, str], list[tuple[Row, float | None]]] = {
+        (title, columns[name].unit, columns[name].meaning): [(row, row.get(name)) for row in trials]
+        for name, title in _MEASURES.items()
+    }
+    for kind, title in _PROBES.items():
+        series[title, "share", "An unanswered question counts as wrong."] = [
+            (row, row[kind]) for row in trials
+        ]
+    for score in (score for score in scores if score["trial_id"] in by_id):
+        # A rating of the whole session is not a measure of the condition that happened to be last.
+        rated = by_id[score["trial_id"]]
+        if all(key in score for key in rated if key.startswith("factor_")):
+            key = (
+                score["scale"],
+                "",
+                f"From the questionnaire {score['questionnaire']}, after each trial.",
+            )
+            series.setdefault(key, []).append((rated, score["score"]))
+    for (title, unit, meaning), observations in series.items():
+        values: defaultdict[Hashable, defaultdict[str, list[float]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
+        for row, value in observations:
+            if value is not None:
+                values[row["who"]][row["condition"]].append(value)
+        cells = {
+            who: {name: fmean(seen) for name, seen in own.items()} for who, own in values.items()
+        }
+        if cells:
+            yield {"title": title, "unit": unit, "meaning": meaning} | measure_chart.chart(
+                cells, order
+            )
+
+
+def _figure(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return (
+        f"{value:.0f}"
+        if abs(value) >= 100 or isinstance(value, int)
+        else f"{value:.1f}"
+        if abs(value) >= 10
+        else f"{value:.2f}"
+    )

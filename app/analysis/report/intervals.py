@@ -1,0 +1,43 @@
+"""Means by condition, with intervals that treat the participant as the unit."""
+
+from collections.abc import Hashable, Mapping
+from math import sqrt
+from statistics import fmean, stdev
+from typing import NamedTuple
+
+from scipy.special import stdtrit
+
+Cells = Mapping[
+    Hashable, Mapping[str, float]
+]  # each participant's mean in each of their conditions
+
+
+class Summary(NamedTuple):
+    condition: str
+    people: int
+    mean: float
+    half_width: float | None  # of the 95 % interval
+    is_within: bool
+
+
+def summarise(cells: Cells, condition: str) -> Summary:
+    """Where people met several conditions, the interval is Cousineau and Morey's.
+
+    It leaves out the differences between people, which a within comparison does not suffer from.
+    Only those who met all of those conditions count towards its width.
+    """
+    own = [means for means in cells.values() if condition in means]
+    siblings = {name for means in own for name in means}
+    complete = [means for means in own if len(means) == len(siblings)]
+    is_within = len(siblings) > 1 and len(complete) > 1
+    if is_within:
+        spread = [means[condition] - fmean(means.values()) for means in complete]
+        correction = sqrt(len(siblings) / (len(siblings) - 1))
+    else:
+        spread, correction = [means[condition] for means in own], 1
+    half_width = None
+    if (count := len(spread)) > 1:
+        half_width = float(stdtrit(count - 1, 0.975)) * stdev(spread) / sqrt(count) * correction
+    return Summary(
+        condition, len(own), fmean(means[condition] for means in own), half_width, is_within
+    )

@@ -1,0 +1,38 @@
+"""The command that plays a stored trial back."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from app.cli import options as opt
+from app.cli.play import Fullscreen, Monitor, WindowSize, open_window
+
+
+def replay(
+    trial: Annotated[int, Argument(metavar="TRIAL", help="Its number, from `reschu trials`.")],
+    model_file: Annotated[
+        Path | None, Option("--model", metavar="FILE", help="Show this model's estimates instead.")
+    ] = None,
+    speed: Annotated[float, Option(min=0.25, max=16, metavar="X")] = 1,
+    size: WindowSize = None,
+    fullscreen: Fullscreen = False,
+    monitor: Monitor = 1,
+    db: opt.Db = None,
+) -> None:
+    """Watch a stored trial. Space pauses, the arrow keys step and change speed, Esc leaves."""
+    from app.models import load_model
+    from app.recording import Recording
+    from app.store.database import Database
+    from app.store.reader import snapshot
+    from app.ui import loop
+    from app.ui.screens.replay import ReplayScreen
+
+    with Database(opt.database_path(db)) as database, snapshot(database) as reader:
+        recording = Recording(reader, trial, load_model(model_file) if model_file else None)
+    with open_window(size, fullscreen, monitor) as window:
+        screen = ReplayScreen(recording, speed)
+        try:
+            loop.run(window, screen)
+        finally:
+            screen.desk.studio.close()

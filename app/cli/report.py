@@ -1,0 +1,44 @@
+"""The command that writes the HTML report."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from app.cli import options as opt
+from app.cli.output import counted, print_json, tracked
+
+
+def report(
+    out: Annotated[Path, Option(metavar="FILE", help="The HTML file to write.")],
+    db: opt.Db = None,
+    datasets: opt.Datasets = None,
+    pool: opt.Pool = False,
+    include: opt.Include = None,
+    force: opt.Force = False,
+    as_json: opt.Json = False,
+) -> None:
+    """Write one HTML file: data quality, measures by condition, and each trial's figures."""
+    from app.analysis.report.build import write_report
+    from app.analysis.selection import choose
+    from app.files import check_free
+    from app.store.database import Database
+    from app.store.reader import snapshot
+
+    check_free(out, force)
+    path = opt.database_path(db)
+    with Database(path) as database, snapshot(database) as reader:
+        chosen = choose(reader, datasets or (), pool, include or ())
+        write_report(reader, chosen, out, tracked("Reporting"))
+    if as_json:
+        print_json(
+            {
+                "database": path,
+                "out": out,
+                "trials": len(chosen.trials),
+                "left_out": chosen.left_out,
+            }
+        )
+        return
+    left_out = f"; left out {chosen.account()}" if chosen.left_out else ""
+    print(f"Wrote {out}: {counted(len(chosen.trials), 'trial')} from {path}{left_out}")

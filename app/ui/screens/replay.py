@@ -1,0 +1,217 @@
+"""Plays a stored trial back through the mission's own panels."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+
+from pygame import FRect, Rect, Surface
+
+from app.recording import Recording
+from app.ui import symbols, theme
+from app.ui.imagery.studio import Studio
+from app.ui.inputs import Input
+from app.ui.layout import HEIGHT, MAP_AREA, UNITS_PER_CELL, Layout
+from app.ui.loop import Screen
+from app.ui.painter import Painter
+from app.ui.panels.action_lanes import ActionLanes
+from app.ui.panels.base import Desk, Panel, Presentation
+from app.ui.panels.board import BoardPanel
+from app.ui.panels.camera import CameraPanel
+from app.ui.panels.inference import InferencePanel
+from app.ui.panels.map import MapPanel
+from app.ui.panels.sidebar import SidebarPanel
+from app.ui.panels.timeline import TimelinePanel
+from app.ui.repaint import Repainter
+from app.ui.widgets import NOWHERE, Button, button_for
+from app.words import Words, clock_text
+from sim.core.events import TimedEvent
+from sim.core.geometry import Point
+
+SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16)
+_CONTROLS = FRect(0, HEIGHT, 1620, 76)
+SEEK_BAR = FRect(640, HEIGHT + 12, 830, 26)
+_CLICK_SHOWN_MS, _JUMP_MS = 500, 10_000
+
+
+class ReplayScreen(Screen):
+    def __init__(self, recording: Recording, speed: float = 1) -> None:
+        self.recording, self.speed, self.playing = recording, speed, True
+        shown = recording.presentation
+        presentation = Presentation(**shown | {"words": Words(shown.get("words"))})
+        layout = Layout(max(1, len(recording.view.vehicles)), "inference")
+        studio = Studio(recording.world, recording.setup.seed)
+        self.desk = Desk(recording, presentation, studio, layout, Painter((1, 1), layout.size))
+        self._repainter, self._pointer = Repainter(self.desk), NOWHERE
+        self._exact_ms, self._last_ns, self._scrubbing = 0.0, 0, False
+        self._board, self._inference = (
+            BoardPanel(self.desk, self._wall_clock),
+            InferencePanel(self.desk),
+        )
+        self._panels: list[Panel] = [self._inference]
+        if recording.has_world:
+            others = (CameraPanel, SidebarPanel, TimelinePanel, MapPanel)
+            self._panels += [self._board, *(kind(self.desk) for kind in others)]
+        else:
+            self._panels.append(ActionLanes(self.desk, recording))
+        self._tell(recording.all_events[: recording.events_applied])
+
+    def resize(self, window_px: tuple[int, int]) -> None:
+        desk = self.desk
+        desk.painter = Painter(window_px, _CONTROLS.bottomright, desk.words("language"))
+        self._repainter.forget()
+        if self.recording.has_world:
+            desk.studio.terrain(desk.painter.scale * UNITS_PER_CELL)
+
+    def seek(self, time_ms: float) -> None:
+        recording = self.recording
+        self._exact_ms = min(max(0, time_ms), recording.length_ms)
+        if int(self._exact_ms) < recording.now_ms:
+            for panel in self._panels:
+                panel.start_over()
+            self._repainter.forget()
+        self._tell(recording.seek(int(self._exact_ms)))
+
+    def step(self, direction: int) -> None:
+        """To the next or the previous action."""
+        now_ms, times = self.recording.now_ms, [action.time_ms for action in self.recording.actions]
+        earlier, later = (t for t in times if t < now_ms), (t for t in times if t > now_ms)
+        self.playing = False
+        self.seek(
+            max(earlier, default=0)
+            if direction < 0
+            else min(later, default=self.recording.length_ms)
+        )
+
+    def _tell(self, events: list[TimedEvent]) -> None:
+        for timed in events if self.recording.has_world else ():
+            for panel in self._panels:
+                panel.notice(timed)
+        scenes, search = self.recording.scenes, self.recording.view.search
+        coming = [scene for time_ms, scene in scenes if time_ms > self.recording.now_ms][:2]
+        self.desk.studio.keep([*([search.camera.scene] if search else []), *coming])
+
+    def _wall_clock(self, time_ms: int) -> str:
+        started = self.recording.started
+        return (
+            (started.astimezone() + timedelta(milliseconds=time_ms)).strftime("%H:%M:%S")
+            if started
+            else ""
+        )
+
+    def update(self, clock_ns: int) -> None:
+        passed_ms, self._last_ns = (clock_ns - (self._last_ns or clock_ns)) / 1e6, clock_ns
+        if self.playing and not self._scrubbing:
+            self.seek(self._exact_ms + passed_ms * self.speed)
+            self.playing = self._exact_ms < self.recording.length_ms
+
+    def buttons(self) -> list[Button]:
+        acts: dict[str, tuple[Callable[[], object], str, float]] = {
+            "back": (partial(self.step, -1), "left", 120),
+            "pause" if self.playing else "play": (self._toggle, "space", 110),
+            "forward": (partial(self.step, 1), "right", 120),
+            "slower": (partial(self._change_speed, -1), "down", 90),
+            "faster": (partial(self._change_speed, 1), "up", 90),
+        }
+        buttons, left = [], 12.0
+        for name, (act, key, width) in acts.items():
+            label = self.desk.words(f"replay.{name}")
+            buttons.append(
+                Button(name, FRect(left, HEIGHT + 8, width, 34), label, act, keys=(key,))
+            )
+            left += width + 6
+        return buttons
+
+    def _toggle(self) -> None:
+        if self._exact_ms >= self.recording.length_ms:
+            self.seek(0)
+        self.playing = not self.playing
+
+    def _change_speed(self, steps: int) -> None:
+        nearest = min(range(len(SPEEDS)), key=lambda index: abs(SPEEDS[index] - self.speed))
+        self.speed = SPEEDS[min(max(0, nearest + steps), len(SPEEDS) - 1)]
+
+    def handle(self, given: Input) -> None:
+        self._pointer = point = self.desk.painter.from_px(given.pixel)
+        if given.kind in ("mouse_down", "mouse_up"):
+            self._scrubbing = given.kind == "mouse_down" and SEEK_BAR.inflate(16, 16).collidepoint(
+                point
+            )
+        if self._scrubbing:
+            self.seek((point.x - SEEK_BAR.left) / SEEK_BAR.width * self.recording.length_ms)
+        elif given.kind == "close" or given.is_key("escape"):
+            self.done = True
+        elif given.is_key("pageup", "pagedown"):
+            self.seek(self._exact_ms + (_JUMP_MS if given.key == "pagedown" else -_JUMP_MS))
+        elif button := button_for(self.buttons(), given, point):
+            button.press()
+
+    def their_pointer(self) -> tuple[Point, bool] | None:
+        """Where the participant's pointer was in this layout, and whether they had just clicked."""
+        recording, now_ms = self.recording, self.recording.now_ms
+        moves = recording.pointer[
+            : bisect_right(recording.pointer, now_ms, key=lambda move: move[0])
+        ][-1:]
+        presses = [(p.time_ms, p.x, p.y) for p in recording.presses if p.time_ms <= now_ms][-1:]
+        if not moves + presses:
+            return None
+        time_ms, x, y = max(presses + moves, key=lambda seen: seen[0])
+        if not (layout := recording.note_at("layout", time_ms)):
+            return None
+        area = Rect(layout["map_area"])
+        scale = area.height / MAP_AREA.height
+        place = Point(
+            MAP_AREA.left + (x + 0.5 - area.left) / scale,
+            MAP_AREA.top + (y + 0.5 - area.top) / scale,
+        )
+        return place, bool(presses) and now_ms - presses[0][0] < _CLICK_SHOWN_MS
+
+    def draw(self, surface: Surface, listen: Callable[[], None]) -> None:
+        painter, theirs = self.desk.painter, self.their_pointer()
+        painter.surface = surface
+        covered = [FRect(0, 0, 70, 70).move_to(center=theirs[0])] if theirs else []
+        self._repainter.paint(self._panels, self.recording.view, covered, listen)
+        if theirs:
+            painter.sprite(theirs[0], symbols.pointer, theirs[1])
+        self._draw_controls()
+
+    def _draw_controls(self) -> None:
+        painter, recording, words = self.desk.painter, self.recording, self.desk.words
+        painter.fill(_CONTROLS.move(0, 2), theme.STRIP)
+        for button in self.buttons():
+            button.draw(painter, self._pointer)
+        painter.text(
+            f"{self.speed:g}×", FRect(572, HEIGHT + 8, 60, 34), 17, theme.WHITE, "centre", True
+        )
+        length_ms = max(1, recording.length_ms)
+        painter.fill(SEEK_BAR, theme.SOFT_INK, 3)
+        for action in recording.actions:
+            painter.fill(
+                FRect(
+                    SEEK_BAR.left + SEEK_BAR.width * action.time_ms / length_ms,
+                    SEEK_BAR.top + 6,
+                    1,
+                    14,
+                ),
+                theme.LANE,
+            )
+        handle = SEEK_BAR.left + SEEK_BAR.width * recording.now_ms / length_ms, SEEK_BAR.centery
+        painter.sprite(handle, symbols.dot, theme.ADVICE, 10)
+        clock = f"{clock_text(recording.now_ms)} / {clock_text(recording.length_ms)}"
+        painter.text(clock, FRect(1482, HEIGHT + 8, 130, 34), 17, theme.WHITE, "right", True)
+        stored = recording.stored
+        about = words(
+            "replay.about",
+            trial=stored.trial_id,
+            source=stored.source,
+            participant=stored.participant or "–",
+            dataset=stored.dataset,
+        )
+        about += " " + words(
+            "replay.as_shown" if recording.estimates_are_as_shown else "replay.recomputed"
+        )
+        if (layout := recording.note_at("layout", recording.now_ms)) and not layout[
+            "inference_shown"
+        ]:
+            about += " " + words("replay.was_hidden")
+        painter.text(about, FRect(12, HEIGHT + 46, 1596, 26), 15, theme.WHITE)

@@ -1,0 +1,32 @@
+"""Runs a module in namespaces of its own, leaving the machine's network and mounts untouched."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+# The network namespace has nothing but loopback.
+_ISOLATE = [
+    "unshare",
+    "--net",
+    "--mount",
+    "--map-root-user",
+    "sh",
+    "-c",
+    'ip link set lo up && exec "$@"',
+    "sh",
+]
+
+
+def run_isolated(module, *arguments):
+    has_tools = shutil.which("unshare") and shutil.which("ip")
+    if not has_tools or subprocess.run([*_ISOLATE, "true"], capture_output=True).returncode:
+        if os.environ.get("CI"):
+            pytest.fail("CI must be able to make network and mount namespaces")
+        pytest.skip("needs Linux namespaces")
+    command = [*_ISOLATE, sys.executable, "-m", module, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr[-3000:]
+    return done.stdout
