@@ -138,6 +138,7 @@ def test_csv_parquet_the_codebook_and_python_agree(database, tmp_path):
 def test_a_within_interval_for_two_conditions_is_the_paired_one_over_root_two():
     a, b = [1, 12, 23, 34, 41], [3, 13, 27, 36, 46]
     cells = {person: {"a": a[person], "b": b[person]} for person in range(5)}
+    cells[0]["stray"] = 99
     low, high = stats.ttest_rel(b, a).confidence_interval()
     assert summarise(cells, "a") == ("a", 5, 22.2, pytest.approx((high - low) / 2 / 2**0.5), True)
     low, high = stats.ttest_1samp(a, 0).confidence_interval()

@@ -99,7 +99,8 @@ def test_a_session_killed_in_a_trial_and_in_a_questionnaire_resumes(screen, tmp_
 
 
 def test_the_commands_of_the_first_study_page_work(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "first-study.md").read_text("utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    page = (docs / "first-study.md").read_text("utf-8")
     lines = [
         line for block in page.split("```sh\n")[1:] for line in block.split("```")[0].splitlines()
     ]
@@ -121,6 +122,11 @@ def test_the_commands_of_the_first_study_page_work(tmp_path):
         )
         assert done.returncode == 0, (line, done.stderr)
     assert (tmp_path / "tables" / "scores.csv").read_text("utf-8-sig").count("tlx_raw") == 12
+
+    analysis = (docs / "analysis.md").read_text("utf-8")
+    example = analysis.split("```python\n")[1].split("```")[0]
+    done = subprocess.run([sys.executable, "-c", example], cwd=tmp_path, capture_output=True)
+    assert done.stdout.split()[-1] == b"12", done.stderr
 
 
 def test_a_study_that_needs_lsl_says_so_if_it_is_missing(monkeypatch):

@@ -1,5 +1,6 @@
 """Means by condition, with intervals that treat the participant as the unit."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from math import sqrt
 from statistics import fmean, stdev
@@ -24,14 +25,15 @@ def summarise(cells: Cells, condition: str) -> Summary:
     """Where people met several conditions, the interval is Cousineau and Morey's.
 
     It leaves out the differences between people, which a within comparison does not suffer from.
-    Only those who met all of those conditions count towards its width.
+    It spans the conditions that most of these people met, and its width counts those who met all.
     """
     own = [means for means in cells.values() if condition in means]
-    siblings = {name for means in own for name in means}
-    complete = [means for means in own if len(means) == len(siblings)]
+    met = Counter(name for means in own for name in means)
+    siblings = [name for name in met if met[name] > len(own) / 2]
+    complete = [means for means in own if all(name in means for name in siblings)]
     is_within = len(siblings) > 1 and len(complete) > 1
     if is_within:
-        spread = [means[condition] - fmean(means.values()) for means in complete]
+        spread = [means[condition] - fmean(means[name] for name in siblings) for means in complete]
         correction = sqrt(len(siblings) / (len(siblings) - 1))
     else:
         spread, correction = [means[condition] for means in own], 1

@@ -52,7 +52,8 @@ def chart(cells: Cells, conditions: list[str]) -> dict[str, Any]:
 
 
 def _ticks(low: float, high: float) -> list[float]:
-    high = high if high > low else low + 1
+    if high - low < 1e-9:
+        low, high = min(0, low), max(0, high) or 1
     rough = (high - low) / 5
     step = next(s for factor in (1, 2, 5, 10) if (s := factor * 10 ** floor(log10(rough))) >= rough)
     return [round(index * step, 10) for index in range(floor(low / step), ceil(high / step) + 1)]

@@ -17,6 +17,7 @@ _FIXED_HEIGHT = 530  # of everything but the rows of states and the ribbon's lan
 
 class InferencePanel(Panel):
     name = "inference"
+    can_be_hidden = True
 
     def start_over(self) -> None:
         self._names = self.desk.trial.setup.model.state_names
@@ -44,6 +45,7 @@ class InferencePanel(Panel):
         setup = self.desk.trial.setup
         if not setup.in_study:  # where the model's name could give the condition away
             text = self.words("inference.footer", model=setup.model.name)
+            text += f" {self.words('inference.hide')}" * self.can_be_hidden
             self.painter.text(text, footer, 13, theme.SOFT_INK)
 
     def _row(self, height: float, gap: float = 0) -> FRect:

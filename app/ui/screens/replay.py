@@ -37,8 +37,8 @@ _CLICK_SHOWN_MS, _JUMP_MS = 500, 10_000
 class ReplayScreen(Screen):
     def __init__(self, recording: Recording, speed: float = 1) -> None:
         self.recording, self.speed, self.playing = recording, speed, True
-        shown = recording.presentation
-        presentation = Presentation(**shown | {"words": Words(shown.get("words"))})
+        shown = dict(recording.presentation)
+        presentation = Presentation(Words(shown.pop("words", None)), **shown)
         layout = Layout(max(1, len(recording.view.vehicles)), "inference")
         studio = Studio(recording.world, recording.setup.seed)
         self.desk = Desk(recording, presentation, studio, layout, Painter((1, 1), layout.size))
@@ -48,6 +48,7 @@ class ReplayScreen(Screen):
             BoardPanel(self.desk, self._wall_clock),
             InferencePanel(self.desk),
         )
+        self._inference.can_be_hidden = False
         self._panels: list[Panel] = [self._inference]
         if recording.has_world:
             others = (CameraPanel, SidebarPanel, TimelinePanel, MapPanel)
