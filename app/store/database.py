@@ -8,11 +8,11 @@ from itertools import count
 from pathlib import Path
 from typing import Self
 
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import URL, Connection, create_engine, event, select
 from sqlalchemy.exc import DBAPIError
 
 from app.errors import Refusal
-from app.store.schema import APPLICATION_ID, REVISION
+from app.store.schema import APPLICATION_ID, REVISION, metadata
 
 MIGRATIONS = "app.store:migrations"
 _LEAST_SPACE = 20 * 2**20  # about an hour of trials
@@ -55,10 +55,13 @@ class Database:
         if (free := shutil.disk_usage(self.path.parent).free) < _LEAST_SPACE:
             raise Refusal(f"{self.path}: its disk is full, with {free // 2**20} MiB free")
         with self.reading() as connection:
-            # Only the small tables, so that a large file opens as quickly. `verify` checks it all.
-            for table in ("datasets", "sessions", "trials"):
-                if connection.exec_driver_sql(f"PRAGMA quick_check({table})").scalar() != "ok":
-                    raise Refusal(f"{self.path}: is damaged; use another file, and keep this one")
+            # Each table's end is where new rows go. Reading only that takes no longer in a large
+            # file, and `verify` reads the rest.
+            for table in metadata.tables.values():
+                newest_first = (column.desc() for column in table.primary_key)
+                connection.execute(
+                    select(*table.primary_key).order_by(*newest_first).limit(1)
+                ).all()
         with self.writing() as connection:
             connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
 
