@@ -189,6 +189,9 @@ class Session:
             self._stage.mission(
                 step, plan.setup(place, self._visit.participant, self._stage.operator)
             )
+            with self._database.reading() as connection:
+                if len(SessionReader(connection).trial_statuses(self._id, number)) == len(attempts):
+                    return "skipped"  # the experimenter ended it before it started
         return "done"
 
 

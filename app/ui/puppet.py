@@ -28,7 +28,7 @@ class Puppet:
         self._script = self._play()
 
     def tick(self, clock_ns: int) -> None:
-        if self._trial.running and not (self._screen.dialog() or self._screen.curtain):
+        if self._trial.running and not self._screen.is_interrupted:
             self.hand.clock_ns = clock_ns
             next(self._script)
 

@@ -86,4 +86,6 @@ def play_trial(
             f"this trial was saved in {writer.rescued_to} instead. Once the disk is mended, "
             f'bring it in with: reschu import "{writer.rescued_to}" --db "{writer.intended}"'
         )
-    return Played(writer.trial_id if writer else None, trial.outcome, screen.window_closed)
+    return Played(
+        writer.trial_id if writer else None, trial.outcome, screen.interruptions.leaving_program
+    )

@@ -11,6 +11,7 @@ from app.ui.loop import FRAME_NS
 from app.ui.panels.base import Desk
 from app.ui.panels.camera import VIEWPORT
 from app.ui.timing import STALL_MS, FrameStatistics, MissionClock
+from sim.core import events as ev
 
 _LOGGED_KINDS = get_args(InputKind)
 _HEARTBEAT_NS = 200_000_000
@@ -21,6 +22,8 @@ class WindowLog:
         self._desk, self._trial, self._clock = desk, trial, clock
         self._opened_ns = opened_ns
         self.frames = FrameStatistics()
+        self._to_present: dict[int, str] = {}  # by event index
+        self._in_frame: list[int] = []
         self._unlogged_move: PointerMove | None = None
         self._next_move_ns = self._next_heartbeat_ns = 0
 
@@ -30,10 +33,9 @@ class WindowLog:
     def clock_us(self, clock_ns: int) -> int:
         return (clock_ns - self._opened_ns) // 1000
 
-    def is_logged(self, given: Input) -> bool:
-        return given.kind in _LOGGED_KINDS
-
     def input(self, given: Input, phase: str, panel: str | None, hit: str | None) -> None:
+        if given.kind not in _LOGGED_KINDS:
+            return
         point = self._desk.pointer
         cell = cell_at(point) if panel == "map" and MAP_AREA.collidepoint(point) else None
         self._trial.record(
@@ -64,12 +66,36 @@ class WindowLog:
             "layout", window=list(painter.window_px), inference_shown=inference_shown, **rectangles
         )
 
-    def presented(self, what: str, event_index: int, shown_ns: int) -> None:
-        """Reaction times should start here, from the first frame that showed the thing."""
-        shown_ms = round(self._clock.exact_ms(shown_ns), 2)
-        self.note("presented", what=what, event=event_index, shown_ms=shown_ms)
+    def hold(self, reason: str | None, clock_ns: int) -> None:
+        kind = "clock_held" if reason else "clock_resumed"
+        self.note(kind, reason=reason, clock_us=self.clock_us(clock_ns))
+
+    def notice(self, index: int, event: ev.Event, is_warning: bool) -> None:
+        match event:
+            case ev.SceneShown():
+                self._to_present[index] = "prompt"
+            case ev.SuggestionShown():
+                self._to_present[index] = "suggestion"
+            case ev.VehicleArrived(target=str()):
+                self._to_present[index] = "arrival"
+            case ev.QuestionAsked(question) if question.until_ms:
+                self._to_present[index] = "question"
+            case ev.MissionEnded():
+                self.note("frames", **self.frames.summary())
+            case _ if is_warning:
+                self._to_present[index] = "warning"
+
+    def drawn(self, picture_is_loading: bool) -> None:
+        """What has been noticed so far is in the frame that is about to be shown."""
+        waiting = self._to_present.items()
+        self._in_frame = [n for n, what in waiting if not (what == "prompt" and picture_is_loading)]
 
     def frame(self, work_ns: int, shown_ns: int) -> None:
+        # Reaction times should start here, from the first frame that showed the thing.
+        shown_ms = round(self._clock.exact_ms(shown_ns), 2)
+        for index in self._in_frame:
+            self.note("presented", what=self._to_present.pop(index), event=index, shown_ms=shown_ms)
+        self._in_frame = []
         if (interval_ms := self.frames.add(work_ns, shown_ns)) > STALL_MS:
             self.note("stall", length_ms=round(interval_ms, 1))
         if shown_ns >= self._next_heartbeat_ns:
@@ -80,6 +106,3 @@ class WindowLog:
             self._trial.record(self._unlogged_move)
             self._unlogged_move = None
             self._next_move_ns = max(self._next_move_ns, shown_ns) + FRAME_NS
-
-    def mission_ended(self) -> None:
-        self.note("frames", **self.frames.summary())

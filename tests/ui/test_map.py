@@ -101,7 +101,7 @@ def test_a_waypoint_is_dropped_however_its_menu_is_dismissed(mission):
     ):
         add_waypoint(mission, 70, 60)
         dismiss()
-        assert route(mission) == [(120, 100)] and not mission.screen.dialog()
+        assert route(mission) == [(120, 100)] and not mission.screen.is_interrupted
     assert set(mission.symbols) == {"male.select_map"}
 
 

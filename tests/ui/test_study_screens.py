@@ -122,9 +122,7 @@ def test_in_a_study_only_the_guarded_key_pauses_or_ends_a_trial(blank_scenes):
     with Mission(setup_of(small(), in_study=PLACE), show_inference=False) as mission:
         for key in (pygame.K_ESCAPE, pygame.K_F2, pygame.K_p):
             mission.key(key)
-        assert not (
-            mission.screen.dialog() or mission.screen.curtain or mission.screen.inference_shown
-        )
+        assert not (mission.screen.is_interrupted or mission.screen.inference_shown)
         mission.frame(2000)
         mission.key(*EXPERIMENTER)
         mission.frame(60_000)
@@ -139,7 +137,10 @@ def test_in_a_study_only_the_guarded_key_pauses_or_ends_a_trial(blank_scenes):
             {"choice": "resume", "text": "sneezed"},
             {"choice": "stop_session", "text": ""},
         ]
-        assert (mission.trial.outcome.status, mission.screen.window_closed) == ("aborted", True)
+        assert (mission.trial.outcome.status, mission.screen.interruptions.leaving_program) == (
+            "aborted",
+            True,
+        )
 
 
 def test_a_freeze_blanks_the_display_and_costs_no_mission_time(blank_scenes):

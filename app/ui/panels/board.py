@@ -41,6 +41,7 @@ class BoardPanel(Panel):
         self._lines_back = 0
 
     def notice(self, timed: ev.TimedEvent) -> None:
+        self.entry.focused &= not isinstance(timed.event, ev.MissionEnded)
         if text := self._message(timed):
             self.messages.append((self._wall_clock(timed.time_ms), text))
             self._lines_back = 0

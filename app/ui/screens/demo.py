@@ -14,7 +14,7 @@ class DemoScreen(MissionScreen):
 
     def handle(self, given: Input) -> None:
         """The real mouse works only the dialogs, so an onlooker cannot mix into the trace."""
-        if self.dialog() or self.curtain or given.kind == "close" or given.is_key("escape", "f2"):
+        if self.is_interrupted or given.kind == "close" or given.is_key("escape", "f2"):
             super().handle(given)
 
     def update(self, clock_ns: int) -> None:

@@ -42,8 +42,8 @@ class TutorialScreen(MissionScreen):
         if self.phase != "mission":
             return
         if self.tutorial.is_finished:
+            self.interruptions.leaving = True
             self.submit(EndMission("complete"))
-            self.done = True
             return
         guidance = self.tutorial.guidance()
         hinted = self.coach.is_stuck(self.trial.view, guidance)

@@ -1,0 +1,107 @@
+"""Whatever stands between the operator and the mission: dialogs, freezes and pauses."""
+
+from collections.abc import Callable
+from typing import Literal, Protocol
+
+from app.trial import Trial
+from app.ui.curtains import Curtain, Freeze, Pause
+from app.ui.panels.base import Desk
+from app.ui.screens import mission_dialogs as dialogs
+from app.ui.widgets import Dialog
+from app.ui.window_log import WindowLog
+from sim.core.commands import Ending, EndMission
+
+Phase = Literal["ready", "mission", "end"]
+
+
+class Saver(Protocol):
+    @property
+    def trouble(self) -> str | None:
+        """Why records are not reaching the disk."""
+
+    def save_elsewhere(self) -> None: ...
+
+
+class Interruptions:
+    def __init__(
+        self,
+        desk: Desk,
+        trial: Trial,
+        log: WindowLog,
+        saver: Saver | None,
+        start: Callable[[], None],
+    ) -> None:
+        self._desk, self._trial, self._log, self._saver, self._start = (
+            desk,
+            trial,
+            log,
+            saver,
+            start,
+        )
+        self._freeze: Freeze | None = None
+        self._pause: Pause | None = None
+        self._asking_to_quit = False
+        self.leaving = False
+        self.leaving_program = False  # or the session, and not just this trial
+
+    @property
+    def phase(self) -> Phase:
+        world = self._trial.simulator.world
+        return "mission" if world.running else "ready" if world.ended_ms is None else "end"
+
+    @property
+    def curtain(self) -> Curtain | None:
+        if (question := self._trial.view.freeze) != (self._freeze and self._freeze.question):
+            self._freeze = Freeze(self._desk, question) if question else None
+        return self._pause or self._freeze
+
+    @property
+    def save_trouble(self) -> str | None:
+        return self._saver.trouble if self._saver and self.phase == "mission" else None
+
+    def dialog(self) -> Dialog | None:
+        desk = self._desk
+        if self._pause:
+            return None
+        if self.phase == "ready":
+            return dialogs.ready(desk, self._start)
+        if self.phase == "end":
+            return dialogs.end(desk, self._trial.outcome, self.leave)
+        if self._asking_to_quit:
+            status: Ending = "complete" if self._ends_at_will else "aborted"
+            return dialogs.quit_question(desk, lambda: self.leave(status), self._stay)
+        if self._saver and (trouble := self.save_trouble):
+            return dialogs.trouble(desk, trouble, self._saver.save_elsewhere)
+        return None
+
+    def ask_to_quit(self, window_closed: bool = False) -> None:
+        """In a study, leaving is for the experimenter, except from open-ended practice."""
+        if self._trial.setup.in_study and window_closed:
+            self.pause()
+        elif not self._trial.setup.in_study or (self.phase == "mission" and self._ends_at_will):
+            self.leaving_program = window_closed
+            self._asking_to_quit, self.leaving = True, self.phase != "mission"
+
+    def pause(self) -> None:
+        in_study = bool(self._trial.setup.in_study)
+        self._pause = self._pause or Pause(self._desk, self._end_pause, in_study)
+
+    def leave(self, status: Ending = "aborted") -> None:
+        if self._trial.running:
+            self._trial.submit(EndMission(status))
+        self.leaving = True
+
+    @property
+    def _ends_at_will(self) -> bool:
+        setup = self._trial.setup
+        return setup.rehearsal == "practice" and setup.is_open_ended and not setup.until_score
+
+    def _stay(self) -> None:
+        self._asking_to_quit = self.leaving_program = False
+
+    def _end_pause(self, choice: str, note: str) -> None:
+        self._pause = None
+        self._log.note("experimenter", choice=choice, text=note)
+        if choice != "resume":
+            self.leaving_program = choice == "stop_session"
+            self.leave()
