@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hmm.learn.kernel import LANES, expected_counts
-from hmm.model import Array, Hmm, Symbols
+from hmm.learn.kernel import improve
+from hmm.learn.lanes import LANES
+from hmm.model import Hmm, Symbols
 
 
 @dataclass(frozen=True)
@@ -46,39 +47,32 @@ def baum_welch(trials: Sequence[Symbols], starts: Sequence[Hmm], options: Option
     if not 0 <= symbols.min() <= symbols.max() < starts[0].emission.shape[1]:
         raise ValueError("an action lies outside the model's alphabet")
     ends = np.cumsum([len(trial) for trial in trials])
-    return [
-        fit
-        for first in range(0, len(starts), LANES)
-        for fit in _side_by_side(symbols, ends, starts[first : first + LANES], options)
-    ]
-
-
-def _side_by_side(
-    symbols: Symbols, ends: Symbols, starts: Sequence[Hmm], options: Options
-) -> list[Fit]:
-    initial = np.stack([start.initial for start in starts], axis=-1)
-    transition = np.stack([start.transition for start in starts], axis=-1)
-    emission = np.ascontiguousarray(np.stack([start.emission.T for start in starts], axis=-1))
-    history: list[Array] = []
+    states, alphabet = starts[0].emission.shape
+    initial, transition = np.empty((states, LANES)), np.empty((states, states, LANES))
+    emission, history = (
+        np.empty((alphabet, states, LANES)),
+        np.empty((LANES, options.max_iterations + 1)),
+    )
+    lengths, waiting = np.full(LANES, -1), list(reversed(range(len(starts))))
+    in_lane: dict[int, int] = {}
     fits: dict[int, Fit] = {}
-    while len(fits) < len(starts):
-        log_likelihood, started, moved, emitted = expected_counts(
-            symbols, ends, initial, transition, emission
+    while waiting or in_lane:
+        # A lane takes the next start as soon as it is free. With none left, it idles on the first.
+        for lane in (lane for lane in range(LANES) if lane not in in_lane):
+            if waiting:
+                in_lane[lane], lengths[lane] = waiting.pop(), 0
+            start = starts[in_lane.get(lane, 0)]
+            initial[..., lane], transition[..., lane] = start.initial, start.transition
+            emission[..., lane] = start.emission.T
+        parameters = initial, transition, emission
+        improve(
+            symbols, ends, *parameters, history, lengths, options.tolerance, options.pseudo_count
         )
-        gain = log_likelihood - history[-1] if history else np.full(len(starts), np.inf)
-        history.append(log_likelihood)
-        converged = gain < options.tolerance
-        for lane in np.flatnonzero(converged | (len(history) > options.max_iterations)).tolist():
-            if lane not in fits:
-                model = Hmm(initial[..., lane], transition[..., lane], emission[..., lane].T)
-                steps = tuple(float(step[lane]) for step in history)
-                fits[lane] = Fit(model, steps, bool(converged[lane]))
-        initial = _shares(started + options.pseudo_count, axis=0)
-        transition = _shares(moved + options.pseudo_count, axis=1)
-        emission = _shares(emitted + options.pseudo_count, axis=0)
-    return [fits[lane] for lane in range(len(starts))]
-
-
-def _shares(counts: Array, axis: int) -> Array:
-    counts = counts + 1e-300  # without pseudo-counts, an unused state would divide 0 by 0
-    return np.asarray(counts / counts.sum(axis=axis, keepdims=True))
+        for lane in [lane for lane in in_lane if lengths[lane] < 0]:
+            steps = history[lane, : -lengths[lane] - 1].tolist()
+            model = Hmm(
+                initial[..., lane].copy(), transition[..., lane].copy(), emission[..., lane].T
+            )
+            converged = len(steps) > 1 and steps[-1] - steps[-2] < options.tolerance
+            fits[in_lane.pop(lane)] = Fit(model, tuple(steps), converged)
+    return [fits[number] for number in range(len(starts))]

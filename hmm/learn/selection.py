@@ -8,8 +8,9 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from hmm.learn.baum_welch import Fit, Options, baum_welch, random_start
-from hmm.learn.kernel import LANES
 from hmm.model import Hmm, Symbols
+
+_RESTARTS_PER_JOB = 16  # enough to keep the lanes full, few enough to share between cores
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,9 @@ def select(
 
     # The largest go first, so that no core is left with a long job at the end.
     jobs = (
-        delayed(fit_batch)(states, range(first, min(first + LANES, restarts)))
+        delayed(fit_batch)(states, range(first, min(first + _RESTARTS_PER_JOB, restarts)))
         for states in sorted(sizes, reverse=True)
-        for first in range(0, restarts, LANES)
+        for first in range(0, restarts, _RESTARTS_PER_JOB)
     )
     best: dict[int, Fit] = {}
     for fits in Parallel(n_jobs=cores, prefer="threads", return_as="generator")(jobs):
