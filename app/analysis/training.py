@@ -1,22 +1,23 @@
 """Fits a model to stored trials."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from app.analysis.corpus import Corpus
+from app.analysis.labelling import Labels
 from app.errors import Refusal
 from app.models import OperatorModel
 from app.version import code_version
 from hmm.grammar import SYMBOLS
 from hmm.learn.evaluation import Score, cross_validate, folds_by_group
 from hmm.learn.selection import Selection, select
-from hmm.model import Symbols
+from hmm.model import Hmm
 from hmm.naming import name_states
 
 
 class Trained(NamedTuple):
     model: OperatorModel
-    selection: Selection
+    selection: Selection | None  # only Baum-Welch chooses a size
     held_out: Score | None
 
 
@@ -29,41 +30,49 @@ def train(
     folds: int | None = None,
     credit: str | None = None,
     on_progress: Callable[[int], None] = lambda restarts_done: None,
+    method: str = "baum-welch",
+    labels: Labels | None = None,
 ) -> Trained:
     """With `folds`, also score the whole procedure on participants that it has not seen."""
+    trials, people = corpus.acted(corpus.sequences), corpus.acted(corpus.people)
+    states = corpus.acted(labels.sequences) if labels else []
 
-    def learn(trials: list[Symbols]) -> Selection:
-        return select(trials, len(SYMBOLS), sizes, restarts, seed, on_progress)
+    def learn(used: Sequence[int]) -> tuple[Hmm, Selection | None]:
+        own = [trials[index] for index in used]
+        if labels is None:
+            selection = select(own, len(SYMBOLS), sizes, restarts, seed, on_progress)
+            return selection.model, selection
+        from hmm.learn.supervised import classic, smooth  # SciPy, which Baum-Welch does without
+
+        task = (
+            own,
+            [states[index] for index in used],
+            len(labels.names),
+            len(SYMBOLS),
+        )
+        on_progress(len(sizes) * restarts)
+        return classic(*task) if method == "supervised" else smooth(*task)[-1], None
 
     held_out = None
     if folds:
-        acted = [index for index, sequence in enumerate(corpus.sequences) if len(sequence)]
-        people = corpus.people
-        groups = [people[index] for index in acted]
-        if len(set(groups)) < folds:
-            raise Refusal(f"{folds} folds need {folds} participants; there are {len(set(groups))}")
+        if len(set(people)) < folds:
+            raise Refusal(f"{folds} folds need {folds} participants; there are {len(set(people))}")
         held_out = cross_validate(
-            [corpus.sequences[index] for index in acted],
-            folds_by_group(groups, folds, seed),
-            lambda trials: learn(trials).model,
+            trials, folds_by_group(people, folds, seed), lambda used: learn(used)[0]
         )
 
-    selection = learn(corpus.sequences)
-    provenance = {
-        "method": "baum-welch",
-        "credit": credit,
-        **corpus.summary(),
-        "sizes": list(sizes),
-        "restarts": restarts,
-        "seed": seed,
-        "log_likelihood": selection.best.fit.log_likelihood,
-        "bic": selection.best.bic,
-        "converged": selection.best.fit.converged,
+    hmm, selection = learn(range(len(trials)))
+    provenance: dict[str, Any] = {"method": method, "credit": credit, **corpus.summary()}
+    if labels:
+        provenance |= {"labels": labels.source, "coverage": labels.coverage}
+    if selection:
+        best = selection.best
+        provenance |= {"sizes": list(sizes), "restarts": restarts, "seed": seed, "bic": best.bic}
+        provenance |= {"log_likelihood": best.fit.log_likelihood, "converged": best.fit.converged}
+    provenance |= {
         "held_out": held_out and {"folds": folds, **held_out._asdict()},
         "code_version": code_version(),
         "trained_on": " ".join(sorted(corpus.fingerprints)),
     }
-    hmm = selection.model
-    return Trained(
-        OperatorModel(name, hmm, name_states(hmm, SYMBOLS), provenance), selection, held_out
-    )
+    names = labels.names if labels else name_states(hmm, SYMBOLS)
+    return Trained(OperatorModel(name, hmm, names, provenance), selection, held_out)

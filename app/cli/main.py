@@ -33,6 +33,7 @@ cli.command()(data.export)
 cli.command()(report.report)
 cli.command()(models.train)
 cli.command()(models.evaluate)
+cli.command()(models.compare)
 
 
 def main() -> None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hmm.learn.kernel import improve
+from hmm.learn.kernel import expected_counts, improve
 from hmm.learn.lanes import LANES
-from hmm.model import Hmm, Symbols
+from hmm.model import Array, Hmm, Symbols
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Options:
 
 @dataclass(frozen=True)
 class Fit:
+    start: Hmm
     model: Hmm
     history: tuple[float, ...]  # log-likelihood at the start and after each iteration
     converged: bool  # False when it ran out of iterations
@@ -41,12 +42,7 @@ def random_start(states: int, alphabet: int, seed: int, restart: int) -> Hmm:
 
 def baum_welch(trials: Sequence[Symbols], starts: Sequence[Hmm], options: Options) -> list[Fit]:
     """Improve each start. They must all have the same size."""
-    if not any(len(trial) for trial in trials):
-        raise ValueError("there are no actions to learn from")
-    symbols = np.concatenate(trials).astype(np.int64)
-    if not 0 <= symbols.min() <= symbols.max() < starts[0].emission.shape[1]:
-        raise ValueError("an action lies outside the model's alphabet")
-    ends = np.cumsum([len(trial) for trial in trials])
+    symbols, ends = _end_to_end(trials, starts[0].emission.shape[1])
     states, alphabet = starts[0].emission.shape
     initial, transition = np.empty((states, LANES)), np.empty((states, states, LANES))
     emission, history = (
@@ -74,5 +70,29 @@ def baum_welch(trials: Sequence[Symbols], starts: Sequence[Hmm], options: Option
                 initial[..., lane].copy(), transition[..., lane].copy(), emission[..., lane].T
             )
             converged = len(steps) > 1 and steps[-1] - steps[-2] < options.tolerance
-            fits[in_lane.pop(lane)] = Fit(model, tuple(steps), converged)
+            number = in_lane.pop(lane)
+            fits[number] = Fit(starts[number], model, tuple(steps), converged)
     return [fits[number] for number in range(len(starts))]
+
+
+def counts_of(
+    trials: Sequence[Symbols], initial: Array, transition: Array, emission: Array
+) -> tuple[float, Array, Array, Array]:
+    """One model's log-likelihood, and its expected counts in the shapes of its parameters."""
+    in_lanes = (
+        np.repeat(part[..., None], LANES, axis=-1) for part in (initial, transition, emission.T)
+    )
+    total, starts, moves, emitted = expected_counts(
+        *_end_to_end(trials, emission.shape[1]), *map(np.ascontiguousarray, in_lanes)
+    )
+    return float(total[0]), starts[..., 0], moves[..., 0], emitted[..., 0].T
+
+
+def _end_to_end(trials: Sequence[Symbols], alphabet: int) -> tuple[Symbols, Symbols]:
+    """The compiled code checks no index, so this does."""
+    if not any(len(trial) for trial in trials):
+        raise ValueError("there are no actions to learn from")
+    symbols = np.concatenate(trials).astype(np.int64)
+    if not 0 <= symbols.min() <= symbols.max() < alphabet:
+        raise ValueError("an action lies outside the model's alphabet")
+    return symbols, np.cumsum([len(trial) for trial in trials])

@@ -32,12 +32,15 @@ def folds_by_group(groups: Sequence[Hashable], folds: int, seed: int) -> list[in
 
 
 def cross_validate(
-    trials: Sequence[Symbols], fold_of: Sequence[int], learn: Callable[[list[Symbols]], Hmm]
+    trials: Sequence[Symbols], fold_of: Sequence[int], learn: Callable[[list[int]], Hmm]
 ) -> Score:
-    """Score every trial with a model that was learnt, size included, without its fold."""
+    """Score every trial with a model that was learnt, size included, without its fold.
+
+    `learn` gets the indices of the trials that it may use.
+    """
     tables, held_out = [], []
     for fold in sorted(set(fold_of)):
-        model = learn([trial for trial, at in zip(trials, fold_of, strict=True) if at != fold])
+        model = learn([index for index, at in enumerate(fold_of) if at != fold])
         for trial, at in zip(trials, fold_of, strict=True):
             if at == fold:
                 tables.append(forecasts(model, trial))

@@ -13,7 +13,7 @@ import numpy as np
 from hmm.learn.lanes import LANES, load, multiply_add, splat, store
 from hmm.model import Array, Symbols
 
-_LOG_EVERY = 16  # steps; a product of this many evidences cannot underflow
+_LOG_EVERY = 8  # steps; a product of this many evidences cannot underflow
 _BLOCK = 16  # steps whose messages fit the fastest cache together
 
 

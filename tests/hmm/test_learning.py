@@ -87,7 +87,9 @@ def test_no_participant_is_scored_by_a_model_that_saw_them():
     trials = [np.array([ord(person) - ord("a")]) for person in people]
 
     def memorise(seen):
-        emission = np.bincount(np.concatenate(seen), minlength=5) / len(seen)
+        emission = np.bincount(
+            np.concatenate([trials[index] for index in seen]), minlength=5
+        ) / len(seen)
         return Hmm(np.ones(1), np.ones((1, 1)), emission[None])
 
     folds = folds_by_group(people, 3, seed=0)

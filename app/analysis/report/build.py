@@ -2,25 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from app.analysis import codebook, episodes
 from app.analysis.episodes import Row
 from app.analysis.report import measure_chart, trial_figures
+from app.analysis.report.page import write_page
 from app.analysis.selection import Chosen
 from app.analysis.study_tables import study_rows
 from app.analysis.tables import Track
 from app.analysis.trial_data import TrialData
-from app.files import writing
 from app.models import load_model
-from app.paths import ASSETS
 from app.store.reader import Reader, StoredTrial
-from app.version import code_version
 from hmm.grammar import MODES
 
 _MEASURES = {
@@ -53,17 +48,11 @@ def write_report(reader: Reader, chosen: Chosen, path: Path, track: Track = iter
         (name, row) for name, row in study_rows(reader, stored) if row["dataset"] in chosen.datasets
     ]
     order = list(dict.fromkeys(conditions.values()))
-    environment = Environment(
-        loader=FileSystemLoader(ASSETS / "report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["figure"] = _figure
-    page = environment.get_template("report.html").stream(
+    write_page(
+        "report.html",
+        path,
         datasets=chosen.datasets,
-        made=f"{datetime.now(UTC):%Y-%m-%d} by reschu {code_version()} from {reader.path.name}",
+        database=reader.path.name,
         trials=trials,
         people=len({row["who"] for row in trials}),
         simulated=sum(row["source"] == "simulated" for row in trials),
@@ -96,8 +85,6 @@ def write_report(reader: Reader, chosen: Chosen, path: Path, track: Track = iter
         chart=measure_chart,
         figure=trial_figures,
     )
-    with writing(path) as partial:
-        page.dump(str(partial), encoding="utf-8")
 
 
 def _who(trial: StoredTrial, chosen: Chosen) -> str:
@@ -159,15 +146,3 @@ def _measures(trials: list[Row], scores: list[Row], order: list[str]) -> Iterato
             yield {"title": title, "unit": unit, "meaning": meaning} | measure_chart.chart(
                 cells, order
             )
-
-
-def _figure(value: float | None) -> str:
-    if value is None:
-        return "–"
-    return (
-        f"{value:.0f}"
-        if abs(value) >= 100 or isinstance(value, int)
-        else f"{value:.1f}"
-        if abs(value) >= 10
-        else f"{value:.2f}"
-    )

@@ -16,7 +16,7 @@ def chart(cells: Cells, conditions: list[str]) -> dict[str, Any]:
     reach = [s.mean + side * (s.half_width or 0) for s in summaries for side in (-1, 1)]
     # An interval from very few people can be vast. It is clipped rather than let squash the dots.
     span = (max(values) - min(values)) or 1
-    ticks = _ticks(
+    ticks = ticks_for(
         max(min(*values, *reach), min(values) - span, min(0, *values)),
         min(max(*values, *reach), max(values) + span),
     )
@@ -51,7 +51,7 @@ def chart(cells: Cells, conditions: list[str]) -> dict[str, Any]:
     }
 
 
-def _ticks(low: float, high: float) -> list[float]:
+def ticks_for(low: float, high: float) -> list[float]:
     if high - low < 1e-9:
         low, high = min(0, low), max(0, high) or 1
     rough = (high - low) / 5

@@ -1,0 +1,63 @@
+"""Labels for supervised learning: made by rule, or read from a researcher's table."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from app.analysis.corpus import Corpus
+from app.errors import Refusal
+from app.models import MAX_STATES
+from app.tables import read_table
+from hmm.labels import STATES, rule_labels
+from hmm.model import Symbols
+
+
+class Labels(NamedTuple):
+    source: str
+    names: tuple[str, ...]
+    sequences: list[Symbols]  # -1 where there is none
+
+    @property
+    def coverage(self) -> float:
+        return float(np.mean(np.concatenate(self.sequences) >= 0))
+
+
+def label(corpus: Corpus, table: Path | None = None) -> Labels:
+    if table:
+        return _from_table(corpus, table)
+    numbers = {name: number for number, name in enumerate(STATES)}
+    sequences = [
+        np.array([numbers.get(name or "", -1) for name in rule_labels(actions)], dtype=np.int64)
+        for actions in corpus.action_lists
+    ]
+    return Labels("rule-labelled", STATES, sequences)
+
+
+def _from_table(corpus: Corpus, table: Path) -> Labels:
+    """Rows are numbered as the exported actions are. Those of other trials are passed over."""
+    trials = zip(corpus.chosen.trials, corpus.sequences, strict=True)
+    sequences = {trial.trial_id: np.full(len(symbols), -1) for trial, symbols in trials}
+    names: dict[str, str] = {}
+    for line, cells in read_table(table, ("trial_id", "index", "label")):
+        numbers = [cells[column].removesuffix(".0") for column in ("trial_id", "index")]
+        if not all(number.isdecimal() and len(number) < 10 for number in numbers):
+            raise Refusal(f"{table}: line {line}: trial_id and index should be whole numbers")
+        (trial_id, index), name = map(int, numbers), " ".join(cells["label"].split())[:80]
+        if trial_id not in sequences or name.casefold() in ("", "na", "n/a", "nan"):
+            continue
+        if index >= len(own := sequences[trial_id]):
+            raise Refusal(
+                f"{table}: line {line}: trial {trial_id} has only {len(own)} actions, from 0"
+            )
+        names.setdefault(name.casefold(), name)
+        if len(names) > MAX_STATES:
+            raise Refusal(
+                f"{table}: line {line}: there are more than {MAX_STATES} different labels"
+            )
+        if own[index] not in (-1, state := list(names).index(name.casefold())):
+            raise Refusal(f"{table}: line {line}: this action already has another label")
+        own[index] = state
+    if not names:
+        raise Refusal(f"{table}: labels no action of the trials chosen")
+    return Labels(f"labelled in {table.name}", tuple(names.values()), list(sequences.values()))

@@ -1,0 +1,106 @@
+"""The report of `reschu compare`: the paper's figures 4 to 7 and table 2, on the user's data."""
+
+from collections.abc import Mapping, Sequence
+from math import cos, hypot, sin, tau
+from pathlib import Path
+from textwrap import wrap
+from typing import Any
+
+from app.analysis.comparing import PAPERS_LEARNERS, Comparison
+from app.analysis.labelling import Labels
+from app.analysis.report.measure_chart import ticks_for
+from app.analysis.report.page import write_page
+from hmm.grammar import SYMBOLS
+from hmm.model import Hmm
+from hmm.naming import name_states
+
+_LEAST_EDGE, _ITERATIONS_SHOWN = 0.05, 60
+_RING, _NODE = 165, 17  # radii in the state diagram
+
+
+def write_comparison(comparison: Comparison, labels: Labels, split: str, path: Path) -> None:
+    models = []
+    for name in (*PAPERS_LEARNERS, "baum-welch, size by BIC"):
+        model = comparison.models[name]
+        names = name_states(model, SYMBOLS) if name.startswith("baum") else labels.names
+        models.append(
+            {
+                "name": name,
+                "names": names,
+                "emission": model.emission.T.tolist(),
+                **_diagram(model, names),
+            }
+        )
+    curves = {
+        name: [(n, curve[min(n, len(curve) - 1)]) for n in range(1, _ITERATIONS_SHOWN + 1)]
+        for name, curve in comparison.curves.items()
+    }
+    write_page(
+        "comparison.html",
+        path,
+        **comparison.figures,
+        split=split,
+        symbols=SYMBOLS,
+        models=models,
+        bic_chart=_line_chart({"BIC": list(comparison.figures["bic"].items())}),
+        iteration_chart=_line_chart(curves),
+    )
+
+
+def _line_chart(series: Mapping[str, Sequence[tuple[float, float]]]) -> dict[str, Any]:
+    xs, ys = (
+        ticks_for(min(values), max(values))
+        for values in zip(*(p for line in series.values() for p in line), strict=True)
+    )
+
+    def at(x: float, y: float) -> tuple[float, float]:
+        return round(60 + 440 * (x - xs[0]) / (xs[-1] - xs[0]), 1), round(
+            230 - 220 * (y - ys[0]) / (ys[-1] - ys[0]), 1
+        )
+
+    return {
+        "xs": [(at(x, ys[0])[0], f"{x:g}") for x in xs],
+        "ys": [(at(xs[0], y)[1], f"{y:g}") for y in ys],
+        "lines": {
+            name: " ".join("{},{}".format(*at(*point)) for point in line)
+            for name, line in series.items()
+        },
+    }
+
+
+def _diagram(model: Hmm, names: Sequence[str]) -> dict[str, Any]:
+    """States on a ring. Each edge bows to its own right, so that a pair's two edges lie apart."""
+    outward = [
+        (sin(tau * n / model.states), -cos(tau * n / model.states)) for n in range(model.states)
+    ]
+    edges = []
+    for i, j in ((i, j) for i in range(model.states) for j in range(model.states)):
+        if i != j and (share := model.transition[i, j]) >= _LEAST_EDGE:
+            (x0, y0), (x1, y1) = ((_RING * x, _RING * y) for x, y in (outward[i], outward[j]))
+            length = hypot(x1 - x0, y1 - y0)
+            dx, dy = (x1 - x0) / length, (y1 - y0) / length
+            points = (
+                (x0 + dx * _NODE - dy * 5, y0 + dy * _NODE + dx * 5),
+                ((x0 + x1) / 2 - dy * 26, (y0 + y1) / 2 + dx * 26),
+                (x1 - dx * (_NODE + 3) - dy * 6, y1 - dy * (_NODE + 3) + dx * 6),
+            )
+            label = [0.36 * a + 0.48 * b + 0.16 * c for a, b, c in zip(*points, strict=True)]
+            path = "M{:.0f} {:.0f}Q{:.0f} {:.0f} {:.0f} {:.0f}".format(
+                *(v for point in points for v in point)
+            )
+            edges.append(
+                {"path": path, "share": share, "x": round(label[0]), "y": round(label[1]) + 4}
+            )
+    nodes = []
+    for number, (x, y) in enumerate(outward):
+        stays = model.transition[number, number]
+        lines = wrap(names[number], 19) + [f"stays {stays:.0%}"] * bool(stays >= _LEAST_EDGE)
+        anchor = "middle" if abs(x) < 0.3 else "start" if x > 0 else "end"
+        top = y * (_RING + _NODE + 6 + 7 * len(lines)) - 7 * len(lines) + 11
+        place = {
+            "x": round(_RING * x),
+            "y": round(_RING * y),
+            "text_x": round(x * (_RING + _NODE + 6)),
+        }
+        nodes.append(place | {"text_y": round(top), "anchor": anchor, "lines": lines})
+    return {"nodes": nodes, "edges": edges}
