@@ -167,10 +167,19 @@ def _model_within(annotation: Any) -> type[BaseModel] | None:
     return next(filter(None, map(_model_within, get_args(annotation))), None)
 
 
+def is_sqlite(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
+
+
 def check_free(path: Path, force: bool) -> None:
     """Call before long work, so that a refusal comes at once."""
     if path.is_dir():
         raise Refusal(f"{path}: is a folder")
+    if is_sqlite(path) or is_sqlite(path.with_name(re.sub("-(wal|shm)$", "", path.name) or "-")):
+        raise Refusal(f"{path}: is a database, which is never replaced; choose another name")
     if path.exists() and not force:
         raise Refusal(f"{path}: exists already; choose another name, or add --force to replace it")
 
@@ -179,6 +188,8 @@ def check_free(path: Path, force: bool) -> None:
 def writing(path: Path) -> Iterator[Path]:
     """Yield a file to fill. It takes the place of `path` only once it is whole."""
     partial = path.with_name(f".{path.name}.partial")
+    if file := next((parent for parent in path.parents if parent.is_file()), None):
+        raise Refusal(f"{file}: is a file, not a folder")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

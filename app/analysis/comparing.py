@@ -28,7 +28,7 @@ def splits_of(corpus: Corpus, folds: int, hold_out: int | None, seed: int) -> li
     """Folds that test everyone once; or, as in the paper, `folds` random draws of a few people."""
     people = list(dict.fromkeys(corpus.acted(corpus.people)))
     if len(people) < (needed := hold_out + 1 if hold_out else folds):
-        raise Refusal(f"this split needs {needed} participants who acted; there are {len(people)}")
+        raise Refusal(f"this split needs {needed} participants who acted, not {len(people)}")
     if hold_out:
         random = np.random.default_rng(seed)
         return [

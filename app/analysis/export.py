@@ -13,6 +13,8 @@ from app.analysis.tables import Tables, Track
 from app.files import check_free, writing
 from app.store.reader import Reader
 
+_FORMATS = ("csv", "parquet")
+
 
 def write_csv(table: pl.LazyFrame, path: Path) -> None:
     """The byte-order mark makes Excel read UTF-8, and a leading ' keeps it from running text."""
@@ -24,7 +26,7 @@ def write_csv(table: pl.LazyFrame, path: Path) -> None:
 def export(
     reader: Reader,
     folder: Path,
-    formats: Collection[str] = ("csv", "parquet"),
+    formats: Collection[str] = _FORMATS,
     with_pointer: bool = True,
     force: bool = False,
     track: Track = iter,
@@ -32,7 +34,11 @@ def export(
     """Write every trial, and return each table's number of rows. No file is left half written."""
     names = [name for name in codebook.table_names() if with_pointer or name != "pointer"]
     paths = [folder / f"{name}.{suffix}" for name in names for suffix in formats]
-    for path in (*paths, folder / "codebook.csv"):
+    # Tables of an earlier export that this one does not rewrite must go: they could pass for
+    # current, and could hold someone who has since withdrawn.
+    every_name = (folder / f"{n}.{suffix}" for n in codebook.table_names() for suffix in _FORMATS)
+    stale = [path for path in every_name if path not in paths]
+    for path in (*paths, *stale, folder / "codebook.csv"):
         check_free(path, force)
     tables, counts = Tables(reader), Counter[str]()
     with ExitStack() as stack:
@@ -50,6 +56,8 @@ def export(
             table = pl.scan_ipc(pieces[path.stem], glob=False)
             partial = stack.enter_context(writing(path))
             write_csv(table, partial) if path.suffix == ".csv" else table.sink_parquet(partial)
+    for path in stale:
+        path.unlink(missing_ok=True)
     return {name: counts[name] for name in names}
 
 

@@ -56,7 +56,7 @@ def train(
     held_out = None
     if folds:
         if len(set(people)) < folds:
-            raise Refusal(f"{folds} folds need {folds} participants; there are {len(set(people))}")
+            raise Refusal(f"{folds} folds need {folds} participants, not {len(set(people))}")
         held_out = cross_validate(
             trials, folds_by_group(people, folds, seed), lambda used: learn(used)[0]
         )

@@ -12,8 +12,8 @@ from app.cli.output import counted, print_json, print_table, remark, tracked
 from app.errors import Refusal
 
 _LISTED = (
-    "dataset", "participant", "source", "purpose", "scenario", "status", "score", "damage",
-    "started_utc", "source_file",
+    "dataset", "participant", "source", "purpose", "scenario", "conditions", "status", "score",
+    "damage", "started_utc", "source_file",
 )  # fmt: skip
 
 
@@ -30,15 +30,19 @@ def trials(db: Db = None, as_json: Json = False) -> None:
         print_json({"database": path, "trials": [trial._asdict() for trial in stored]})
         return
     if stored:
-        shown = [trial._replace(started_utc=_to_minute(trial.started_utc)) for trial in stored]
+        shown = [_readable(trial) for trial in stored]
         columns = [name for name in _LISTED if any(getattr(t, name) is not None for t in shown)]
         rows = ([trial.trial_id, *(getattr(trial, name) for name in columns)] for trial in shown)
         print_table(["trial", *columns], rows)
     print(f"{counted(len(stored), 'trial')} in {path}")
 
 
-def _to_minute(timestamp: str | None) -> str | None:
-    return timestamp and timestamp[:16].replace("T", " ")
+def _readable(trial: Any) -> Any:
+    return trial._replace(
+        started_utc=trial.started_utc and trial.started_utc[:16].replace("T", " "),
+        purpose=f"pilot {trial.purpose}" if trial.pilot else trial.purpose,
+        conditions=" / ".join((trial.conditions or {}).values()) or None,
+    )
 
 
 def import_(
@@ -58,7 +62,7 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Import logs of the Java RESCHU (Duke 2015 fork), or other stations' databases."""
-    from app.store.database import is_sqlite
+    from app.files import is_sqlite
 
     path, databases = database_path(db), [given for given in paths if is_sqlite(given)]
     if databases and (len(databases) < len(paths) or dataset):

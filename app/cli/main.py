@@ -9,6 +9,8 @@ import typer
 from app.cli import data, doctor, models, monitor, play, replay, report, simulate, study, upkeep
 from app.errors import Refusal
 
+_INTERRUPTED = 130
+
 cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -36,13 +38,22 @@ cli.command()(models.evaluate)
 cli.command()(models.compare)
 
 
+def _unwind(*signal_and_frame: object) -> None:
+    """A polite kill unwinds like Ctrl-C. A second one must not cut that short."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
 def main() -> None:
-    # A polite kill unwinds like Ctrl-C, so that the writer finishes and no file is half written.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, _unwind)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for consoles that lack a character
     try:
         cli(prog_name="reschu")
+    except SystemExit as leaving:
+        if leaving.code == _INTERRUPTED:
+            print("reschu: stopped. Whatever was recorded until now is kept.", file=sys.stderr)
+        raise
     except Refusal as refusal:
         sys.exit(f"reschu: {refusal}")
     except OSError as error:

@@ -36,7 +36,8 @@ ScenarioName = Annotated[
 ]
 Seed = Annotated[int | None, Option(min=0, max=MAX_SEED, metavar="N", help="Random unless given.")]
 Duration = Annotated[
-    float | None, Option(min=1, metavar="S", help="Mission length, in place of the scenario's.")
+    float | None,
+    Option(min=1, max=4 * 3600, metavar="S", help="Mission length, in place of the scenario's."),
 ]
 ModelFile = Annotated[
     Path | None, Option("--model", metavar="FILE", help="A model file; by default the shipped one.")

@@ -26,6 +26,8 @@ _HINTS = {
 class Database:
     def __init__(self, path: Path, create: bool = False) -> None:
         self.path = path
+        if path.is_dir():
+            raise Refusal(f"{path}: is a folder; name a database file, such as {path / 'data.db'}")
         if not path.is_file() and not create:
             raise Refusal(f"{path}: there is no database here; play or import a trial first")
         try:
@@ -138,13 +140,6 @@ class Database:
             connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
             connection.commit()
             connection.exec_driver_sql("PRAGMA foreign_keys = ON")
-
-
-def is_sqlite(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(16) == b"SQLite format 3\0"
 
 
 def unused_name(database: Path, label: str, folder: Path | None = None) -> Path:

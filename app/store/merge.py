@@ -12,6 +12,7 @@ from app.errors import Refusal
 from app.store import schema
 from app.store.database import Database
 from app.store.rows import dataset_id
+from app.store.sessions import SessionReader
 from app.store.withdrawal import is_withdrawn
 
 Person = tuple[str, str, str]  # dataset; real, pilot or simulated; ID
@@ -42,6 +43,8 @@ def merge(
                     _Merge(ours, theirs, report, suffix, same_people).run()
                 except _Clash as clash:
                     raise Refusal(f"{source.path}: {clash}") from None
+        if report.counts["sessions_added"]:
+            report.notes += SessionReader(ours).mixed_versions()
     return report
 
 
@@ -142,7 +145,7 @@ class _Merge:
         if count and (left_out := len(rows) - len(wanted)):
             self._report.counts["withdrawn"] += left_out
             self._report.notes.append(
-                f"{left_out} {table.name} of withdrawn participants were left out"
+                f"{table.name} of withdrawn participants left out: {left_out}"
             )
         return wanted
 

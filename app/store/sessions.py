@@ -1,6 +1,7 @@
 """A study's sessions in the database. Each call is one transaction."""
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
 from datetime import UTC, datetime
 from hashlib import sha256
 from itertools import count
@@ -16,6 +17,7 @@ from app.store import schema
 from app.store.database import Database
 from app.store.rows import STUDY, dataset_id
 from app.store.withdrawal import check_not_withdrawn
+from app.study.changes import by_version
 from app.study.plan import Plan
 from app.study.questionnaire import Answer
 
@@ -59,6 +61,21 @@ class SessionReader:
             ).scalar_one()
             for name, sha in self._column(session_id, "files").items()
         }
+
+    def mixed_versions(self, session_ids: Collection[int] | None = None) -> list[str]:
+        """A sentence for each study whose participants did not all have the same files."""
+        peers: defaultdict[tuple[str, str], list[StoredSession]] = defaultdict(list)
+        for session in self.sessions():
+            if session_ids is None or session.session_id in session_ids:
+                peers[session.study, session.kind].append(session)
+        sentences = []
+        for (study, kind), sessions in peers.items():
+            versions = by_version((s.participant, self.files(s.session_id)) for s in sessions)
+            if len(versions) > 1:
+                who = "; ".join(", ".join(people) for people in versions)
+                what = f"{len(versions)} different versions of it"
+                sentences.append(f'The {kind} sessions of "{study}" ran {what}: {who}')
+        return sentences
 
     def steps(self, session_id: int) -> dict[int, Any]:
         return {row.step: row for row in self._rows("steps", session_id)}

@@ -1,25 +1,22 @@
 """Runs one participant's session from its first unfinished step to its end."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from difflib import unified_diff
 from functools import partial
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
 from app.errors import Refusal
-from app.files import decode
 from app.store.database import Database
 from app.store.sessions import SessionReader, SessionWriter, StoredSession
+from app.study.changes import differences
 from app.study.orders import order_for
 from app.study.plan import Plan, PlannedStep
 from app.study.protocol import MISSIONS
 from app.study.stage import Query, Stage, Stopped
 from app.study.study import Study
 from app.trial import StudyPlace, check_participant
-
-_MAX_DIFF_LINES = 40
 
 
 @dataclass(frozen=True)
@@ -103,7 +100,9 @@ class Session:
         if alike := [
             s.participant for s in peers if _folded(s.participant) == _folded(visit.participant)
         ]:
-            details = f'"{visit.participant}" differs only in case or spaces from "{alike[0]}".'
+            details = (
+                f'"{visit.participant}" differs only in case, spaces or encoding from "{alike[0]}".'
+            )
             self._confirm("similar_id", details)
         if peers:
             self._show_changes("changed", peers[-1])
@@ -139,7 +138,7 @@ class Session:
     def _show_changes(self, query: Query, since: StoredSession) -> None:
         with self._database.reading() as connection:
             before = SessionReader(connection).files(since.session_id)
-        if changes := _differences(before, self._study.files):
+        if changes := differences(before, self._study.files):
             details = f'The study has changed since "{since.participant}" began:\n{changes}'
             self._tell(details)
             self._confirm(query, details)
@@ -175,7 +174,9 @@ class Session:
         elif step.type not in MISSIONS:
             self._stage.page(step)
         elif "complete" not in attempts:  # the crash may have come on its end screen
-            details = f"Step {number} of {len(plan.steps)}, a {step.type}, did not finish."
+            levels = "".join(f", {factor} = {level}" for factor, level in step.conditions.items())
+            details = f'Participant "{self._visit.participant}", step {number} of {len(plan.steps)}'
+            details += f": {step.type}{levels}"
             options = ("repeat", "skip")
             if (
                 attempts
@@ -197,18 +198,3 @@ class Session:
 
 def _folded(participant: str) -> str:
     return "".join(normalize("NFKC", participant).casefold().split())
-
-
-def _differences(before: Mapping[str, bytes], after: Mapping[str, bytes]) -> str:
-    lines: list[str] = []
-    for name in sorted(before.keys() | after.keys()):
-        if name not in before or name not in after:
-            lines.append(f"{name}: {'newly used' if name in after else 'no longer used'}")
-        elif before[name] != after[name]:
-            changed = ["(a picture)"]
-            with suppress(Refusal):
-                old, new = (decode(files[name], name).splitlines() for files in (before, after))
-                changed = [line for line in list(unified_diff(old, new, n=0))[2:] if line[0] != "@"]
-            lines += [f"{name}:", *(line[:200] for line in changed)] if changed else []
-    more = [f"and {len(lines) - _MAX_DIFF_LINES} more lines"] * (len(lines) > _MAX_DIFF_LINES)
-    return "\n".join(lines[:_MAX_DIFF_LINES] + more)

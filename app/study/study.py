@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import groupby
-from os.path import relpath
+from os.path import relpath, sep
 from pathlib import Path
 from typing import Any
 
@@ -117,10 +117,6 @@ class Study:
                 chosen, treatment.model_dump(include=set(checks.TREATMENT), exclude_none=True)
             )
         assistant, model = chosen.get("assistant", "none"), chosen.get("model", "default")
-        if assistant not in (known := ["none", *ASSISTANTS]):
-            raise Refusal(
-                f'assistant: there is none called "{assistant}"; {did_you_mean(assistant, known)}'
-            )
         if model not in self._models:
             self._models[model] = self._model(model)
         return {
@@ -140,6 +136,7 @@ class Study:
             "file": lambda name: read_text(self._folder / name),
             "screen_text": lambda name: load_words(self._folder / name),
             "model": self._model,
+            "assistant": _check_assistant,
             "scenario": lambda name: load_scenario(name, folder=self._folder),
         }
         problems = []
@@ -170,7 +167,7 @@ class Study:
                             f" (with {when})" if when else ""
                         )
                         for line in str(refusal).splitlines():
-                            cause = line.removeprefix(f"{ASSETS / 'scenarios'}").lstrip("/\\")
+                            cause = line.removeprefix(f"{ASSETS / 'scenarios'}{sep}")
                             problems.setdefault(cause, f"{place}: {cause}")
         return list(problems.values())
 
@@ -186,3 +183,8 @@ class Study:
         with suppress(ValueError):  # on Windows, another drive
             return Path(relpath(path, self._folder.resolve())).as_posix()
         return path.as_posix()
+
+
+def _check_assistant(name: str) -> None:
+    if (name := name.strip().lower()) not in (known := ["none", *ASSISTANTS]):
+        raise Refusal(f'there is none called "{name}"; {did_you_mean(name, known)}')

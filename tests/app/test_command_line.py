@@ -87,6 +87,7 @@ def test_analyses_use_real_missions_of_one_dataset_unless_asked(database, tmp_pa
     ("arguments", "message"),
     [
         ("trials --db {}/typo.db", "there is no database here"),
+        ("trials --db {}", "is a folder"),
         ("train --out {}/m.json --states 9-2", "--states"),
         ("simulate --scenario {}/gone.toml", "cannot be read"),
         ("play --assistant export --db {}/a.db", 'did you mean "expert"'),
@@ -120,3 +121,13 @@ def test_the_doctor_tells_good_from_bad(tmp_path):
     assert "cloud-synced" in doctor.check_storage(tmp_path / "OneDrive" / "a.db")[0].says
     (tmp_path / "notes.db").write_text("not a database " * 50)
     assert [f.verdict for f in doctor.check_storage(tmp_path / "notes.db")] == ["problem"]
+
+
+def test_no_output_replaces_a_database_and_a_forced_export_leaves_nothing_stale(database, tmp_path):
+    record(database, participant="a")
+    db = ("--db", database.path, "--force")
+    for command in (("report", "--out"), ("train", "--out"), ("evaluate", "--forecasts")):
+        assert "never replaced" in reschu(*command, database.path, *db, fails=True).stderr
+    for formats in ((), ("--format", "csv")):
+        reschu("export", "--out", tmp_path / "out", *formats, *db)
+    assert {path.suffix for path in (tmp_path / "out").iterdir()} == {".csv"}

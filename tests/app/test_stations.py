@@ -136,3 +136,12 @@ def test_someone_who_is_playing_cannot_be_erased(database):
         eventually(lambda: writer.trial_id)
         with pytest.raises(Refusal, match="still playing"):
             erase(database, "a", "free play")
+
+
+def test_stations_that_ran_different_versions_are_pointed_out(database, other, study, tmp_path):
+    longer = write_study(tmp_path / "copy", f"stations = 2\n{SHORT}".replace("= 5", "= 6"))
+    rehearse(study, database, "a", station=1)
+    rehearse(longer, other, "b", station=2)
+    assert "ran 2 different versions of it: a; b" in merge(database, [other]).notes[0]
+    reschu("report", "--db", database.path, "--include", "simulated", "--out", tmp_path / "r.html")
+    assert "2 different versions" in (tmp_path / "r.html").read_text("utf-8")

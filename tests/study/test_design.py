@@ -109,7 +109,10 @@ def test_every_problem_is_reported_at_once(tmp_path):
             TWO_BY_THREE.replace("count = 12", "cuont = 12"),
             r'hazards = many\): .*did you mean "count"',
         ),
-        (TWO_BY_THREE.replace('"expert"', '"expret"'), 'did you mean "expert"'),
+        (
+            TWO_BY_THREE.replace('"expert"', '"expret"'),
+            'levels, item 2.assistant: .*did you mean "expert"',
+        ),
         (TWO_BY_THREE.replace("per_condition = true", ""), "needs a trial with per_condition"),
         (TWO_BY_THREE.replace("show_inference = true", "settings.hazards.count = 1"), "both set"),
         (TWO_BY_THREE + "repeat = 200", "is too large"),

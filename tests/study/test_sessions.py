@@ -22,7 +22,7 @@ def test_ids_are_text_and_near_misses_are_queried(tmp_path, database):
     study = write_study(tmp_path, SHORT)
     for participant in ("007", "7", "p 1"):
         rehearse(study, database, participant)
-    with pytest.raises(Refusal, match='differs only in case or spaces from "p 1"'):
+    with pytest.raises(Refusal, match='differs only in case, spaces or encoding from "p 1"'):
         rehearse(study, database, "P1")
     with pytest.raises(Refusal, match="never overwritten"):
         rehearse(study, database, "007", confirmed=True)

@@ -76,6 +76,7 @@ def test_the_visual_task_locks_the_rest_and_has_no_way_out_but_an_answer(mission
     assert mission.offered("tab") == mission.offered("engage") == []
     for dismiss in (
         lambda: mission.press("cancel"),
+        lambda: mission.key(pygame.K_ESCAPE),
         lambda: mission.click(VIEWPORT.move(-90, 90).center),
     ):
         mission.click(VIEWPORT.center, "right")

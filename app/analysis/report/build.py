@@ -16,6 +16,7 @@ from app.analysis.tables import Track
 from app.analysis.trial_data import TrialData
 from app.models import load_model
 from app.store.reader import Reader, StoredTrial
+from app.store.sessions import SessionReader
 from hmm.grammar import MODES
 
 _MEASURES = {
@@ -57,6 +58,9 @@ def write_report(reader: Reader, chosen: Chosen, path: Path, track: Track = iter
         people=len({row["who"] for row in trials}),
         simulated=sum(row["source"] == "simulated" for row in trials),
         left_out=chosen.left_out,
+        mixed_versions=SessionReader(reader.connection).mixed_versions(
+            {t.session_id or 0 for t in chosen.trials}
+        ),
         unfinished=[trial for trial in stored if trial.status != "complete"],
         troubled=[
             row

@@ -175,9 +175,15 @@ class Entry(Control):
             self.words("form.optional" if self.item.optional else "form.type_here"),
         )
         if self._field.text.strip() and self.answer is None:
-            low, high = self.item.min, self.item.max
-            key = "form.number" if low is None or high is None else "form.number_within"
-            hint = self.words(key, low=f"{low or 0:g}", high=f"{high or 0:g}")
+            low, high = (
+                "…" if end is None else f"{end:g}" for end in (self.item.min, self.item.max)
+            )
+            # A well-formed number that is refused must be out of range.
+            is_plain = self.item.model_copy(update={"min": None, "max": None}).typed(
+                self._field.text
+            )
+            key = "form.number_within" if is_plain else "form.number"
+            hint = self.words(key, low=low, high=high)
             painter.text(hint, self.area.move(236, 0).move_to(width=700), _LABEL_SIZE, theme.ALARM)
 
 

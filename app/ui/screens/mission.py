@@ -29,7 +29,7 @@ from app.ui.timing import MissionClock
 from app.ui.widgets import Button, button_at, button_for
 from app.ui.window_log import WindowLog
 from sim.core import events as ev
-from sim.core.commands import Command
+from sim.core.commands import Command, Mark
 
 
 class MissionScreen(Screen):
@@ -214,6 +214,8 @@ class MissionScreen(Screen):
             self.toggle_inference()
         elif self.board.entry.focused:
             self.board.type(given)
+        elif given.is_key("escape") and (search := self.trial.view.search) and search.mark:
+            self.trial.submit(Mark(None))
         elif given.is_key("escape") and self.map.gestures.current:
             self.map.gestures.cancel()
         elif given.is_key("escape"):
