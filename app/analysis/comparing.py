@@ -118,7 +118,7 @@ def _claims(
     )
     yield (
         "Only the unsupervised model gives UUVs and HALEs a state of their own.",
-        verdict(unsupervised > 0.8 > max(classic, smooth)),
+        verdict(bool(unsupervised > 0.8 > max(classic, smooth))),
         f"Their largest share of a state is {unsupervised:.0%}, against {classic:.0%} (classic) "
         f"and {smooth:.0%} (smooth); over 80% counts as their own.",
     )
