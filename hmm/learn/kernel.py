@@ -92,10 +92,16 @@ def expected_counts(
     the parameters.
     """
     n, alphabet = initial.shape[0], emission.shape[0]
-    longest = max(ends[0], np.max(ends[1:] - ends[:-1]) if len(ends) > 1 else 0)
+    longest = ends[0]
+    for trial in range(1, len(ends)):
+        longest = max(longest, ends[trial] - ends[trial - 1])
+    # Plain loops throughout, because numba takes seconds to compile each array expression.
     forth, back, emits = _aligned(n * n), _aligned(n * n), _aligned(alphabet * n)
-    forth[:], emits[:] = transition.ravel(), emission.ravel()
-    back[:] = np.ascontiguousarray(transition.transpose(1, 0, 2)).ravel()
+    for row in range(n * n):
+        store(forth, row, load(transition, row))
+        store(back, row % n * n + row // n, load(transition, row))
+    for row in range(alphabet * n):
+        store(emits, row, load(emission, row))
     alpha, scale, weighted = _aligned(longest * n), _aligned(longest), _aligned((_BLOCK + 1) * n)
     beta, product = _aligned(n), _aligned(1)
     starts, moves, emitted = _aligned(n), _aligned(n * n), _aligned(alphabet * n)
@@ -148,10 +154,12 @@ def expected_counts(
                     )
                 block_end = t
         first = end
+    for row in range(n * n):
+        store(moves, row, load(moves, row) * load(forth, row))
     return (
         log_likelihood,
         starts.reshape(initial.shape),
-        moves.reshape(transition.shape) * transition,
+        moves.reshape(transition.shape),
         emitted.reshape(emission.shape),
     )
 

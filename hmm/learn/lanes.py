@@ -1,4 +1,4 @@
-"""Four doubles side by side, as one value that compiled code can add and multiply.
+"""Eight doubles side by side, as one value that compiled code can add and multiply.
 
 numba does not turn loops this short into vector instructions, so the vector type is spelt out.
 LLVM fits it to whatever the processor has. These functions work only inside compiled code.
@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-LANES = 4
+LANES = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
 

@@ -20,7 +20,10 @@ import numpy as np
 import psutil
 from joblib import Parallel, delayed
 
+from app.analysis.corpus import load_corpus
+from app.analysis.selection import choose
 from app.estimates import Estimator
+from app.models import load_model
 from app.recording import Recording
 from app.records import Note, PointerMove, RawInput
 from app.store.database import Database
@@ -28,7 +31,6 @@ from app.store.reader import snapshot
 from app.store.writer import Writer
 from app.trial import Trial, run_headless
 from hmm.learn.baum_welch import random_start
-from hmm.learn.selection import select
 from sim.operators.expert import Expert
 from tests.end_to_end.kills import kill_once
 from tests.end_to_end.x11 import Display
@@ -207,13 +209,6 @@ def commands(folder):
             f"Starting a trial on {name}",
             f"{np.median([start_ms(where) for _ in range(7)]):.0f} ms",
         )
-    if logs := os.environ.get("RESCHU_REFERENCE_LOGS"):
-        db = ("--db", folder / "duke.db")
-        for arguments in (("import", logs, *db), ("train", "--out", folder / "m.json", *db)):
-            report(
-                f"reschu {arguments[0]}, the Duke logs",
-                f"{timed(lambda a=arguments: reschu(*a)):.1f} s",
-            )
 
 
 def kills(folder):
@@ -230,22 +225,32 @@ def kills(folder):
 
 
 def training(folder):
-    """The same starts and stopping rule as hmmlearn, on actions sampled from the shipped model."""
-    source = in_hmmlearn(model().hmm)
-    trials = [source.sample(68, random_state=seed)[0].ravel() for seed in range(112)]
-    select(trials[:2], 19, [2], 1, 0)  # load the compiled kernel
-
-    def theirs(restart):
-        start = random_start(7, 19, 0, restart)
-        oracle = in_hmmlearn(start, n_iter=200, tol=0.01, implementation="scaling")
-        oracle.fit(np.concatenate(trials)[:, None], [68] * 112)
-
+    """Both from the same starts, with the same stopping rule and cores. It takes five minutes."""
+    if not (logs := os.environ.get("RESCHU_REFERENCE_LOGS")):
+        report("training", "skipped: needs RESCHU_REFERENCE_LOGS")
+        return
+    db = ("--db", folder / "training.db")
+    report("reschu import, the Duke logs", whole_process("import", logs, *db))
+    reschu("train", "--states", 2, "--out", folder / "warm.json", *db)
     report(
-        "Baum-Welch, 7 states, 64 restarts",
-        f"{timed(lambda: select(trials, 19, [7], 64, 0)):.1f} s",
+        "reschu train, 2 to 15 states, 32 restarts",
+        whole_process("train", "--out", folder / "m.json", *db),
     )
-    jobs = [delayed(theirs)(restart) for restart in range(64)]
-    report("  hmmlearn on the same cores", f"{timed(lambda: Parallel(-1)(jobs)):.1f} s")
+    report("  its lowest BIC", f"{load_model(folder / 'm.json').provenance['bic']:.1f}")
+    with Database(db[1]) as database, snapshot(database) as reader:
+        trials = load_corpus(reader, choose(reader)).sequences
+    column, lengths = np.concatenate(trials)[:, None], [len(trial) for trial in trials]
+
+    def bic_in_hmmlearn(states, restart):
+        start = random_start(states, 19, 0, restart)
+        oracle = in_hmmlearn(start, n_iter=200, tol=0.01, implementation="scaling")
+        return oracle.fit(column, lengths).bic(column, lengths)
+
+    jobs = [delayed(bic_in_hmmlearn)(n, restart) for n in range(15, 1, -1) for restart in range(32)]
+    bics = []
+    report("  hmmlearn", f"{timed(lambda: bics.extend(Parallel(-1)(jobs))):.0f} s")
+    report("  its lowest BIC", f"{min(bics):.1f}")
+    report("reschu compare", whole_process("compare", "--out", folder / "c.html", *db))
 
 
 PARTS = {part.__name__: part for part in (window, memory, core, commands, kills, training)}

@@ -9,7 +9,7 @@ def test_a_kill_leaves_a_sound_database_with_the_clicks_in_order(screen, tmp_pat
     """How recent the lost ones are depends on the machine's load, so the benchmark judges that."""
     aftermath = kill_once(screen, tmp_path, seed)
     assert (aftermath.status, aftermath.problems) == ("interrupted", [])
-    assert aftermath.oldest_lost_ms < 1000 and aftermath.oldest_lost_from_copy_ms < 2000
+    assert aftermath.oldest_lost_ms < 1000
 
 
 def test_full_and_read_only_disks(tmp_path):

@@ -72,7 +72,7 @@ def test_a_whole_mission_is_logged_click_by_click_and_trains_a_model_that_plays(
     db, scenario, model = tmp_path / "lab.db", tmp_path / "crawl.toml", tmp_path / "ours.json"
     scenario.write_text(SCENARIO)
     arguments = (*PLAY, "--scenario", scenario, "--participant", "007", "--assistant", "expert")
-    with Program(screen, db, *arguments, "--start", "--duration", 25) as game:
+    with Program(screen, db, *arguments, "--start", "--duration", 30) as game:
         game.wait_for_event("vehicle_arrived", 3)
         game.click(at(30, 60))  # select
         game.click(at(300, 200))  # nothing

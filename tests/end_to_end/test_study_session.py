@@ -20,7 +20,7 @@ text = "Will you?"
 [[steps]]
 type = "trial"
 scenario = "pickett"
-duration_s = 5
+duration_s = 7
 [[steps]]
 type = "questionnaire"
 questionnaire = "three.toml"
@@ -66,7 +66,7 @@ def test_a_session_killed_in_a_trial_and_in_a_questionnaire_resumes(screen, tmp_
             "running",
             "ok",
         )
-        assert 0 < live["trial"]["time_left_s"] < 5 and sum(
+        assert 0 < live["trial"]["time_left_s"] < 7 and sum(
             live["trial"]["states"].values()
         ) == pytest.approx(1)
     assert reschu_json("monitor", "--db", db)["trial"]["status"] == "interrupted"
