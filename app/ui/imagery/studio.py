@@ -88,3 +88,4 @@ class Studio:
 
     def close(self) -> None:
         self._painter.shutdown(cancel_futures=True)
+        self._pictures.clear()

@@ -4,6 +4,7 @@ An input is logged with what it hit and then handed to a panel, which may submit
 trial. The trial's events come back to every panel through `notice`.
 """
 
+import gc
 from collections.abc import Callable
 
 from pygame import FRect, Surface
@@ -36,6 +37,7 @@ class MissionScreen(Screen):
     def __init__(
         self, trial: Trial, presentation: Presentation, opened_ns: int, saver: Saver | None = None
     ) -> None:
+        gc.collect()  # the last trial's pictures are held in reference cycles
         self.trial, self.clock_ns = trial, opened_ns
         self.inference_shown = presentation.show_inference
         layout = Layout(len(trial.view.vehicles), "inference" if self.inference_shown else None)
