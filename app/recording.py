@@ -16,7 +16,6 @@ from app.trial import Setup
 from hmm.grammar import actions
 from sim.core.commands import Command
 from sim.core.events import SceneShown, TimedEvent
-from sim.core.messages import Actor
 from sim.core.view import View
 from sim.core.world import World
 
@@ -101,7 +100,7 @@ class Recording:
             (n.data for n in reversed(self.notes) if n.kind == kind and n.time_ms <= time_ms), None
         )
 
-    def submit(self, command: Command, actor: Actor = "operator") -> bool:
+    def submit(self, command: Command) -> bool:
         """The past takes no commands."""
         return False
 

@@ -17,7 +17,7 @@ from sim.core.geometry import Point
 Align = Literal["left", "centre", "right"]
 
 LINE_SPACING = 1.36
-_SMALLEST_SHARE = 0.7  # text shrinks this far to fit before it is cut short
+_SHRINK_STEPS = (1, 0.92, 0.85, 0.78, 0.7)  # text tries these sizes before it is cut short
 _CLOSERS = "\u3001\u3002\u300d\uff01\uff09\uff0c\uff1f"  # wide punctuation never starts a line
 _BREAKS = re.compile(f"[{WIDE_CHARACTERS}][{_CLOSERS}]*|[^\\s{WIDE_CHARACTERS}]+|\\s")
 
@@ -135,7 +135,7 @@ class Painter:
         bold: bool = False,
     ) -> None:
         """Wrapped text from the top of `rect`, shrunk if that is what it takes to fit."""
-        for share in (1, 0.92, 0.85, 0.78, _SMALLEST_SHARE):
+        for share in _SHRINK_STEPS:
             lines = self.wrap(text, rect.width, size * share, bold)
             step = size * share * LINE_SPACING
             if len(lines) * step <= rect.height + 1:
@@ -171,7 +171,7 @@ class Painter:
         self, text: str, size: float, colour: Colour, bold: bool, italic: bool, room_px: int
     ) -> Surface:
         shown = _drawable(text)
-        for share in (1, 0.92, 0.85, 0.78, _SMALLEST_SHARE):
+        for share in _SHRINK_STEPS:
             font = self._font(text, size * share, bold, italic)
             if font.size(shown)[0] <= room_px:
                 break

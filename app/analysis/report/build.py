@@ -35,12 +35,9 @@ def write_report(reader: Reader, chosen: Chosen, path: Path, track: Track = iter
     for trial in track(chosen.trials):
         data = TrialData(reader, trial, stand_in)
         row = data.row() | {"condition": conditions[trial.trial_id], "who": _who(trial, chosen)}
+        probes = episodes.probes(data.events)
         for kind in _PROBES:
-            right = [
-                probe.get("correct", 0)
-                for probe in episodes.probes(data.events)
-                if probe["type"] == kind
-            ]
+            right = [probe.get("correct", 0) for probe in probes if probe["type"] == kind]
             row[kind] = fmean(right) if right else None
         trials.append(row | {"figures": trial_figures.figures(data)})
 
