@@ -1,9 +1,14 @@
 """What is bundled, by name. Listing it needs neither the simulator nor numpy."""
 
+from typing import Literal
+
 from app.paths import ASSETS
 
 SCENARIOS = ASSETS / "scenarios"
 DEFAULT_SCENARIO = "mit-4"
+MODELS = ASSETS / "models"
+DEFAULT_MODEL = "context"
+Method = Literal["baum-welch", "supervised", "smooth", "hsmm", "context"]
 ASSISTANTS = {"expert": "sim.operators.expert:ExpertAssistant"}
 
 

@@ -115,11 +115,13 @@ def validate(model: type[Model], data: Any, source: object) -> Model:
         raise Refusal("\n".join(f"{source}: {problem}" for problem in problems)) from error
 
 
-def find_file(name_or_file: str, folder: Path, bundled: Path, what: str) -> Path:
-    """A bundled TOML file by its name, or else a path from `folder`."""
-    names = sorted(path.stem for path in bundled.glob("*.toml"))
+def find_file(
+    name_or_file: str, folder: Path, bundled: Path, what: str, suffix: str = ".toml"
+) -> Path:
+    """A bundled file by its name, or else a path from `folder`."""
+    names = sorted(path.stem for path in bundled.glob(f"*{suffix}"))
     if (name := name_or_file.strip().lower()) in names:
-        return bundled / f"{name}.toml"
+        return bundled / f"{name}{suffix}"
     path = folder / name_or_file.replace("\\", "/")
     if not path.suffix and not path.exists():
         hint = did_you_mean(name, names)

@@ -9,7 +9,7 @@ from typing import Any
 
 from app.errors import Refusal
 from app.estimates import Estimate
-from app.models import MAX_STATES
+from app.model_files import MAX_STATES
 from app.records import Record
 from app.trial import Setup
 from sim.core.events import TimedEvent

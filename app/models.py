@@ -1,103 +1,53 @@
-"""Model files: versioned JSON with the alphabet, the states' names and their provenance."""
+"""Operator models with their names and provenance, and the versioned JSON that holds them."""
 
 import json
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any
 
-import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, model_validator
-
+from app.catalogue import DEFAULT_MODEL, MODELS
 from app.errors import Refusal
-from app.files import read_text, validate, writing
-from app.paths import ASSETS
-from hmm.grammar import SYMBOLS
-from hmm.model import Array, Hmm
-from hmm.naming import name_states
+from app.files import check_free, find_file, read_text, validate, writing
+from app.model_files import FILE_KINDS, AlertSettings, kind_of
+from hmm.inference.tracking import Model
 
-DEFAULT_MODEL = ASSETS / "models" / "default.json"
-MAX_STATES = 30
-_SUM_TOLERANCE = 0.02  # rows typed by hand are rounded
-
-Row = list[Annotated[float, Field(ge=0, le=1)]]
+_LINE = 100  # characters; anything longer is spread over lines
 
 
 @dataclass(frozen=True)
 class OperatorModel:
-    """An HMM over the grammar's symbols, in the grammar's order."""
-
     name: str
-    hmm: Hmm
+    parameters: Model
     state_names: tuple[str, ...]
     provenance: dict[str, Any]
+    alerts: AlertSettings | None = None
 
-    def to_json(self) -> str:
-        """One matrix row per line, so that people can read the file and rename states in it."""
-        fields = {
-            "format": 1,
-            "kind": "hmm",
-            "name": self.name,
-            "state_names": list(self.state_names),
-            "symbols": SYMBOLS,
-            "initial": self.hmm.initial.tolist(),
-            "transition": self.hmm.transition.tolist(),
-            "emission": self.hmm.emission.tolist(),
-            "provenance": self.provenance,
-        }
-        entries = []
-        for key, value in fields.items():
-            text = json.dumps(value, ensure_ascii=False)
-            if key in ("state_names", "transition", "emission"):
-                rows = (json.dumps(row, ensure_ascii=False) for row in json.loads(text))
-                text = "[\n    " + ",\n    ".join(rows) + "\n  ]"
-            entries.append(f'  "{key}": {text}')
-        return "{\n" + ",\n".join(entries) + "\n}\n"
+    @cached_property
+    def json(self) -> str:
+        """One row of numbers per line, so that people can read the file and rename states in it."""
+        kind = kind_of(self.parameters)
+        fields = {"format": 1, "kind": kind, "name": self.name, "state_names": self.state_names}
+        fields |= {"alerts": self.alerts.model_dump()} if self.alerts else {}
+        fields |= FILE_KINDS[kind].fields_of(self.parameters)
+        return _laid_out(fields | {"provenance": self.provenance}, "") + "\n"
 
 
-class _ModelFile(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-    format: Literal[1] = 1
-    kind: Literal["hmm"] = "hmm"
-    name: str | None = None
-    state_names: list[Annotated[str, Field(min_length=1, max_length=80)]] | None = None
-    symbols: list[str]
-    initial: Row = Field(min_length=1, max_length=MAX_STATES)
-    transition: list[Row]
-    emission: list[Row]
-    provenance: dict[str, Any] = {}
-
-    @model_validator(mode="after")
-    def _is_an_hmm(self) -> Self:
-        states, problems = len(self.initial), []
-        if missing := [symbol for symbol in SYMBOLS if symbol not in self.symbols]:
-            problems.append(f"symbols: lacks {', '.join(missing)}")
-        elif len(self.symbols) != len(SYMBOLS):
-            problems.append(f"symbols: must be the grammar's {len(SYMBOLS)}, once each")
-        if self.state_names is not None and not (
-            states == len(self.state_names) == len(set(self.state_names))
-        ):
-            problems.append(f"state_names: needs {states} different names, one per state")
-        rows = {"initial": (self.initial, states)}
-        for field, width in (("transition", states), ("emission", len(self.symbols))):
-            matrix = getattr(self, field)
-            if len(matrix) != states:
-                problems.append(f"{field}: has {len(matrix)} rows for {states} states")
-            rows |= {f"{field}, row {n}": (row, width) for n, row in enumerate(matrix, 1)}
-        for place, (row, width) in rows.items():
-            if len(row) != width:
-                problems.append(f"{place}: has {len(row)} numbers, not {width}")
-            elif abs(sum(row) - 1) > _SUM_TOLERANCE:
-                problems.append(f"{place}: adds up to {sum(row):.4g}, not 1")
-        if problems:
-            raise ValueError("\n".join(problems))
-        return self
+def _laid_out(value: Any, indent: str) -> str:
+    flat = json.dumps(value, ensure_ascii=False)
+    inner = f"{indent}  "
+    if len(flat) > _LINE and isinstance(value, dict):
+        items = [f"{json.dumps(key)}: {_laid_out(item, inner)}" for key, item in value.items()]
+    elif len(flat) > _LINE and isinstance(value, list) and isinstance(value[0], list):
+        items = [_laid_out(item, inner) for item in value]
+    else:
+        return flat
+    return f"{flat[0]}\n{inner}" + f",\n{inner}".join(items) + f"\n{indent}{flat[-1]}"
 
 
-def load_model(path: Path | None = None) -> OperatorModel:
-    """Read a model file; without one, the shipped model."""
-    path = path or DEFAULT_MODEL
+def load_model(name_or_file: str | Path | None = None, folder: Path = Path()) -> OperatorModel:
+    """A bundled model by its name, or a file; without either, the default."""
+    path = find_file(str(name_or_file or DEFAULT_MODEL), folder, MODELS, "model", ".json")
     return parse_model(read_text(path), path)
 
 
@@ -107,18 +57,16 @@ def parse_model(text: str, source: Path) -> OperatorModel:
         data = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise Refusal(f"{source}: is not valid JSON: {error}") from error
-    file = validate(_ModelFile, data, source)
-    columns = [file.symbols.index(symbol) for symbol in SYMBOLS]
-    hmm = Hmm(_rows(file.initial), _rows(file.transition), _rows(file.emission)[:, columns])
-    names = tuple(file.state_names or name_states(hmm, SYMBOLS))
-    return OperatorModel(file.name or source.stem, hmm, names, file.provenance)
+    kind = str(data.get("kind", "hmm") if isinstance(data, dict) else "hmm")
+    if kind not in FILE_KINDS:
+        raise Refusal(f"{source}: kind: should be one of {', '.join(FILE_KINDS)}, not {kind:.40}")
+    file = validate(FILE_KINDS[kind], data, source)
+    return OperatorModel(
+        file.name or source.stem, file.parameters(), file.names(), file.provenance, file.alerts
+    )
 
 
-def save_model(model: OperatorModel, path: Path) -> None:
-    with writing(path) as partial:
-        partial.write_text(model.to_json(), encoding="utf-8")
-
-
-def _rows(values: list[float] | list[list[float]]) -> Array:
-    rows = np.array(values, dtype=np.float64)
-    return np.asarray(rows / rows.sum(axis=-1, keepdims=True))
+def save_model(model: OperatorModel, path: str | Path) -> None:
+    check_free(Path(path), force=True)
+    with writing(Path(path)) as partial:
+        partial.write_text(model.json, encoding="utf-8")

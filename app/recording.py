@@ -8,12 +8,12 @@ from typing import Any
 
 from app.analysis.trial_data import TrialData
 from app.errors import Refusal
-from app.estimates import Estimate, Estimator
+from app.estimates import Estimate, findings
 from app.models import OperatorModel, load_model
 from app.scenarios import load_scenario
 from app.store.reader import Reader
 from app.trial import Setup
-from hmm.grammar import actions
+from hmm.grammar.actions import actions
 from sim.core.commands import Command
 from sim.core.events import SceneShown, TimedEvent
 from sim.core.view import View
@@ -23,9 +23,7 @@ from sim.core.world import World
 class Recording:
     def __init__(self, reader: Reader, trial_id: int, model: OperatorModel | None = None) -> None:
         """With `model`, the estimates are that model's instead of those that were shown."""
-        stored = next((trial for trial in reader.trials() if trial.trial_id == trial_id), None)
-        if stored is None:
-            raise Refusal(f"{reader.path}: has no trial {trial_id}; `reschu trials` lists them")
+        stored = reader.trial(trial_id)
         data = TrialData(reader, stored, load_model())
         if not data.events:
             raise Refusal(f"{reader.path}: trial {trial_id} has no events to replay")
@@ -57,13 +55,12 @@ class Recording:
             operator=stored.operator,
             rehearsal=rehearsal,
         )
-        self.estimates_are_as_shown = model is None and stored.model is not None
-        self._estimator = Estimator(self.setup.model)
-        self._opening_estimate = self._estimator.estimate(0, "start")
-        self._all_estimates = (
-            data.estimates
-            if model is None
-            else list(filter(None, map(self._estimator.read, data.events)))
+        # A trial whose filter failed at once has no estimates of its own.
+        self.estimates_are_as_shown = bool(not model and stored.model and data.estimates)
+        self._all_estimates, self._all_alerts = (
+            (data.estimates, data.alerts)
+            if self.estimates_are_as_shown
+            else findings(self.setup.model, data.events)
         )
         self.now_ms, self.world, self.events_applied = 0, World(scenario), 0
         self.seek(0)
@@ -81,6 +78,7 @@ class Recording:
         self.estimates = self._all_estimates[
             : bisect_right(self._all_estimates, time_ms, key=lambda e: e.time_ms)
         ]
+        self.alerts = [alert for alert in self._all_alerts if alert.time_ms <= time_ms]
         return applied
 
     @property
@@ -93,7 +91,7 @@ class Recording:
 
     @property
     def estimate(self) -> Estimate:
-        return self.estimates[-1] if self.estimates else self._opening_estimate
+        return self.estimates[-1] if self.estimates else self._all_estimates[0]
 
     def note_at(self, kind: str, time_ms: int) -> dict[str, Any] | None:
         return next(

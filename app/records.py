@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from app.estimates import Estimate
+from hmm.inference.alerts import Alert
 from sim.core import events as ev
 from sim.core.commands import TimedCommand
 
@@ -46,7 +47,7 @@ class Note(NamedTuple):
     data: dict[str, Any]
 
 
-Record = ev.TimedEvent | TimedCommand | Estimate | RawInput | PointerMove | Note | Heartbeat
+Record = ev.TimedEvent | TimedCommand | Estimate | Alert | RawInput | PointerMove | Note | Heartbeat
 
 
 @dataclass

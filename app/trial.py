@@ -14,6 +14,7 @@ from app.estimates import Estimate, Estimator
 from app.files import did_you_mean
 from app.models import OperatorModel
 from app.records import Note, Outcome, Record
+from hmm.inference.alerts import Alert
 from sim.core.commands import Command, EndMission, TimedCommand
 from sim.core.events import TimedEvent
 from sim.core.messages import Actor
@@ -96,7 +97,8 @@ class Trial:
         self.setup = setup
         self.simulator = Simulator(setup.scenario, setup.seed)
         self.commands: list[TimedCommand] = []
-        self.estimates: list[Estimate] = []
+        self._estimates: list[Estimate] = []
+        self._alerts: list[Alert] = []
         self.outcome = Outcome()
         self.faults: dict[str, str] = {}  # the first traceback of each part that failed
         self.listeners: list[Callable[[Record], None]] = [] if recorder is None else [recorder.add]
@@ -105,7 +107,7 @@ class Trial:
             Adviser(resolve_name(ASSISTANTS[setup.assistant])()) if setup.assistant else None
         )
         self._next_advice_ms = _ADVICE_PERIOD_MS
-        self._events_read = 0
+        self._events_read = self._events_estimated = 0
 
     @property
     def view(self) -> View:
@@ -124,9 +126,19 @@ class Trial:
         return self.simulator.world.running
 
     @property
+    def estimates(self) -> list[Estimate]:
+        self._estimate()
+        return self._estimates
+
+    @property
+    def alerts(self) -> list[Alert]:
+        self._estimate()
+        return self._alerts
+
+    @property
     def estimate(self) -> Estimate:
         """The latest one; before the start, the one that the mission will open with."""
-        return self.estimates[-1] if self.estimates else self._estimator.estimate(0, "start")
+        return self._estimates[-1] if self.estimates else self._estimator.opening()
 
     def start(self) -> None:
         self.simulator.start()
@@ -184,11 +196,21 @@ class Trial:
             self.outcome.read(timed)
             if self._adviser:
                 self._adviser.notice(timed.time_ms, timed.event)
-            with self.surviving("filter"):
-                # A filter that has missed an action would be wrong from then on, so it stays off.
-                if "filter" not in self.faults and (estimate := self._estimator.read(timed)):
-                    self.estimates.append(estimate)
-                    self.record(estimate)
+        if self.listeners:  # otherwise estimates can wait until somebody asks for them
+            self._estimate()
+
+    def _estimate(self) -> None:
+        # A filter that has missed an action would be wrong from then on, so it stays off.
+        if "filter" in self.faults:
+            return
+        new, self._events_estimated = self.events[self._events_estimated :], len(self.events)
+        with self.surviving("filter"):
+            for found in (*self._estimator.read(new), *self._estimator.advance(self.now_ms)):
+                if isinstance(found, Estimate):
+                    self._estimates.append(found)
+                else:
+                    self._alerts.append(found)
+                self.record(found)
 
 
 def run_headless(setup: Setup, operator: Operator, recorder: Recorder | None = None) -> Trial:

@@ -1,60 +1,66 @@
-"""Stored trials as sequences of symbols, ready for a model."""
+"""Stored trials, ready for a model."""
 
-from collections.abc import Sequence
+from functools import cached_property
 from hashlib import sha256
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from app.analysis.selection import Chosen
 from app.errors import Refusal
-from app.store.reader import Reader
-from hmm.grammar import SYMBOL_INDEX, Action, actions
-from hmm.model import Symbols
+from app.store.reader import Reader, StoredTrial
+from hmm.alphabet import SYMBOL_INDEX
+from hmm.grammar.actions import actions
+from hmm.grammar.steps import read_by_models, steps
+from hmm.trace import LEAST_GAP_S, Trace
+from sim.core.events import TimedEvent
 
-Item = TypeVar("Item")
+
+class Played:
+    def __init__(self, stored: StoredTrial, events: list[TimedEvent]) -> None:
+        self.stored, self.events = stored, read_by_models(events)
+        self.actions = actions(self.events)
+        self.symbols = np.array([SYMBOL_INDEX[a.symbol] for a in self.actions], dtype=np.int64)
+        # IDs belong to a dataset, and a trial without one stands alone.
+        self.person = stored.dataset, stored.participant or stored.trial_id
+        # Enough to tell later whether a model was trained on this trial, and nothing more.
+        self.fingerprint = sha256(stored.uid.encode()).hexdigest()[:8]
+
+    @cached_property
+    def trace(self) -> Trace:
+        return steps(self.events)
+
+    @property
+    def gaps_s(self) -> list[float]:
+        gaps_ms = np.diff([action.time_ms for action in self.actions])
+        return list(np.maximum(gaps_ms / 1000, LEAST_GAP_S))
 
 
 class Corpus(NamedTuple):
     chosen: Chosen
-    sequences: list[Symbols]  # one per chosen trial
-    action_lists: list[list[Action]]
+    trials: list[Played]
 
     @property
     def actions(self) -> int:
-        return sum(map(len, self.sequences))
-
-    def acted(self, per_trial: Sequence[Item]) -> list[Item]:
-        """The entries of those trials in which the operator did something."""
-        return [item for item, own in zip(per_trial, self.sequences, strict=True) if len(own)]
+        return sum(len(trial.actions) for trial in self.trials)
 
     @property
-    def people(self) -> list[tuple[str, str | int]]:
-        """Who played each trial. IDs belong to a dataset, and a trial without one stands alone."""
-        return [(t.dataset, t.participant or t.trial_id) for t in self.chosen.trials]
-
-    @property
-    def fingerprints(self) -> list[str]:
-        """Enough to tell later whether a model was trained on a trial, and nothing more."""
-        return [sha256(trial.uid.encode()).hexdigest()[:8] for trial in self.chosen.trials]
+    def acted(self) -> list[Played]:
+        """The trials in which the operator did something."""
+        return [trial for trial in self.trials if trial.actions]
 
     def summary(self) -> dict[str, object]:
         return {
             "datasets": self.chosen.datasets,
-            "trials": len(self.sequences),
-            "participants": len({who for who in self.people if isinstance(who[1], str)}),
+            "trials": len(self.trials),
+            "participants": len({t.person for t in self.trials if t.stored.participant}),
             "actions": self.actions,
-            "simulated_trials": sum(trial.source == "simulated" for trial in self.chosen.trials),
+            "simulated_trials": sum(t.stored.source == "simulated" for t in self.trials),
         }
 
 
 def load_corpus(reader: Reader, chosen: Chosen) -> Corpus:
-    action_lists = [actions(reader.events(trial.trial_id)) for trial in chosen.trials]
-    sequences = [
-        np.array([SYMBOL_INDEX[action.symbol] for action in own], dtype=np.int64)
-        for own in action_lists
-    ]
-    corpus = Corpus(chosen, sequences, action_lists)
+    corpus = Corpus(chosen, [Played(t, reader.events(t.trial_id)) for t in chosen.trials])
     if not corpus.actions:
         raise Refusal(f"{reader.path}: the operator took no action in the trials chosen")
     return corpus

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.analysis.corpus import Corpus
 from app.errors import Refusal
-from app.models import MAX_STATES
+from app.model_files import MAX_STATES
 from app.tables import read_table
 from hmm.labels import STATES, rule_labels
 from hmm.model import Symbols
@@ -16,28 +16,29 @@ from hmm.model import Symbols
 class Labels(NamedTuple):
     source: str
     names: tuple[str, ...]
-    sequences: list[Symbols]  # -1 where there is none
+    by_trial: dict[int, Symbols]  # -1 where there is none
 
     @property
     def coverage(self) -> float:
-        return float(np.mean(np.concatenate(self.sequences) >= 0))
+        return float(np.mean(np.concatenate(list(self.by_trial.values())) >= 0))
 
 
 def label(corpus: Corpus, table: Path | None = None) -> Labels:
     if table:
         return _from_table(corpus, table)
     numbers = {name: number for number, name in enumerate(STATES)}
-    sequences = [
-        np.array([numbers.get(name or "", -1) for name in rule_labels(actions)], dtype=np.int64)
-        for actions in corpus.action_lists
-    ]
+    sequences = {
+        trial.stored.trial_id: np.array(
+            [numbers.get(name or "", -1) for name in rule_labels(trial.actions)], dtype=np.int64
+        )
+        for trial in corpus.trials
+    }
     return Labels("rule-labelled", STATES, sequences)
 
 
 def _from_table(corpus: Corpus, table: Path) -> Labels:
     """Rows are numbered as the exported actions are. Those of other trials are passed over."""
-    trials = zip(corpus.chosen.trials, corpus.sequences, strict=True)
-    sequences = {trial.trial_id: np.full(len(symbols), -1) for trial, symbols in trials}
+    sequences = {t.stored.trial_id: np.full(len(t.actions), -1) for t in corpus.trials}
     names: dict[str, str] = {}
     for line, cells in read_table(table, ("trial_id", "index", "label")):
         numbers = [cells[column].removesuffix(".0") for column in ("trial_id", "index")]
@@ -60,4 +61,4 @@ def _from_table(corpus: Corpus, table: Path) -> Labels:
         own[index] = state
     if not names:
         raise Refusal(f"{table}: labels no action of the trials chosen")
-    return Labels(f"labelled in {table.name}", tuple(names.values()), list(sequences.values()))
+    return Labels(f"labelled in {table.name}", tuple(names.values()), sequences)

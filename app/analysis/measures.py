@@ -9,7 +9,7 @@ from statistics import fmean
 
 from app.analysis.episodes import Row, visual_tasks
 from app.analysis.workload import ENGAGEMENTS, ROUTE_CHANGES, Attention, attention, interactions
-from hmm.grammar import actions
+from hmm.grammar.actions import actions
 from sim.core import events as ev
 from sim.core.geometry import Point
 from sim.core.route import Route, position

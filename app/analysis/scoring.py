@@ -1,43 +1,56 @@
 """Scores a model, as it is, on stored trials."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from app.analysis.corpus import Corpus
 from app.files import writing
 from app.models import OperatorModel
-from hmm.grammar import SYMBOLS
-from hmm.inference.filter import forecasts
-from hmm.learn.evaluation import Score, score
+from hmm.alphabet import SYMBOLS
+from hmm.grammar.steps import steps
+from hmm.inference.tracking import follow
+from hmm.learn.evaluation import figures_of, pooled_log_normal, sums_of
 from hmm.model import Array
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class Evaluation(NamedTuple):
-    score: Score
+    figures: dict[str, float | None]
     seen_in_training: int  # trials on which the score is not held out
-    tables: list[Array]
+    forecasts: Array  # (actions, symbols)
 
 
 def evaluate(model: OperatorModel, corpus: Corpus) -> Evaluation:
-    tables = [forecasts(model.hmm, sequence) for sequence in corpus.sequences]
+    pooled = pooled_log_normal([gap for trial in corpus.trials for gap in trial.gaps_s])
+    sums, tables = [], []
+    for trial in corpus.acted:
+        trace = steps(trial.events)  # not kept, so that memory stays flat
+        forecasts = [forecast for forecast, _ in follow(model.parameters, trace)]
+        sums.append(sums_of(zip(trace, forecasts, strict=True), pooled))
+        tables.append(np.array([forecast.symbols for forecast in forecasts]))
     trained_on = set(str(model.provenance.get("trained_on", "")).split())
-    seen = sum(fingerprint in trained_on for fingerprint in corpus.fingerprints)
-    return Evaluation(score(tables, corpus.sequences), seen, tables)
+    seen = sum(trial.fingerprint in trained_on for trial in corpus.trials)
+    return Evaluation(figures_of(np.array(sums)), seen, np.concatenate(tables))
+
+
+def forecast_table(corpus: Corpus, evaluation: Evaluation) -> "pl.DataFrame":
+    import polars as pl
+
+    places = [
+        (trial.stored.trial_id, index, action.symbol)
+        for trial in corpus.trials
+        for index, action in enumerate(trial.actions)
+    ]
+    table = pl.DataFrame(places, ["trial_id", "index", "symbol"], orient="row")
+    return table.hstack(pl.DataFrame(evaluation.forecasts, SYMBOLS, orient="row"))
 
 
 def write_forecasts(corpus: Corpus, evaluation: Evaluation, path: Path) -> None:
-    import polars as pl
-
     from app.analysis.export import write_csv
 
-    places = [
-        (trial.trial_id, index, SYMBOLS[symbol])
-        for trial, sequence in zip(corpus.chosen.trials, corpus.sequences, strict=True)
-        for index, symbol in enumerate(sequence)
-    ]
-    table = pl.DataFrame(places, ["trial_id", "index", "symbol"], orient="row")
-    table = table.hstack(pl.DataFrame(np.concatenate(evaluation.tables), SYMBOLS, orient="row"))
     with writing(path) as partial:
-        write_csv(table.lazy(), partial)
+        write_csv(forecast_table(corpus, evaluation).lazy(), partial)

@@ -13,7 +13,7 @@ from app.analysis.trial_data import TrialData
 from app.models import load_model
 from app.store.reader import Reader, StoredTrial
 from app.store.sessions import SessionReader
-from hmm.grammar import actions
+from hmm.grammar.actions import actions
 
 Track = Callable[[list[StoredTrial]], Iterable[StoredTrial]]
 
@@ -148,12 +148,18 @@ def _estimates(data: TrialData) -> Iterator[Row]:
     for index, estimate in enumerate(data.estimates if data.trial.model else ()):
         shared: Row = {"index": index, "time_s": estimate.time_ms / 1000, "cause": estimate.cause}
         shared |= {"action_index": estimate.action_index, "surprise_bits": estimate.surprise_bits}
+        shared |= zip(("due_low_s", "due_s", "due_high_s"), estimate.due_s or (), strict=False)
         for state, name in enumerate(data.model.state_names):
             yield shared | {
                 "state": state + 1,
                 "state_name": name,
                 "probability": estimate.probabilities[state],
             }
+
+
+def _alerts(data: TrialData) -> Iterator[Row]:
+    for index, (time_ms, sign, level) in enumerate(data.alerts):
+        yield {"index": index, "time_s": time_ms / 1000, "sign": sign, "level": level}
 
 
 def _state_shares(data: TrialData) -> Iterator[Row]:
@@ -174,6 +180,7 @@ _DERIVED: dict[str, Callable[[TrialData], Iterable[Row]]] = {
     "vehicles": _vehicles,
     "actions": _actions,
     "estimates": _estimates,
+    "alerts": _alerts,
     "state_shares": _state_shares,
     "visual_tasks": lambda data: episodes.visual_tasks(data.events, data.shown_s),
     "suggestions": lambda data: episodes.suggestions(data.events, data.shown_s),

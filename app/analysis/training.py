@@ -1,78 +1,75 @@
-"""Fits a model to stored trials."""
+"""Fits a model to stored trials and, given folds, scores it and sets its alerts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
-from app.analysis.corpus import Corpus
-from app.analysis.labelling import Labels
-from app.errors import Refusal
+import numpy as np
+
+from app.analysis import alerting
+from app.analysis.corpus import Corpus, Played
+from app.analysis.learners import LEARNERS, Learnt, Task
+from app.analysis.splits import Split, by_participant, by_person, side_by_side
+from app.catalogue import Method
+from app.model_files import AlertSettings
 from app.models import OperatorModel
 from app.version import code_version
-from hmm.grammar import SYMBOLS
-from hmm.learn.evaluation import Score, cross_validate, folds_by_group
-from hmm.learn.selection import Selection, select
-from hmm.model import Hmm
-from hmm.naming import name_states
+from hmm.inference.alerts import DEFAULT_FALSE_ALARMS, trials_needed
+from hmm.learn.evaluation import figures_of
 
 
 class Trained(NamedTuple):
     model: OperatorModel
-    selection: Selection | None  # only Baum-Welch chooses a size
-    held_out: Score | None
+    learnt: Learnt
 
 
 def train(
     corpus: Corpus,
     name: str,
-    sizes: Sequence[int],
-    restarts: int,
-    seed: int = 0,
+    method: Method,
+    task: Task,
     folds: int | None = None,
+    false_alarms: float = DEFAULT_FALSE_ALARMS,
     credit: str | None = None,
-    on_progress: Callable[[int], None] = lambda restarts_done: None,
-    method: str = "baum-welch",
-    labels: Labels | None = None,
 ) -> Trained:
-    """With `folds`, also score the whole procedure on participants that it has not seen."""
-    trials, people = corpus.acted(corpus.sequences), corpus.acted(corpus.people)
-    states = corpus.acted(labels.sequences) if labels else []
+    """With `folds`, the whole procedure is repeated without each group of participants."""
+    splits = by_participant(corpus.acted, folds, task.seed) if folds else []
+    in_restarts = method in ("baum-welch", "hsmm")
 
-    def learn(used: Sequence[int]) -> tuple[Hmm, Selection | None]:
-        own = [trials[index] for index in used]
-        if labels is None:
-            selection = select(own, len(SYMBOLS), sizes, restarts, seed, on_progress)
-            return selection.model, selection
-        from hmm.learn.supervised import classic, smooth  # SciPy, which Baum-Welch does without
+    def fit(trials: Sequence[Played]) -> Learnt:
+        learnt = LEARNERS[method](trials, task._replace(cores=1) if splits else task)
+        task.on_progress(not in_restarts)
+        return learnt
 
-        task = (
-            own,
-            [states[index] for index in used],
-            len(labels.names),
-            len(SYMBOLS),
-        )
-        on_progress(len(sizes) * restarts)
-        return classic(*task) if method == "supervised" else smooth(*task)[-1], None
-
-    held_out = None
-    if folds:
-        if len(set(people)) < folds:
-            raise Refusal(f"{folds} folds need {folds} participants, not {len(set(people))}")
-        held_out = cross_validate(
-            trials, folds_by_group(people, folds, seed), lambda used: learn(used)[0]
-        )
-
-    hmm, selection = learn(range(len(trials)))
+    jobs = [partial(fit, trials) for trials in (corpus.acted, *(split.seen for split in splits))]
+    whole, *parts = [jobs[0]()] if method == "baum-welch" and not splits else side_by_side(jobs)
     provenance: dict[str, Any] = {"method": method, "credit": credit, **corpus.summary()}
-    if labels:
-        provenance |= {"labels": labels.source, "coverage": labels.coverage}
-    if selection:
-        best = selection.best
-        provenance |= {"sizes": list(sizes), "restarts": restarts, "seed": seed, "bic": best.bic}
-        provenance |= {"log_likelihood": best.fit.log_likelihood, "converged": best.fit.converged}
-    provenance |= {
-        "held_out": held_out and {"folds": folds, **held_out._asdict()},
-        "code_version": code_version(),
-        "trained_on": " ".join(sorted(corpus.fingerprints)),
-    }
-    names = labels.names if labels else name_states(hmm, SYMBOLS)
-    return Trained(OperatorModel(name, hmm, names, provenance), selection, held_out)
+    provenance |= {"seed": task.seed, **whole.details, "held_out": None}
+    alerts = None
+    if splits:
+        sums = (own for s, part in zip(splits, parts, strict=True) for own in s.sums(part.model))
+        provenance["held_out"] = {"folds": folds, **figures_of(by_person(sums))}
+        if len(corpus.acted) >= trials_needed(false_alarms):
+            models = [OperatorModel(name, part.model, part.names, {}) for part in parts]
+            alerts, provenance["held_out"]["alerts"] = _alerts(splits, models, false_alarms)
+        task.on_progress(1)
+    trained_on = " ".join(sorted(trial.fingerprint for trial in corpus.trials))
+    provenance |= {"code_version": code_version(), "trained_on": trained_on}
+    return Trained(OperatorModel(name, whole.model, whole.names, provenance, alerts), whole)
+
+
+def _alerts(
+    splits: Sequence[Split], models: Sequence[OperatorModel], false_alarms: float
+) -> tuple[AlertSettings, dict[str, Any]]:
+    """Thresholds from all folds; and how each fold fares under those of the others."""
+    tested = [(fold, trial) for fold, split in enumerate(splits) for trial in split.unseen]
+    peaks = np.array([alerting.peaks(models[fold], trial.events) for fold, trial in tested])
+    fold_of = np.array([fold for fold, _ in tested])
+    others = [alerting.settings_for(peaks[fold_of != f], false_alarms) for f in range(len(splits))]
+    delays = [
+        alerting.delays_s(replace(models[fold], alerts=others[fold]), t.events, t.fingerprint)
+        for fold, t in tested
+    ]
+    figures = alerting.summarise(peaks, [others[fold] for fold in fold_of], delays)
+    return alerting.settings_for(peaks, false_alarms), figures

@@ -8,9 +8,10 @@ from typing import Any
 from app.analysis.episodes import Row
 from app.analysis.measures import Measured
 from app.analysis.study_tables import condition_columns
-from app.estimates import Estimate, Estimator
+from app.estimates import Estimate, Findings, findings
 from app.models import OperatorModel
 from app.store.reader import Reader, StoredTrial
+from hmm.inference.alerts import Alert
 from sim.core.events import TimedEvent
 
 
@@ -37,10 +38,18 @@ class TrialData:
         return self.reader.model(self.id) or self._stand_in
 
     @cached_property
-    def estimates(self) -> list[Estimate]:
+    def _findings(self) -> Findings:
         if self.trial.model is None:
-            return list(filter(None, map(Estimator(self.model).read, self.events)))
-        return self.reader.estimates(self.id, self.events)
+            return findings(self.model, self.events)
+        return Findings(self.reader.estimates(self.id, self.events), self.reader.alerts(self.id))
+
+    @property
+    def estimates(self) -> list[Estimate]:
+        return self._findings.estimates
+
+    @property
+    def alerts(self) -> list[Alert]:
+        return self._findings.alerts
 
     @property
     def shown_s(self) -> dict[int, float]:

@@ -1,29 +1,22 @@
 """Commands that fit and score operator-state models."""
 
 import re
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
+from app.catalogue import Method
 from app.cli import options as opt
-from app.cli.output import counted, print_json, print_table, progress, remark
+from app.cli.output import counted, print_json, print_table, progress
 from app.errors import Refusal
 
-if TYPE_CHECKING:
-    from app.analysis.corpus import Corpus
-    from hmm.learn.evaluation import Score
-
-
-class Method(StrEnum):
-    baum_welch = "baum-welch"
-    supervised = "supervised"
-    smooth = "smooth"
-
-
-States = Annotated[str, Option(metavar="N|A-B", help="Sizes for Baum-Welch to compare by BIC.")]
-Restarts = Annotated[int, Option(min=1, max=10_000, metavar="N", help="Its starts per size.")]
+States = Annotated[
+    str, Option(metavar="N|A-B", help="Sizes to compare by BIC. Context takes the largest up to 4.")
+]
+Restarts = Annotated[
+    int, Option(min=1, max=10_000, metavar="N", help="Baum-Welch's starts per size.")
+]
 LabelsFile = Annotated[
     Path | None,
     Option("--labels", metavar="FILE", help="Your own labels; by default, rules make them."),
@@ -34,12 +27,22 @@ SplitSeed = Annotated[int, Option(min=0, metavar="N", help="For the starts and t
 def train(
     out: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
     db: opt.Db = None,
-    method: Annotated[Method, Option(help="The learner.")] = Method.baum_welch,
+    method: Annotated[Method, Option(help="The learner.")] = "baum-welch",
     states: States = "2-15",
     restarts: Restarts = 32,
     labels_file: LabelsFile = None,
     folds: Annotated[
-        int | None, Option(min=2, metavar="K", help="Also cross-validate, split by participant.")
+        int | None,
+        Option(min=2, metavar="K", help="Also cross-validate by participant, and set alerts."),
+    ] = None,
+    false_alarms: Annotated[
+        float | None,
+        Option(
+            min=0.001,
+            max=0.9,
+            metavar="P",
+            help="The share of ordinary trials with an alert; 0.1 unless given.",
+        ),
     ] = None,
     seed: SplitSeed = 0,
     credit: Annotated[
@@ -54,23 +57,25 @@ def train(
     """Fit an operator-state model to stored trials."""
     from app.files import check_free
 
-    if labels_file and method == Method.baum_welch:
+    if labels_file and method not in ("supervised", "smooth"):
         raise Refusal("--labels is for --method supervised or smooth")
-    sizes = _sizes(states)
+    folds, sizes = folds or (5 if false_alarms else None), _sizes(states)
     check_free(out, force)
-    corpus = _corpus(db, datasets, pool, include)
+    corpus = opt.corpus(db, datasets, pool, include)
 
     from app.analysis.labelling import label
+    from app.analysis.learners import Task
     from app.analysis.training import train as fit
     from app.models import save_model
+    from hmm.inference.alerts import DEFAULT_FALSE_ALARMS, trials_needed
 
-    labels = None if method == Method.baum_welch else label(corpus, labels_file)
-    with progress("Training", len(sizes) * restarts * (1 + (folds or 0))) as advance:
-        model, selection, held_out = fit(
-            corpus, out.stem, sizes, restarts, seed, folds, credit, advance, method.value, labels
-        )
+    labels, rate = label(corpus, labels_file), false_alarms or DEFAULT_FALSE_ALARMS
+    with progress("Training", folds + 2 if folds else 1) as advance:
+        task = Task(sizes, restarts, seed, labels, on_progress=advance)
+        model, learnt = fit(corpus, out.stem, method, task, folds, rate, credit)
     save_model(model, out)
 
+    selection, held_out = learnt.selection, model.provenance["held_out"]
     candidates = [
         {
             "states": size,
@@ -83,20 +88,40 @@ def train(
     ]
     if as_json:
         about = {key: value for key, value in model.provenance.items() if key != "trained_on"}
-        chosen = {"states": model.hmm.states, "state_names": model.state_names}
-        left_out = corpus.chosen.left_out
-        print_json({"out": out, **chosen, **about, "left_out": left_out, "candidates": candidates})
+        about |= {"states": len(model.state_names), "state_names": model.state_names}
+        about |= {"alerts": model.alerts and model.alerts.model_dump()}
+        print_json(
+            {"out": out, **about, "left_out": corpus.chosen.left_out, "candidates": candidates}
+        )
         return
-    if labels:
-        print(f"The actions are {labels.source}; {labels.coverage:.0%} have a label.")
-    else:
+    if "labels" in learnt.details:
+        print(f"The actions are {labels.source}; {labels.coverage:.0%} have a label.\n")
+    if candidates:
         print_table(list(candidates[0]), (list(candidate.values()) for candidate in candidates))
-    size = counted(model.hmm.states, "state") + ("" if labels else ", which has the lowest BIC,")
-    print(f"\nThe model of {size} is in {out}")
-    shares = (f"{share:.0%}" for share in model.hmm.occupancy())
-    print_table(["share", "state"], zip(shares, model.state_names, strict=True))
+        print()
+    size = counted(len(model.state_names), "state") + ", the size with the lowest BIC," * bool(
+        selection
+    )
+    print(f"The model of {size} is in {out}")
+    print(*(f"  {number}. {name}" for number, name in enumerate(model.state_names, 1)), sep="\n")
     if held_out:
-        print(f"\nHeld out, in {folds} folds by participant: {_in_words(held_out)}")
+        print(f"\nHeld out, in {folds} folds by participant:\n{_in_words(held_out)}")
+    if model.alerts:
+        _print_alerts(held_out["alerts"])
+    else:
+        print(f"\nIt raises no alerts. To set them takes --folds and {trials_needed(rate)} trials.")
+
+
+def _print_alerts(figures: dict[str, Any]) -> None:
+    print()
+    rates = ((style, f"{rate:.1%}") for style, rate in figures["false_alarms"].items())
+    print_table(["ordinary trials", "with an alert"], rates)
+    print()
+    rows = (
+        (name, f"{own['detected']:.0%} of {own['trials']}", own["median_delay_s"])
+        for name, own in figures["planted"].items()
+    )
+    print_table(["planted for 2 minutes", "detected", "median delay, s"], rows)
 
 
 def evaluate(
@@ -119,15 +144,16 @@ def evaluate(
     if forecasts:
         check_free(forecasts, force)
     model = load_model(model_file)
-    corpus = _corpus(db, datasets, pool, include)
+    corpus = opt.corpus(db, datasets, pool, include)
     result = scoring.evaluate(model, corpus)
     if forecasts:
         scoring.write_forecasts(corpus, result, forecasts)
     if as_json:
         seen = {"seen_in_training": result.seen_in_training, "left_out": corpus.chosen.left_out}
-        print_json({"model": model.name, **corpus.summary(), **result.score._asdict(), **seen})
+        print_json({"model": model.name, **corpus.summary(), **result.figures, **seen})
         return
-    print(f"Model {model.name}, {counted(model.hmm.states, 'state')}: {_in_words(result.score)}")
+    print(f"Model {model.name}, {counted(len(model.state_names), 'state')}:")
+    print(_in_words(result.figures))
     if result.seen_in_training:
         print(
             f"It was trained on {result.seen_in_training} of these trials, so this is not a "
@@ -155,27 +181,27 @@ def compare(
     force: opt.Force = False,
     as_json: opt.Json = False,
 ) -> None:
-    """Compare the learners of Boussemart et al. (2011) on held-out participants."""
+    """Compare the five learners on held-out participants, after Boussemart et al. (2011)."""
     from app.analysis import comparing
     from app.analysis.labelling import label
+    from app.analysis.learners import Task
     from app.analysis.report.comparison import write_comparison
+    from app.analysis.splits import by_participant
     from app.files import check_free
-    from hmm.grammar import SYMBOLS
-    from hmm.learn.comparison import Task
 
     sizes = _sizes(states)
     check_free(out, force)
-    corpus = _corpus(db, datasets, pool, include)
-    labels, splits = label(corpus, labels_file), comparing.splits_of(corpus, folds, hold_out, seed)
-    task = Task(len(SYMBOLS), len(labels.names), sizes, restarts, seed)
-    with progress("Comparing", len({*sizes, task.states}) * restarts * (folds + 1)) as advance:
-        result = comparing.compare(corpus, labels, splits, task, advance)
+    corpus = opt.corpus(db, datasets, pool, include)
+    labels, splits = label(corpus, labels_file), by_participant(corpus.acted, folds, seed, hold_out)
+    with progress("Comparing", comparing.steps_in(corpus, splits)) as advance:
+        task = Task(sizes, restarts, seed, labels, on_progress=advance)
+        result = comparing.compare(corpus, splits, task)
     split = (
         f"{folds} random draws of {hold_out} people"
         if hold_out
         else f"{folds} folds by participant"
     )
-    write_comparison(result, labels, split, out)
+    write_comparison(result, split, out)
     if as_json:
         print_json({"out": out, "left_out": corpus.chosen.left_out, **result.figures})
         return
@@ -184,15 +210,16 @@ def compare(
             name,
             "{:.3f} [{:.3f}, {:.3f}]".format(*row["bits_per_action"]),
             f"{row['top_guess'][0]:.1%}",
+            f"{row['bits_per_decision'][0]:.3f}" if row["bits_per_decision"] else None,
         )
         for name, row in result.figures["learners"].items()
     )
-    print_table(["model", "bits per action [95 %]", "top guess"], rows)
+    print_table(["model", "bits per action [95 %]", "top guess", "bits per decision"], rows)
     print(f"\nHeld out in {split}. The report is in {out}")
 
 
 def _sizes(text: str) -> range:
-    from app.models import MAX_STATES
+    from app.model_files import MAX_STATES
 
     found = re.fullmatch(r"\s*(\d{1,3})\s*(?:[-–]\s*(\d{1,3})\s*)?", text)
     low, high = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
@@ -201,22 +228,13 @@ def _sizes(text: str) -> range:
     return range(low, high + 1)
 
 
-def _corpus(
-    db: Path | None, datasets: list[str] | None, pool: bool, include: list[opt.Extra] | None
-) -> "Corpus":
-    from app.analysis.corpus import load_corpus
-    from app.analysis.selection import choose
-    from app.store.database import Database
-    from app.store.reader import snapshot
-
-    path = opt.database_path(db)
-    with Database(path) as database, snapshot(database) as reader:
-        corpus = load_corpus(reader, choose(reader, datasets or (), pool, include or ()))
-    used = f"{counted(len(corpus.sequences), 'trial')}, {counted(corpus.actions, 'action')}"
-    left_out = f"; left out {corpus.chosen.account()}" if corpus.chosen.left_out else ""
-    remark(f"Using {used}, from {path}{left_out}")
-    return corpus
-
-
-def _in_words(score: "Score") -> str:
-    return f"{score.bits_per_action:.3f} bits per action, top guess right {score.top_guess:.1%}"
+def _in_words(figures: dict[str, Any]) -> str:
+    lines = ["{bits_per_action:.3f} bits per action, top guess right {top_guess:.1%}"]
+    if figures["bits_per_decision"] is not None:
+        lines.append("{bits_per_decision:.3f} bits per action that turns to another vehicle")
+    if figures["timing_gain_bits"] is not None:
+        lines.append(
+            "{timing_gain_bits:.3f} bits better on timing than one log-normal; "
+            "80% intervals cover {interval_coverage:.1%}"
+        )
+    return "\n".join(f"  {line}".format(**figures) for line in lines)

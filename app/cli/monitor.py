@@ -12,7 +12,7 @@ from app.cli.output import print_json
 from app.errors import Refusal
 
 _REFRESH_S = 0.15
-_BAR_WIDTH = 24
+_BAR_WIDTH, _ALERTS_SHOWN = 24, 5
 
 
 def monitor(
@@ -79,10 +79,26 @@ def describe(activity: dict[str, Any]) -> str:
         "Trial    {trial_id}, {scenario}: {status}".format(**trial) + f", {clock}",
         "Score    {score}, damage {damage:.1f}".format(**trial),
         f"Logging  {trial['logging']}",
+        *_alert_lines(trial["alerts"]),
         "",
     ]
+    if (due_s := trial["next_action_due_s"]) is not None:
+        lines.append(f"The next action is due in about {due_s:.0f} s")
     lines += [
         f"{share:4.0%} {'#' * round(share * _BAR_WIDTH):.<{_BAR_WIDTH}} {name}"
         for name, share in trial["states"].items()
     ]
     return "\n".join(lines)
+
+
+def _alert_lines(alerts: list[dict[str, Any]] | None) -> list[str]:
+    from app.words import clock_text, load_words
+
+    if not alerts:
+        return [f"Alerts   {'this model raises none' if alerts is None else 'none'}"]
+    words = load_words()
+    return [
+        f"ALERT {number:<3}at {clock_text(round(alert['time_s'] * 1000))}: "
+        + words(f"alert.{alert['sign']}", seconds=round(alert["level"]))
+        for number, alert in list(enumerate(alerts, 1))[-_ALERTS_SHOWN:]
+    ]

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from app.catalogue import DEFAULT_SCENARIO as DEFAULT_SCENARIO
+from app.cli.output import counted, remark
 from app.paths import default_database
 from app.seeds import MAX_SEED
 
 if TYPE_CHECKING:
+    from app.analysis.corpus import Corpus
     from app.trial import Setup
 
 
@@ -40,7 +42,12 @@ Duration = Annotated[
     Option(min=1, max=4 * 3600, metavar="S", help="Mission length, in place of the scenario's."),
 ]
 ModelFile = Annotated[
-    Path | None, Option("--model", metavar="FILE", help="A model file; by default the shipped one.")
+    str | None,
+    Option(
+        "--model",
+        metavar="NAME|FILE",
+        help="A model file, or context (the default), hsmm or boussemart.",
+    ),
 ]
 Datasets = Annotated[
     list[str] | None, Option("--dataset", metavar="NAME", help="Use this dataset; repeat to pool.")
@@ -57,7 +64,7 @@ def setup(
     scenario_name: str,
     duration_s: float | None,
     seed: int,
-    model_file: Path | None,
+    model_file: str | None,
     participant: str | None = None,
     assistant: str | None = None,
 ) -> "Setup":
@@ -69,3 +76,20 @@ def setup(
     return Setup(
         scenario, seed, load_model(model_file), participant and participant.strip(), assistant
     )
+
+
+def corpus(
+    db: Path | None, datasets: list[str] | None, pool: bool, include: list[Extra] | None
+) -> "Corpus":
+    from app.analysis.corpus import load_corpus
+    from app.analysis.selection import choose
+    from app.store.database import Database
+    from app.store.reader import snapshot
+
+    path = database_path(db)
+    with Database(path) as database, snapshot(database) as reader:
+        found = load_corpus(reader, choose(reader, datasets or (), pool, include or ()))
+    used = f"{counted(len(found.trials), 'trial')}, {counted(found.actions, 'action')}"
+    left_out = f"; left out {found.chosen.account()}" if found.chosen.left_out else ""
+    remark(f"Using {used}, from {path}{left_out}")
+    return found

@@ -36,7 +36,7 @@ def counted(count: int, thing: str) -> str:
 
 
 @contextmanager
-def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+def progress(label: str, total: int) -> Iterator[Callable[[float], None]]:
     """Yield a function that moves the bar on by some steps."""
     from rich.console import Console
     from rich.progress import Progress

@@ -1,6 +1,5 @@
 """The command that plays a stored trial back."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -12,7 +11,8 @@ from app.cli.play import Fullscreen, Monitor, WindowSize, open_window
 def replay(
     trial: Annotated[int, Argument(metavar="TRIAL", help="Its number, from `reschu trials`.")],
     model_file: Annotated[
-        Path | None, Option("--model", metavar="FILE", help="Show this model's estimates instead.")
+        str | None,
+        Option("--model", metavar="NAME|FILE", help="Show this model's estimates instead."),
     ] = None,
     speed: Annotated[float, Option(min=0.25, max=16, metavar="X")] = 1,
     size: WindowSize = None,

@@ -23,6 +23,7 @@ _ASSIGNED, _GOAL_ON_TARGET, _TURNED_RED, _DESIGNATED = 21, 23, 32, 41
 _THREATS = {54, 55}
 _ROUTE_CHANGES = {12, 14, 16, 17, 23, 24, 26, 27}
 _SYSTEM_CODES = {21, 31, 33, 53, 54, 55}
+_BYSTANDERS = {31, 33, 51, 53}  # lines that the clock may write in the midst of a call
 _EDITS: dict[int, Edit] = {
     11: "add_waypoint", 13: "drag_waypoint", 22: "place_goal", 25: "drag_goal",
 }  # fmt: skip
@@ -139,12 +140,10 @@ def _causes_first(lines: list[Line]) -> list[Line]:
             consequences = set()
         first = len(ordered)
         while (
-            first and consequences and line.clock_ms - ordered[first - 1].clock_ms < _SAME_CALL_MS
+            first
+            and line.clock_ms - ordered[first - 1].clock_ms < _SAME_CALL_MS
+            and ordered[first - 1].code in (*consequences, *_BYSTANDERS)
         ):
-            if ordered[first - 1].code in (_DESIGNATED, _ASSIGNED, *_ROUTE_CHANGES) and (
-                ordered[first - 1].code not in consequences
-            ):
-                break
             first -= 1
         recent, ordered[first:] = ordered[first:], []
         caused = [r for r in recent if r.code in consequences and r.vehicle in (line.vehicle, -1)]

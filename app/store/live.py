@@ -84,10 +84,29 @@ def _trial(connection: Connection, trial: Any) -> dict[str, Any]:
         "score": trial.score,
         "damage": trial.damage,
         "states": dict(zip(names, estimate.probabilities, strict=True)) if estimate else {},
+        "next_action_due_s": _due_s(estimate, trial.length_ms) if status == "running" else None,
+        "alerts": _alerts(connection, trial),
         "logging": logging,
     }
 
 
-@lru_cache(maxsize=4)
+def _due_s(estimate: Any, now_ms: int) -> float | None:
+    if not (estimate and estimate.due_s):
+        return None
+    return float(max(0, round(estimate.due_s[1] - (now_ms - estimate.time_ms) / 1000, 1)))
+
+
+def _alerts(connection: Connection, trial: Any) -> list[dict[str, Any]] | None:
+    """None if the trial's model has no thresholds."""
+    if not _field(trial.model_json, "alerts"):
+        return None
+    own = select(schema.alerts).where(schema.alerts.c.trial_id == trial.id)
+    return [
+        {"time_s": row.time_ms / 1000, "sign": row.sign, "level": row.level}
+        for row in connection.execute(own.order_by(schema.alerts.c.seq))
+    ]
+
+
+@lru_cache(maxsize=8)
 def _field(stored_json: str, name: str) -> Any:
-    return json.loads(stored_json)[name]
+    return json.loads(stored_json).get(name)

@@ -12,7 +12,8 @@ from app.liveness import is_alive
 from app.models import OperatorModel, parse_model
 from app.store import schema
 from app.store.database import Database
-from hmm.grammar import actions
+from hmm.grammar.actions import actions
+from hmm.inference.alerts import Alert
 from sim.core.commands import Command, TimedCommand
 from sim.core.events import Event, SceneShown, TimedEvent
 from sim.core.messages import Message, from_json
@@ -64,6 +65,12 @@ class Reader:
             stored.append(trial._replace(status="running") if is_running else trial)
         return stored
 
+    def trial(self, trial_id: int) -> StoredTrial:
+        for trial in self.trials():
+            if trial.trial_id == trial_id:
+                return trial
+        raise Refusal(f"{self.path}: has no trial {trial_id}; `reschu trials` lists them")
+
     def scenario(self, trial_id: int) -> Scenario | None:
         """None for an imported trial, whose settings were never logged."""
         query = select(schema.trials.c.scenario_json).where(schema.trials.c.id == trial_id)
@@ -83,9 +90,14 @@ class Reader:
             last_action = done[seen - 1] if 0 < seen <= len(done) else None
             shown = row.state, row.probabilities, row.forecast
             estimates.append(
-                Estimate(row.time_ms, row.cause, seen, *shown, last_action, row.surprise_bits)
+                Estimate(
+                    row.time_ms, row.cause, seen, *shown, last_action, row.surprise_bits, row.due_s
+                )
             )
         return estimates
+
+    def alerts(self, trial_id: int) -> list[Alert]:
+        return [Alert(*row) for row in self.tuples("alerts", trial_id, Alert._fields)]
 
     def tuples(self, table_name: str, trial_id: int, columns: Sequence[str]) -> list[Any]:
         """Straight from the driver, which is several times quicker for pointer motion."""

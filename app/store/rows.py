@@ -11,12 +11,18 @@ from sqlalchemy import Connection, Table, insert, select, update
 from app.estimates import Estimate
 from app.records import Heartbeat, Note, Outcome, PointerMove, RawInput, Record
 from app.store import schema
+from hmm.inference.alerts import Alert
 from sim.core.commands import TimedCommand
 from sim.core.events import TimedEvent
 from sim.core.messages import to_json
 
 STUDY = "study"  # the origin of a study's dataset
-_PLAIN_TABLES = {RawInput: schema.inputs, PointerMove: schema.pointer, Note: schema.notes}
+_PLAIN_TABLES = {
+    RawInput: schema.inputs,
+    PointerMove: schema.pointer,
+    Note: schema.notes,
+    Alert: schema.alerts,
+}
 
 
 def checksum(event_row: Mapping[str, Any], so_far: int) -> int:
@@ -107,6 +113,7 @@ class TrialRows:
                     "probabilities": record.probabilities,
                     "forecast": record.forecast,
                     "surprise_bits": record.surprise_bits,
+                    "due_s": record.due_s,
                 }
             case _:
                 return _PLAIN_TABLES[type(record)], record._asdict()

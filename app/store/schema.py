@@ -15,7 +15,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.schema import SchemaItem
 
-REVISION = "0001"
+REVISION = "0002"
 APPLICATION_ID = 0x52534348  # "RSCH", in the file's header
 
 metadata = MetaData()
@@ -186,11 +186,16 @@ estimates = _per_trial(
     Column("probabilities", JSON, nullable=False),
     Column("forecast", JSON, nullable=False),
     Column("surprise_bits", Float),
+    Column("due_s", JSON(none_as_null=True)),  # until the next action: 10, 50 and 90 % points
+)
+
+alerts = _per_trial(
+    "alerts", Column("sign", Text, nullable=False), Column("level", Float, nullable=False)
 )
 
 notes = _per_trial(
     "notes", Column("kind", Text, nullable=False), Column("data", JSON, nullable=False)
 )
 
-PER_TRIAL = (events, commands, inputs, pointer, estimates, notes)
+PER_TRIAL = (events, commands, inputs, pointer, estimates, alerts, notes)
 PER_SESSION = (steps, answers)

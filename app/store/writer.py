@@ -162,7 +162,7 @@ class Writer:
             "code_version": self._version,
             "rules_version": RULES_VERSION,
             "scenario_json": setup.scenario.model_dump_json(),
-            "model_json": setup.model.to_json(),
+            "model_json": setup.model.json,
         }
         if place:
             # A rescue file has no sessions. A merge finds this trial's session again.

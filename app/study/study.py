@@ -127,7 +127,7 @@ class Study:
         }
 
     def _model(self, name: str) -> str:
-        return load_model(None if name == "default" else self._folder / name).to_json()
+        return load_model(None if name == "default" else name, self._folder).json
 
     def _file_problems(self, data: dict[str, Any]) -> list[str]:
         """Faults in the files referred to. They are sought even when the study itself has some."""

@@ -9,14 +9,16 @@ from hmm.learn.kernel import expected_counts, improve
 from hmm.learn.lanes import LANES
 from hmm.model import Array, Hmm, Symbols
 
+PSEUDO_COUNT = 0.01  # what a finished model adds to every count, so that no action is impossible
+
 
 @dataclass(frozen=True)
 class Options:
     max_iterations: int = 200
     tolerance: float = 0.01  # stop when an iteration gains less log-likelihood than this
-    # Added to every expected count, so that unseen symbols stay possible and unused states
-    # keep proper rows. With 0 this is the paper's maximum likelihood.
-    pseudo_count: float = 0.01
+    # Added to every expected count. This much changes no likelihood by a visible amount, and keeps
+    # probabilities from sinking into the slow, denormal numbers.
+    pseudo_count: float = 1e-12
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,90 @@
-"""How well forecasts foretold what people did."""
+"""How well forecasts foretold what people did, and when."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from math import log, log2
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
-from hmm.inference.filter import forecasts
-from hmm.model import Array, Hmm, Symbols
+from hmm.inference.forecast import Forecast
+from hmm.inference.waits import LEAST_SPREAD
+from hmm.model import Array
+from hmm.trace import Step
+
+_RESAMPLES = 2000
+_INTERVAL = 0.1, 0.9
 
 
-class Score(NamedTuple):
-    actions: int
-    bits_per_action: float
-    top_guess: float  # the share of actions that were the likeliest forecast
+class Sums(NamedTuple):
+    """Over some actions. As arrays, they can be added up by trial or by person."""
+
+    actions: float
+    bits: float
+    right: float
+    decisions: float
+    decision_bits: float
+    timed: float
+    timing_gain_bits: float
+    covered: float
 
 
-def score(forecast_tables: Sequence[Array], trials: Sequence[Symbols]) -> Score:
-    """Pool all actions. Each table is (T, M), for the trial beside it."""
-    forecast, symbols = np.concatenate(forecast_tables), np.concatenate(trials)
-    bits = -np.log2(forecast[np.arange(len(symbols)), symbols])
-    top_guess = np.mean(forecast.argmax(axis=1) == symbols)
-    return Score(len(symbols), float(bits.mean()), float(top_guess))
+# Each figure is one sum over another.
+FIGURES = {
+    "bits_per_action": ("bits", "actions"),
+    "top_guess": ("right", "actions"),
+    "bits_per_decision": ("decision_bits", "decisions"),
+    "timing_gain_bits": ("timing_gain_bits", "timed"),  # over one pooled log-normal
+    "interval_coverage": ("covered", "timed"),  # of the 80 % intervals for the next action's time
+}
+
+
+def pooled_log_normal(gaps_s: Sequence[float]) -> NormalDist:
+    """Of the logarithms of the gaps."""
+    logs = np.log(gaps_s or [1.0])
+    return NormalDist(logs.mean(), max(logs.std(), LEAST_SPREAD))
+
+
+def sums_of(forecasts: Iterable[tuple[Step, Forecast]], pooled: NormalDist) -> Array:
+    rows = []
+    for step, (_, symbols, wait, _) in forecasts:
+        bits, timing = -log2(symbols[step.symbol]), (0.0, 0.0, 0.0)
+        if wait and step.gap_s:
+            score = pooled.zscore(log(step.gap_s))
+            pooled_bits = score**2 / log(4) - log2(pooled.pdf(pooled.mean))
+            is_covered = _INTERVAL[0] <= wait.outlasting(step.gap_s).sum() <= _INTERVAL[1]
+            timing = 1, log2(wait.density(step.gap_s)) + pooled_bits, is_covered
+        is_right = symbols.argmax() == step.symbol
+        rows.append(Sums(1, bits, is_right, step.turns, bits * step.turns, *timing))
+    return np.asarray(np.reshape(rows, (-1, len(Sums._fields))).sum(axis=0), dtype=float)
+
+
+def _ratio_of(sums: Array, figure: str) -> tuple[Array, Array]:
+    above, below = (sums[..., Sums._fields.index(name)] for name in FIGURES[figure])
+    return above, below
+
+
+def figures_of(sums: Array) -> dict[str, float | None]:
+    """`sums` has one row for each trial or person. None marks what the model does not forecast."""
+    ratios = {figure: _ratio_of(sums.sum(axis=0), figure) for figure in FIGURES}
+    return {
+        name: float(above / below) if below else None for name, (above, below) in ratios.items()
+    }
+
+
+def with_interval(sums: Array, figure: str, less: Array | None = None) -> list[float] | None:
+    """A figure, with its 95 % interval from resampling the rows, which are people.
+
+    With `less`, another model's sums for the same people, it is the difference between the two.
+    """
+    above, below = _ratio_of(sums, figure)
+    above = above if less is None else above - _ratio_of(less, figure)[0]
+    if not below.any():
+        return None
+    above, below = above[below > 0], below[below > 0]
+    drawn = np.random.default_rng(0).integers(len(above), size=(_RESAMPLES, len(above)))
+    low, high = np.percentile(above[drawn].sum(axis=1) / below[drawn].sum(axis=1), [2.5, 97.5])
+    return [float(above.sum() / below.sum()), float(low), float(high)]
 
 
 def folds_by_group(groups: Sequence[Hashable], folds: int, seed: int) -> list[int]:
@@ -29,20 +93,3 @@ def folds_by_group(groups: Sequence[Hashable], folds: int, seed: int) -> list[in
     order = np.random.default_rng(seed).permutation(len(names))
     fold_of = {names[index]: rank % folds for rank, index in enumerate(order)}
     return [fold_of[group] for group in groups]
-
-
-def cross_validate(
-    trials: Sequence[Symbols], fold_of: Sequence[int], learn: Callable[[list[int]], Hmm]
-) -> Score:
-    """Score every trial with a model that was learnt, size included, without its fold.
-
-    `learn` gets the indices of the trials that it may use.
-    """
-    tables, held_out = [], []
-    for fold in sorted(set(fold_of)):
-        model = learn([index for index, at in enumerate(fold_of) if at != fold])
-        for trial, at in zip(trials, fold_of, strict=True):
-            if at == fold:
-                tables.append(forecasts(model, trial))
-                held_out.append(trial)
-    return score(tables, held_out)

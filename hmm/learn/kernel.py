@@ -4,24 +4,15 @@ Lanes never mix, so a restart's result does not depend on its neighbours. The pa
 initial (N, LANES), transition (N, N, LANES) and emission (M, N, LANES).
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import numba
 import numpy as np
 
+from hmm.learn.compiling import compiled
 from hmm.learn.lanes import LANES, load, multiply_add, splat, store
 from hmm.model import Array, Symbols
 
 _LOG_EVERY = 8  # steps; a product of this many evidences cannot underflow
 _BLOCK = 16  # steps whose messages fit the fastest cache together
-
-
-def _compiled(function: Callable[..., Any]) -> Any:
-    try:
-        return numba.njit(function, cache=True, nogil=True, error_model="numpy")
-    except RuntimeError:  # no folder for the cache can be written, so compile on every run
-        return numba.njit(function, nogil=True, error_model="numpy")
 
 
 @numba.njit(inline="always")
@@ -74,7 +65,7 @@ def _sum_products(
         store(out, at + j + third, c)
 
 
-@_compiled
+@compiled
 def _aligned(rows: int) -> Array:
     """Zeros, placed so that no row straddles two cache lines."""
     spare = np.zeros((rows + 1) * LANES)
@@ -82,7 +73,7 @@ def _aligned(rows: int) -> Array:
     return spare[skip : skip + rows * LANES]
 
 
-@_compiled
+@compiled
 def expected_counts(
     symbols: Symbols, ends: Symbols, initial: Array, transition: Array, emission: Array
 ) -> tuple[Array, Array, Array, Array]:
@@ -164,7 +155,7 @@ def expected_counts(
     )
 
 
-@_compiled
+@compiled
 def _into_shares(counts: Array, pseudo_count: float, shares: Array) -> None:
     """Without pseudo-counts, an unused state would divide 0 by 0."""
     extra, total = pseudo_count + 1e-300, 0.0
@@ -174,7 +165,7 @@ def _into_shares(counts: Array, pseudo_count: float, shares: Array) -> None:
         shares[index] = (counts[index] + extra) / total
 
 
-@_compiled
+@compiled
 def improve(
     symbols: Symbols,
     ends: Symbols,

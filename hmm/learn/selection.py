@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from math import log
+from functools import cached_property
+from math import inf, log
 
 import numpy as np
 from joblib import Parallel, delayed
 
-from hmm.learn.baum_welch import Fit, Options, baum_welch, random_start
+from hmm.learn.baum_welch import PSEUDO_COUNT, Fit, Options, baum_welch, random_start
 from hmm.model import Hmm, Symbols
 
+_SETTLING_ITERATIONS = 20
 _RESTARTS_PER_JOB = 16  # enough to keep the lanes full, few enough to share between cores
 
 
@@ -17,22 +19,24 @@ _RESTARTS_PER_JOB = 16  # enough to keep the lanes full, few enough to share bet
 class Candidate:
     """The best restart of one size."""
 
-    fit: Fit
+    fit: Fit  # by maximum likelihood, as BIC assumes
     bic: float
 
 
 @dataclass(frozen=True)
 class Selection:
     candidates: dict[int, Candidate]
+    trials: Sequence[Symbols]
 
     @property
     def best(self) -> Candidate:
         return min(self.candidates.values(), key=lambda candidate: candidate.bic)
 
-    @property
+    @cached_property
     def model(self) -> Hmm:
-        """The best model, with its commonest state first."""
-        model = self.best.fit.model
+        """The best model, settled again with pseudo-counts, and with its commonest state first."""
+        options = Options(_SETTLING_ITERATIONS, tolerance=-inf, pseudo_count=PSEUDO_COUNT)
+        model = baum_welch(self.trials, [self.best.fit.model], options)[0].model
         return model.reordered(np.argsort(-model.occupancy()))
 
 
@@ -71,5 +75,5 @@ def select(
         on_progress(len(fits))
     actions = sum(len(trial) for trial in trials)
     return Selection(
-        {size: Candidate(fit, bic(fit, actions)) for size, fit in sorted(best.items())}
+        {size: Candidate(fit, bic(fit, actions)) for size, fit in sorted(best.items())}, trials
     )

@@ -6,10 +6,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from hmm.learn.baum_welch import Options, counts_of
+from hmm.learn.baum_welch import PSEUDO_COUNT, counts_of
 from hmm.model import Array, Hmm, Symbols
 
-_PSEUDO_COUNT = Options().pseudo_count
 _MAX_ITERATIONS = 500
 
 
@@ -18,7 +17,7 @@ def classic(
     labels: Sequence[Symbols],
     states: int,
     alphabet: int,
-    pseudo_count: float = _PSEUDO_COUNT,
+    pseudo_count: float = PSEUDO_COUNT,
 ) -> Hmm:
     """Equations 8 to 11: relative frequencies. As in the paper, unlabelled actions are dropped."""
     starts, moves = np.zeros(states), np.zeros((states, states))
@@ -68,8 +67,8 @@ class SmoothObjective:
         emitted = emitted.reshape(self._states, -1, self._alphabet).sum(axis=1)
         gradient = []
         for shares, counts in zip(rows, (starts, moves, emitted), strict=True):
-            value += _PSEUDO_COUNT * np.log(shares).sum()
-            padded = counts + _PSEUDO_COUNT
+            value += PSEUDO_COUNT * np.log(shares).sum()
+            padded = counts + PSEUDO_COUNT
             gradient.append((padded - shares * padded.sum(axis=-1, keepdims=True)).ravel())
         return value, np.concatenate(gradient)
 

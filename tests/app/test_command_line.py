@@ -12,7 +12,7 @@ from app.legacy.importer import import_logs
 from app.store.reader import snapshot
 from app.store.writer import Writer
 from app.trial import run_headless
-from hmm.grammar import SYMBOLS
+from hmm.alphabet import SYMBOLS
 from sim.operators.expert import Expert
 from tests.app.java_logs import PLAY, log_text, write_log
 from tests.helpers import read_csv, reschu, reschu_json, setup_of, small

@@ -9,7 +9,7 @@ from app.legacy.importer import import_logs
 from app.legacy.translate import read_log
 from app.store.database import Database
 from app.store.reader import snapshot
-from hmm.grammar import actions
+from hmm.grammar.actions import actions
 from sim.core import events as ev
 from tests.app.java_logs import END, HEADER, PLAY, log_text, write_log
 from tests.helpers import of_type

@@ -6,13 +6,10 @@ from app.catalogue import bundled_scenarios
 from app.store.reader import snapshot
 from app.store.writer import Writer
 from app.trial import Trial, run_headless
-from hmm.grammar import SYMBOL_INDEX, actions
-from hmm.inference.filter import forward
-from sim.core import commands as cmd
 from sim.core import events as ev
 from sim.core.world import fold
 from sim.operators.expert import Expert
-from tests.helpers import model, of_type, setup_of, small
+from tests.helpers import of_type, setup_of
 
 
 def run_in_frames(setup, commands, frames_per_s):
@@ -52,27 +49,3 @@ def test_a_stored_trial_folds_and_runs_again_at_any_frame_rate(scenario, databas
 def test_another_seed_gives_another_world():
     one, other = (run_headless(setup_of("pickett", seed), Expert()) for seed in (1, 2))
     assert one.view.hazards != other.view.hazards
-
-
-def test_live_estimates_equal_the_batch_filter():
-    trial = run_headless(setup_of("mit-4"), Expert())
-    batch = forward(model().hmm, [SYMBOL_INDEX[action.symbol] for action in actions(trial.events)])
-    after_actions = [estimate for estimate in trial.estimates if estimate.cause == "action"]
-    assert [estimate.probabilities for estimate in after_actions] == batch.filtered.tolist()
-    assert [2**-e.surprise_bits for e in after_actions] == pytest.approx(batch.evidence)
-
-
-def test_when_a_visual_task_ends_the_estimate_looks_ahead():
-    trial = Trial(setup_of(small()))
-    trial.start()
-    trial.advance(50_000)
-    for command in (cmd.Select(1, "right_click"), cmd.Engage(1)):
-        trial.submit(command)
-    during = trial.estimate
-    trial.submit(cmd.Mark(trial.view.search.camera.scene.answer.place))
-    trial.submit(cmd.SubmitMark())
-    assert trial.estimate.cause == "search_ended"
-    assert trial.estimate.probabilities == pytest.approx(
-        during.probabilities @ model().hmm.transition
-    )
-    assert trial.estimate.state != during.state

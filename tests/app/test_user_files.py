@@ -10,7 +10,7 @@ from app.fresh_pictures import avoiding
 from app.models import load_model
 from app.scenarios import load_scenario
 from app.words import Words, load_words
-from hmm.grammar import SYMBOLS
+from hmm.alphabet import SYMBOLS
 from sim.core.scene import lay_out
 from sim.core.scene_kinds import GROUPS, zones
 from tests.helpers import model, setup_of
@@ -107,33 +107,47 @@ def test_a_circle_of_bases_and_a_misspelt_name_are_explained(tmp_path):
 
 
 def test_a_model_file_can_be_renamed_reordered_and_minimal(tmp_path):
-    data = json.loads(model().to_json())
+    data = json.loads(model("boussemart").json)
     data["state_names"][0] = "Überwachen"
     data["symbols"].reverse()
     data["emission"] = [row[::-1] for row in data["emission"]]
     (tmp_path / "m.json").write_text(json.dumps(data), encoding="utf-8-sig")
     edited = load_model(tmp_path / "m.json")
     assert edited.state_names[0] == "Überwachen"
-    assert np.allclose(edited.hmm.emission, model().hmm.emission)
+    assert np.allclose(edited.parameters.emission, model("boussemart").parameters.emission)
 
     least = {"symbols": SYMBOLS, "initial": [1], "transition": [[1]], "emission": [[1] + [0] * 18]}
     (tmp_path / "m.json").write_text(json.dumps(least))
-    assert load_model(tmp_path / "m.json").hmm.emission.min() > 0
+    assert load_model(tmp_path / "m.json").parameters.emission.min() > 0
 
 
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
         ({"format": 2}, "format: should be 1"),
-        ({"initial": [0.5] * 7}, "initial: adds up to 3.5, not 1"),
-        ({"initial": [float("nan")] * 7}, "initial, item 1"),
-        ({"transition": [[1]]}, "transition: has 1 rows for 7 states"),
+        ({"initial": [0.5] * 4}, "initial: adds up to 2, not 1"),
+        ({"initial": [float("nan")] * 4}, "initial, item 1"),
+        ({"transition": [[1]]}, "transition: has 1 rows, not 4"),
         ({"symbols": SYMBOLS[1:]}, "symbols: lacks all.select_sidebar"),
-        ({"state_names": ["a"] * 7}, "state_names: needs 7 different names"),
+        ({"state_names": ["a"] * 4}, "state_names: needs 4 different names"),
     ],
 )
 def test_a_bad_model_is_refused(tmp_path, changes, message):
-    text = json.dumps(json.loads(model().to_json()) | changes)
+    text = json.dumps(json.loads(model("boussemart").json) | changes)
+    assert message in refusal_of(load_model, tmp_path / "m.json", text)
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "message"),
+    [
+        ("hsmm", {"gaps": {"median_s": [1], "spread": [1]}}, "gaps.median_s: has 1 numbers, not 7"),
+        ("hsmm", {"kind": "markov"}, "kind: should be one of hmm, hsmm, context"),
+        ("context", {"habits": {"mood": [0] * 12}}, "habits.mood: is not a fact"),
+        ("context", {"timing": [[[0]] * 4] * 6}, "timing, row 1, row 1: has 1 numbers, not 4"),
+    ],
+)
+def test_a_bad_timed_model_is_refused(tmp_path, name, changes, message):
+    text = json.dumps(json.loads(model(name).json) | changes)
     assert message in refusal_of(load_model, tmp_path / "m.json", text)
 
 

@@ -57,9 +57,9 @@ def test_a_forecast_is_the_chance_of_each_continuation_of_the_past(model, symbol
 
 
 def test_all_three_match_hmmlearn_on_the_duke_logs(duke):
-    model = shipped().hmm
+    model = shipped("boussemart").parameters
     oracle = in_hmmlearn(model)
-    for symbols in duke.sequences:
+    for symbols in [trial.symbols for trial in duke.trials]:
         column, result = symbols[:, None], forward(model, symbols)
         assert result.log_likelihood == pytest.approx(oracle.score(column), abs=1e-9, rel=0)
         assert_allclose(smooth(model, symbols), oracle.predict_proba(column), atol=1e-9, rtol=0)
@@ -81,7 +81,7 @@ def test_zeros_and_long_trials_give_no_nan():
 
 
 def test_an_empty_trial_gives_empty_answers():
-    model, nothing = shipped().hmm, np.array([], dtype=np.int64)
+    model, nothing = shipped("boussemart").parameters, np.array([], dtype=np.int64)
     assert forecasts(model, nothing).shape == (0, 19)
     assert smooth(model, nothing).shape == (0, model.states)
     assert len(viterbi(model, nothing)[0]) == 0

@@ -4,15 +4,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from app.analysis.training import train
-from hmm.grammar import SYMBOLS
+from hmm.alphabet import SYMBOLS
 from hmm.inference.filter import forward
 from hmm.learn.baum_welch import Options, baum_welch, random_start
-from hmm.learn.evaluation import cross_validate, folds_by_group, score
 from hmm.learn.selection import select
 from hmm.model import Hmm
 from hmm.naming import name_states
-from tests.helpers import model as shipped
 from tests.hmm.oracle import in_hmmlearn
 
 PLANTED = Hmm(
@@ -45,7 +42,9 @@ def test_bic_finds_the_planted_size_and_parameters(trials):
     assert selection.model.states == 3
     assert_allclose(selection.model.transition, PLANTED.transition, atol=0.06)
     assert_allclose(selection.model.emission, PLANTED.emission, atol=0.06)
-    log_likelihood = sum(forward(selection.model, trial).log_likelihood for trial in trials)
+    log_likelihood = sum(
+        forward(selection.best.fit.model, trial).log_likelihood for trial in trials
+    )
     assert selection.best.bic == pytest.approx(
         -2 * log_likelihood + 17 * log(sum(map(len, trials)))
     )
@@ -74,40 +73,6 @@ def test_no_data_or_foreign_symbols_are_refused():
     for symbols in ([], [4]):
         with pytest.raises(ValueError, match="action"):
             select([np.array(symbols, dtype=np.int64)], 4, [2], 1, 0)
-
-
-def test_scores_match_a_hand_worked_case():
-    tables = [np.array([[0.75, 0.25], [0.125, 0.875]]), np.array([[0.5, 0.5]])]
-    result = score(tables, [np.array([1, 0]), np.array([0])])
-    assert result == pytest.approx((3, (2 + 3 + 1) / 3, 1 / 3))
-
-
-def test_no_participant_is_scored_by_a_model_that_saw_them():
-    people = list("aabbbcdde")
-    trials = [np.array([ord(person) - ord("a")]) for person in people]
-
-    def memorise(seen):
-        emission = np.bincount(
-            np.concatenate([trials[index] for index in seen]), minlength=5
-        ) / len(seen)
-        return Hmm(np.ones(1), np.ones((1, 1)), emission[None])
-
-    folds = folds_by_group(people, 3, seed=0)
-    assert set(folds) == {0, 1, 2}
-    assert cross_validate(trials, folds, memorise).bits_per_action == pytest.approx(-np.log2(1e-12))
-
-
-def test_seven_states_reach_the_reference_score_on_unseen_people(duke):
-    held_out = train(duke, "seven", [7], restarts=8, folds=5).held_out
-    assert held_out.actions == 7656
-    assert held_out.bits_per_action <= 2.08
-
-
-def test_the_shipped_model_is_what_its_provenance_rebuilds(duke):
-    about = shipped().provenance
-    rebuilt = train(duke, "default", [shipped().hmm.states], about["restarts"], about["seed"]).model
-    assert_allclose(rebuilt.hmm.emission, shipped().hmm.emission, atol=1e-6)
-    assert rebuilt.state_names == shipped().state_names
 
 
 def test_states_are_named_after_what_they_emit():

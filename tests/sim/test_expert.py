@@ -1,7 +1,7 @@
 from statistics import mean
 
 from app.trial import Trial, run_headless
-from hmm.grammar import actions
+from hmm.grammar.actions import actions
 from sim.core import commands as cmd
 from sim.core import events as ev
 from sim.operators.expert import Expert, expert_advice

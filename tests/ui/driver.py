@@ -10,7 +10,7 @@ from app.ui.panels.base import Presentation
 from app.ui.screens.mission import MissionScreen
 from app.ui.window import Window
 from app.words import Words
-from hmm.grammar import actions
+from hmm.grammar.actions import actions
 from sim.core.geometry import Point
 
 BUTTONS = {"left": 1, "middle": 2, "right": 3}

@@ -109,7 +109,7 @@ def test_the_panel_changes_in_the_frame_of_the_action_and_hiding_it_moves_nothin
     mission.post(pygame.MOUSEBUTTONDOWN, pos=mission.pixel(mission.vehicle(2)), button=1)
     mission.frame(0)
     assert area(mission, "inference") != before
-    assert mission.trial.setup.model.state_names[mission.trial.estimate.state].startswith("UUV")
+    assert mission.trial.estimate.last_action.symbol == "uuv.select_map"
     the_map = area(mission, "map")
     mission.key(pygame.K_F2)
     mission.frame(0)

@@ -17,7 +17,7 @@ from app.ui.painter import Painter
 from app.ui.screens.launcher import LauncherScreen
 from app.ui.window import Window
 from app.words import Words
-from hmm.grammar import SYMBOLS
+from hmm.alphabet import SYMBOLS
 from hmm.learn.baum_welch import random_start
 from hmm.naming import name_states
 from sim.core.geometry import Point

@@ -17,7 +17,7 @@ from app.analysis.trial_data import TrialData
 from app.models import load_model
 from app.store.reader import Reader, StoredTrial
 from app.store.sessions import SessionReader
-from hmm.grammar import MODES
+from hmm.alphabet import MODES
 
 _MEASURES = {
     "score": "Score", "accuracy": "Accuracy", "damage": "Damage", "utilisation": "Utilisation",

@@ -6,29 +6,37 @@ from pathlib import Path
 from textwrap import wrap
 from typing import Any
 
-from app.analysis.comparing import PAPERS_LEARNERS, Comparison
-from app.analysis.labelling import Labels
+import numpy as np
+
+from app.analysis.claims import BY_BIC, PAPERS_LEARNERS
+from app.analysis.comparing import Comparison
 from app.analysis.report.measure_chart import ticks_for
 from app.analysis.report.page import write_page
-from hmm.grammar import SYMBOLS
+from hmm.alphabet import SYMBOLS
+from hmm.inference.context import Context
+from hmm.inference.hsmm import Hsmm
 from hmm.model import Hmm
-from hmm.naming import name_states
 
 _LEAST_EDGE, _ITERATIONS_SHOWN = 0.05, 60
 _RING, _NODE = 165, 17  # radii in the state diagram
 
 
-def write_comparison(comparison: Comparison, labels: Labels, split: str, path: Path) -> None:
+def write_comparison(comparison: Comparison, split: str, path: Path) -> None:
     models = []
-    for name in (*PAPERS_LEARNERS, "baum-welch, size by BIC"):
-        model = comparison.models[name]
-        names = name_states(model, SYMBOLS) if name.startswith("baum") else labels.names
+    for name in (*PAPERS_LEARNERS, BY_BIC, "hsmm", "context"):
+        model, names, *_ = comparison.models[name]
+        chain = comparison.context_chain if isinstance(model, Context) else model
+        chain = chain.chain if isinstance(chain, Hsmm) else chain
+        seconds = {}
+        if isinstance(model, Hsmm):
+            seconds = {"median gap, s": model.gaps[0], "median duration, s": model.durations[0]}
         models.append(
             {
                 "name": name,
                 "names": names,
-                "emission": model.emission.T.tolist(),
-                **_diagram(model, names),
+                "emission": chain.emission.T.tolist(),
+                "seconds": {label: np.exp(logs).tolist() for label, logs in seconds.items()},
+                **_diagram(chain, names),
             }
         )
     curves = {

@@ -6,7 +6,8 @@ from itertools import groupby
 from typing import Any
 
 from app.analysis.trial_data import TrialData
-from hmm.grammar import MODES, actions
+from hmm.alphabet import MODES
+from hmm.grammar.actions import actions
 from sim.core import events as ev
 from sim.core.geometry import Point
 

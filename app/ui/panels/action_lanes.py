@@ -6,7 +6,7 @@ from app.recording import Recording
 from app.ui import symbols, theme
 from app.ui.panels.base import Desk, Panel
 from app.words import clock_text
-from hmm.grammar import MODES
+from hmm.alphabet import MODES
 from sim.core import events as ev
 from sim.core.view import View
 

@@ -16,6 +16,7 @@ from app.ui.layout import Layout
 from app.ui.painter import Painter
 from app.ui.widgets import NOWHERE, Button, button_at
 from app.words import Words
+from hmm.inference.alerts import Alert
 from sim.core.commands import Command
 from sim.core.events import TimedEvent
 from sim.core.geometry import Point
@@ -37,8 +38,11 @@ class Mission(Protocol):
     """What the panels need of a live trial, or of a recording of one."""
 
     setup: Setup
-    estimates: list[Estimate]
 
+    @property
+    def estimates(self) -> list[Estimate]: ...
+    @property
+    def alerts(self) -> list[Alert]: ...
     @property
     def view(self) -> View: ...
     @property

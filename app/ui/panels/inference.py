@@ -7,12 +7,13 @@ from app.ui import theme
 from app.ui.panels.base import Panel
 from app.ui.sketch import Colour, shade
 from app.words import clock_text
-from hmm.grammar import SYMBOLS
+from hmm.alphabet import SYMBOLS
 from sim.core.view import View
 
 _NEXT_ACTIONS = 4
 _UNUSUAL_BITS, _SURPRISING_BITS, _FULL_BITS = 3.0, 6.0, 12.0  # 1 in 8; 1 in 64; the meter's end
-_FIXED_HEIGHT = 530  # of everything but the rows of states and the ribbon's lanes
+_ALERT_SHOWN_MS, _ALARM = 20_000, (213, 94, 0)
+_FIXED_HEIGHT = 552  # of everything but the rows of states and the ribbon's lanes
 
 
 class InferencePanel(Panel):
@@ -26,7 +27,7 @@ class InferencePanel(Panel):
         self._estimates_read = 0
 
     def content(self, view: View) -> object:
-        return len(self.desk.trial.estimates)
+        return len(self.desk.trial.estimates), view.now_ms // 1000
 
     def draw(self, view: View) -> None:
         self.draw_border()
@@ -34,16 +35,23 @@ class InferencePanel(Panel):
         room = self.rect.height - _FIXED_HEIGHT
         row_height = min(34, max(room * 0.65, room - 80) / len(self._names))
         self._top = self.rect.top + 20
-        self._draw_current(estimate)
+        self._draw_current(estimate, view.now_ms)
         self._draw_states(estimate, row_height)
         self._draw_ribbon(
             view, min(22 * len(self._names), room + 40 - row_height * len(self._names))
         )
-        self._draw_next(estimate)
+        self._draw_next(estimate, view.now_ms)
         self._draw_surprise(estimate)
         footer = FRect(self.rect.left + 12, self.rect.bottom - 28, self.rect.width - 24, 20)
         setup = self.desk.trial.setup
-        if not setup.in_study:  # where the model's name could give the condition away
+        alerts = self.desk.trial.alerts
+        if setup.in_study:
+            return  # the model's name could give the condition away, and alerts are not for them
+        if alerts and view.now_ms - alerts[-1].time_ms < _ALERT_SHOWN_MS:
+            text = self.words(f"alert.{alerts[-1].sign}", seconds=round(alerts[-1].level))
+            self.painter.fill(footer.inflate(8, 8), shade(_ALARM, 0.6), radius=4)
+            self.painter.text(text, footer, 14, bold=True)
+        else:
             text = self.words("inference.footer", model=setup.model.name)
             text += f" {self.words('inference.hide')}" * self.can_be_hidden
             self.painter.text(text, footer, 13, theme.SOFT_INK)
@@ -56,7 +64,7 @@ class InferencePanel(Panel):
     def _heading(self, key: str) -> None:
         self.painter.text(self.words(f"inference.{key}"), self._row(24, gap=10), 14, bold=True)
 
-    def _draw_current(self, estimate: Estimate) -> None:
+    def _draw_current(self, estimate: Estimate, now_ms: int) -> None:
         painter, card = self.painter, self._row(116, gap=4)
         painter.box(card, theme.PAPER, theme.BORDER, radius=4)
         painter.fill(card.move_to(width=9), theme.state_colour(estimate.state), radius=4)
@@ -65,7 +73,9 @@ class InferencePanel(Panel):
         name = line.move(0, 22).move_to(height=58)
         painter.paragraph(self._names[estimate.state], name, 21, bold=True)
         percent = round(100 * estimate.probabilities[estimate.state])
-        confidence = self.words("inference.confidence", percent=percent)
+        since_ms = self._spells()[-1][0] if self._spells() else now_ms
+        seconds = (now_ms - since_ms) // 1000
+        confidence = self.words("inference.confidence", percent=percent, seconds=seconds)
         painter.text(confidence, line.move(0, 83), 14, theme.SOFT_INK)
 
     def _draw_states(self, estimate: Estimate, height: float) -> None:
@@ -128,8 +138,13 @@ class InferencePanel(Panel):
         self._estimates_read = len(estimates)
         return self._runs
 
-    def _draw_next(self, estimate: Estimate) -> None:
+    def _draw_next(self, estimate: Estimate, now_ms: int) -> None:
         self._heading("next")
+        if estimate.due_s:
+            passed_s = (now_ms - estimate.time_ms) / 1000
+            low, due, high = (round(max(0, seconds - passed_s)) for seconds in estimate.due_s)
+            text = self.words("inference.due", seconds=due, low=low, high=high)
+            self.painter.text(text, self._row(22), 14, theme.SOFT_INK)
         ranked = sorted(zip(estimate.forecast, SYMBOLS, strict=True), reverse=True)
         for share, symbol in ranked[:_NEXT_ACTIONS]:
             bar = self._row(29).inflate(0, -3)
@@ -144,7 +159,7 @@ class InferencePanel(Panel):
         painter.text(words.action(estimate.last_action.symbol), self._row(22), 14)
         verdict, colour = "expected", theme.BUTTON_EDGE
         if bits >= _UNUSUAL_BITS:
-            verdict, colour = "surprising" if bits >= _SURPRISING_BITS else "unusual", (213, 94, 0)
+            verdict, colour = "surprising" if bits >= _SURPRISING_BITS else "unusual", _ALARM
         meter = self._row(26, gap=2)
         painter.fill(meter, theme.PAPER)
         painter.fill(

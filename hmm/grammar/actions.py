@@ -1,16 +1,9 @@
-"""Events to actions: the 19 symbols of table 1 in Boussemart et al. (2011)."""
+"""Events to actions: one symbol for each operation that the operator completes."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from sim.core import events as ev
-
-MODES = ("select_sidebar", "select_map", "waypoint_edit", "waypoint_add_delete", "goal", "engage")
-SYMBOLS = (
-    "all.select_sidebar",
-    *(f"{kind}.{mode}" for kind in ("uuv", "male", "hale") for mode in MODES),
-)
-SYMBOL_INDEX = {symbol: index for index, symbol in enumerate(SYMBOLS)}
 
 
 class Action(NamedTuple):

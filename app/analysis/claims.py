@@ -1,0 +1,62 @@
+"""Judges the claims of Boussemart et al. (2011) by the results of a comparison."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from hmm.alphabet import SYMBOLS
+from hmm.learn.evaluation import with_interval
+from hmm.model import Array, Hmm
+
+PAPERS_LEARNERS = ("supervised", "smooth", "baum-welch")
+BY_BIC, ONE_STATE = "baum-welch, size by BIC", "context, one state"
+_NOT_MALE = np.array([symbol.startswith(("uuv", "hale")) for symbol in SYMBOLS])
+
+
+def claims(
+    figures: dict[str, Any], sums: dict[str, Array], models: dict[str, Hmm]
+) -> list[dict[str, str]]:
+    return [
+        {"claim": claim, "verdict": verdict, "evidence": evidence}
+        for claim, verdict, evidence in _claims(figures, sums, models)
+    ]
+
+
+def _claims(
+    figures: dict[str, Any], sums: dict[str, Array], models: dict[str, Hmm]
+) -> Iterator[tuple[str, str, str]]:
+    def verdict(holds: bool) -> str:
+        return "holds" if holds else "does not hold"
+
+    size = figures["states_by_bic"]
+    yield "BIC chooses four states.", verdict(size == 4), f"It chooses {size}."
+    for claim, better, worse in (
+        (
+            "Unsupervised learning forecasts better than classic supervised.",
+            "baum-welch",
+            "supervised",
+        ),
+        ("Unsupervised learning forecasts better than smooth supervised.", "baum-welch", "smooth"),
+        ("Smooth supervised learning forecasts better than classic.", "smooth", "supervised"),
+    ):
+        gain, low, high = with_interval(sums[worse], "bits_per_action", sums[better]) or (0, 0, 0)
+        result = "undecided" if low <= 0 <= high or len(sums[worse]) < 3 else verdict(gain > 0)
+        yield claim, result, f"It saves {gain:.3f} bits per action ({low:.3f} to {high:.3f})."
+    classic, smooth, unsupervised = (
+        figures["learners"][name]["iterations"] for name in PAPERS_LEARNERS
+    )
+    yield (
+        "Classic converges first, then unsupervised, then smooth.",
+        verdict(classic < unsupervised < smooth),
+        f"They take {classic}, {unsupervised} and {smooth} iterations.",
+    )
+    classic, smooth, unsupervised = (
+        models[name].emission[:, _NOT_MALE].sum(axis=1).max() for name in PAPERS_LEARNERS
+    )
+    yield (
+        "Only the unsupervised model gives UUVs and HALEs a state of their own.",
+        verdict(bool(unsupervised > 0.8 > max(classic, smooth))),
+        f"Their largest share of a state is {unsupervised:.0%}, against {classic:.0%} (classic) "
+        f"and {smooth:.0%} (smooth); over 80% counts as their own.",
+    )

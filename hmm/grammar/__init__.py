@@ -1,0 +1,1 @@
+"""Events to actions and situations. No other part of `hmm` knows the simulator."""

@@ -1,0 +1,32 @@
+"""What every kind of model says about the next action, and the interface that it does so by."""
+
+from typing import NamedTuple, Protocol
+
+from hmm.inference.waits import Wait
+from hmm.model import Array
+from hmm.trace import Situation, Step
+
+
+class Forecast(NamedTuple):
+    """Of the next action."""
+
+    states: Array  # (N,)
+    symbols: Array  # (M,)
+    wait: Wait | None = None  # its components run over the states, once or several times
+    choices: Array | None = None  # (V, gestures), from a model that tells vehicles apart
+
+    def states_after(self, silent_s: float) -> Array:
+        """Silence is evidence for the states in which actions are slow to come."""
+        if self.wait is None:
+            return self.states
+        joint: Array = self.wait.outlasting(silent_s).reshape(-1, len(self.states)).sum(axis=0)
+        return joint / float(joint.sum())
+
+
+class Tracker(Protocol):
+    """Takes one action at a time, so it cannot use the future. The two calls alternate."""
+
+    def forecast(self, situation: Situation) -> Forecast: ...
+
+    def observe(self, step: Step) -> Array:
+        """P(state | all so far), shape (N,)."""

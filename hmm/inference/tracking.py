@@ -1,0 +1,41 @@
+"""Follows a trial with a model of any kind."""
+
+from collections.abc import Iterator
+
+from hmm.inference.context import Context, ContextFilter
+from hmm.inference.filter import OnlineFilter
+from hmm.inference.forecast import Forecast, Tracker
+from hmm.inference.hsmm import Hsmm, HsmmFilter
+from hmm.model import Array, Hmm
+from hmm.trace import Situation, Step, Trace
+
+Model = Hmm | Hsmm | Context
+
+
+class _HmmTracker:
+    def __init__(self, model: Hmm) -> None:
+        self._filter = OnlineFilter(model)
+
+    def forecast(self, situation: Situation) -> Forecast:
+        return Forecast(self._filter.predicted, self._filter.forecast())
+
+    def observe(self, step: Step) -> Array:
+        self._filter.observe(step.symbol)
+        return self._filter.filtered
+
+
+def tracker(model: Model) -> Tracker:
+    match model:
+        case Hmm():
+            return _HmmTracker(model)
+        case Hsmm():
+            return HsmmFilter(model)
+        case Context():
+            return ContextFilter(model)
+
+
+def follow(model: Model, trace: Trace) -> Iterator[tuple[Forecast, Array]]:
+    """For each step: what was forecast for it, and the belief after it."""
+    online = tracker(model)
+    for step in trace:
+        yield online.forecast(step.before), online.observe(step)
