@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from math import log2
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from app.models import OperatorModel
 from hmm.alphabet import SYMBOLS
 from hmm.grammar.actions import Action
 from hmm.grammar.steps import StepReader
 from hmm.inference.alerts import Alert, Sign, Watch
+from hmm.inference.context import Context
 from hmm.inference.forecast import Forecast
 from hmm.inference.tracking import tracker
 from hmm.model import Array
@@ -19,7 +18,7 @@ from sim.core import events as ev
 
 Cause = Literal["start", "action", "searching", "search_ended", "silence"]
 
-DUE_LEVELS = np.array([0.1, 0.5, 0.9])
+DUE_LEVELS = 0.1, 0.5, 0.9
 _FIRST_BEAT_MS = 1000  # of silence. Later beats are as far apart, or a quarter of the silence.
 
 
@@ -45,7 +44,8 @@ class Estimator:
 
     def __init__(self, model: OperatorModel, beats: bool = True) -> None:
         """Without `beats` it makes no estimates during silence, which alerts do not need."""
-        self._tracker, self._reader, self._beats = tracker(model.parameters), StepReader(), beats
+        self._tracker, self._beats = tracker(model.parameters), beats
+        self._reader = StepReader(with_facts=isinstance(model.parameters, Context))
         self.watch = Watch(model.alerts.thresholds if model.alerts else {})
         self._forecast: Forecast | None = None
         self._filtered: Array | None = None
@@ -120,15 +120,17 @@ class Estimator:
             belief = self._filtered
         else:
             belief = forecast.states_after(silent_s)
-        due_s = None
+        shares, due_s = belief.tolist(), None
         if forecast.wait and last:
-            due_s = (forecast.wait.quantiles(DUE_LEVELS, silent_s) - silent_s).round(2).tolist()
+            due_s = [
+                round(at - silent_s, 2) for at in forecast.wait.quantiles(DUE_LEVELS, silent_s)
+            ]
         return Estimate(
             time_ms,
             cause,
             self._actions_seen,
-            int(belief.argmax()),
-            belief.tolist(),
+            shares.index(max(shares)),
+            shares,
             forecast.symbols.tolist(),
             last,
             self._surprise_bits,

@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from math import exp, inf, log, log1p
+from struct import pack
 
 import numpy as np
 
 from hmm.alphabet import KINDS
 from hmm.grammar.fleet import Known
-from hmm.model import Array
 from hmm.trace import GESTURES, NEEDS, NO_VEHICLE, Situation
 
 _ANY = ("any vehicle", "UUV", "HALE", "in a visual task", "vehicle before", "recently handled",
@@ -51,6 +51,7 @@ _NOTHING, _ENGAGING, _DETOUR, _GOAL = range(len(NEEDS))
 _NOT_WAITING, _NOT_THREATENED, _NOT_TRAVELLING, _NOT_RECKONED, _NOT_GOALLESS = (
     (0.0,) * len(names) for names in (_WAITING, _THREATENED, _TRAVELLING, _RECKONED, _GOALLESS)
 )
+_NONE = np.zeros(0)
 _UUV, _HALE = KINDS.index("uuv"), KINDS.index("hale")
 _LAST = len(VEHICLE_FACTS)
 _LAST_ALONE, _BEFORE_LAST, _BEFORE_LAST_SAME, _PLAIN = (
@@ -89,24 +90,28 @@ class History:
     gaps: list[float] = field(default_factory=lambda: [0.0] * 4)
     # How often each outcome has followed each spot: the last gesture with what its vehicle then
     # needed; the last two gestures; and anything at all.
-    outcomes: defaultdict[Hashable, Array] = field(
-        default_factory=lambda: defaultdict(lambda: np.zeros(2 * len(GESTURES)))
+    outcomes: defaultdict[Hashable, list[int]] = field(
+        default_factory=lambda: defaultdict(lambda: [0] * 2 * len(GESTURES))
     )
     spots: tuple[Hashable, ...] = ("start", "first two", "any")
 
 
-def describe(fleet: Sequence[Known], past: History, now_ms: int) -> Situation:
-    groups = [need_of(vehicle) for vehicle in fleet]
-    waits = [vehicle.since_ms for vehicle in fleet if vehicle.status == "waiting"]
-    next_ms = min((v.due_ms for v in fleet if v.status == "travelling"), default=inf)
-    searching = past.current >= 0 and fleet[past.current].status == "searching"
-    kinds = [vehicle.kind for vehicle in fleet]
-    rows = _vehicle_facts(fleet, past, now_ms, kinds, waits, next_ms, searching)
-    vehicles = np.fromiter(rows, float, len(rows)).reshape(len(fleet), -1)
+def outline(fleet: Sequence[Known], past: History, now_ms: int) -> Situation:
+    """Only the kinds and the current vehicle, for models that read no facts."""
+    kinds = np.array([vehicle.kind for vehicle in fleet])
+    return Situation(past.current, 0, kinds, kinds[:0], _NONE, _NONE, _NONE, 0, 0)
 
-    overall = np.zeros(len(OVERALL_FACTS))
+
+def describe(fleet: Sequence[Known], past: History, now_ms: int) -> Situation:
+    """All facts go into one list and become an array at once, which is several times quicker."""
+    groups, kinds = [need_of(vehicle) for vehicle in fleet], [vehicle.kind for vehicle in fleet]
+    waits = [vehicle.since_ms for vehicle in fleet if vehicle.status == "waiting"]
+    next_ms = min([v.due_ms for v in fleet if v.status == "travelling"], default=inf)
+    searching = past.current >= 0 and fleet[past.current].status == "searching"
+    facts = _vehicle_facts(fleet, past, now_ms, kinds, waits, next_ms, searching)
+
     staying, turning, stays, turns = past.gaps
-    overall[_PLAIN:] = (
+    overall = [0.0] * _PLAIN + [
         1.0,
         bool(waits),
         searching and bool(waits),
@@ -120,30 +125,35 @@ def describe(fleet: Sequence[Known], past: History, now_ms: int) -> Situation:
         log1p(min(past.actions, 150)) / 2 - 1.5,
         (staying + 1) / (stays + 3),
         (turning + 6) / (turns + 3) - 2,
-    )
+    ]
     if past.last is not None:
         pair = past.before_last, past.last, past.run > 1
         past.spots = (past.last, groups[past.current]), pair, "any"
-        overall[:_LAST] = vehicles[past.current]
-        overall[_LAST + past.last * len(NEEDS) + groups[past.current]] = 1
-        overall[_LAST_ALONE + past.last] = 1
+        overall[:_LAST] = facts[past.current * _LAST : (past.current + 1) * _LAST]
+        overall[_LAST + past.last * len(NEEDS) + groups[past.current]] = 1.0
+        overall[_LAST_ALONE + past.last] = 1.0
         groups[past.current] += len(NEEDS)
     if past.before_last is not None:
-        overall[_BEFORE_LAST + past.before_last] = 1
+        overall[_BEFORE_LAST + past.before_last] = 1.0
         overall[_BEFORE_LAST_SAME + past.before_last] = past.run > 1
 
-    habits = np.empty((len(HABIT_FACTS), 2 * len(GESTURES)))
-    counts = np.array([past.outcomes[spot] for spot in past.spots])
-    np.log1p(counts, out=habits[::2])
-    np.divide(counts[:2], counts[:2].sum(axis=1, keepdims=True) + 1.5, out=habits[1::2])
+    first, second = len(facts), len(facts) + len(overall)
+    facts += overall
+    for spot in past.spots:
+        counts = past.outcomes[spot]
+        facts += map(log1p, counts)
+        if spot != "any":
+            total = sum(counts) + 1.5
+            facts += [count / total for count in counts]
+    numbers = np.frombuffer(pack(f"{len(facts)}d", *facts))
     return Situation(
         past.current,
         past.last or 0,
         np.array(kinds),
         np.array(groups),
-        vehicles,
-        overall,
-        habits.T,
+        numbers[:first].reshape(len(fleet), -1),
+        numbers[first:second],
+        numbers[second:].reshape(len(HABIT_FACTS), -1).T,
         (past.tabs + _PRIOR_LOOKS * _PRIOR_TAB_SHARE) / (past.looks + _PRIOR_LOOKS),
         (past.all_tabs + _PRIOR_ACTIONS * _PRIOR_ALL_TAB_SHARE)
         / (past.actions + past.all_tabs + _PRIOR_ACTIONS),

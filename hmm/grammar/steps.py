@@ -6,7 +6,7 @@ from math import log
 from hmm import trace
 from hmm.alphabet import SYMBOL_INDEX
 from hmm.grammar.actions import Action, ActionReader
-from hmm.grammar.facts import History, describe, need_of
+from hmm.grammar.facts import History, describe, need_of, outline
 from hmm.grammar.fleet import Known
 from hmm.trace import GESTURES, LEAST_GAP_S, NO_VEHICLE, Situation, Step
 from sim.core import events as ev
@@ -32,7 +32,8 @@ class StepReader:
     frozen there, so nothing later can reach the forecast of the next action.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, with_facts: bool = True) -> None:
+        self._describe = describe if with_facts else outline
         self._actions = ActionReader()
         self._rows: dict[int, int] = {}
         self._fleet: list[Known] = []
@@ -45,7 +46,7 @@ class StepReader:
     def situation(self) -> Situation:
         """As the last step left it, or as the mission opens."""
         if self._situation is None:
-            self._situation = describe(self._fleet, self._past, 0)
+            self._situation = self._describe(self._fleet, self._past, 0)
         return self._situation
 
     def some_are(self, status: str) -> bool:
@@ -80,7 +81,7 @@ class StepReader:
             self._fleet.append(Known.of_kind(timed.event.kind))
         elif isinstance(timed.event, ev.MissionStarted):
             self._started = True
-            self._situation = describe(self._fleet, self._past, 0)
+            self._situation = self._describe(self._fleet, self._past, 0)
         elif self._started and number in self._rows:
             self._fleet[self._rows[number]].read(timed)
 
@@ -121,7 +122,7 @@ class StepReader:
     def _complete(self, action: Action, gesture: int, before: Situation) -> Step:
         time_ms, symbol, number, assisted = action
         gap_s, self._last_ms = self._gap_s(action), time_ms
-        self._situation = after = describe(self._fleet, self._past, time_ms)
+        self._situation = after = self._describe(self._fleet, self._past, time_ms)
         row = NO_VEHICLE if number is None else self._rows[number]
         return Step(
             time_ms, SYMBOL_INDEX[symbol], number, row, gesture, gap_s, assisted, before, after

@@ -10,12 +10,11 @@ from math import log
 
 import numpy as np
 
-from hmm.alphabet import KINDS, MODES, SYMBOLS
-from hmm.inference.filter import condition
+from hmm.alphabet import KINDS
 from hmm.inference.forecast import Forecast
 from hmm.inference.waits import LEAST_SPREAD, Wait, density
 from hmm.model import Array
-from hmm.trace import GESTURES, LOOK, NO_VEHICLE, Situation, Step
+from hmm.trace import GESTURES, NO_VEHICLE, Situation, Step
 
 _G = len(GESTURES)
 # The columns of `Context.overall`. Those after TIMING pull towards each state.
@@ -24,7 +23,8 @@ TIMING = slice(2 * _G, 2 * _G + 4)  # log-medians for turning and staying, then 
 PULL = slice(TIMING.stop, None)
 LARGEST_LOGIT = 30.0  # keeps every choice possible, whatever the weights
 
-_IS_KIND = np.eye(len(KINDS))
+_MEDIANS, _SPREADS = ((slice(first, first + 2), None) for first in (TIMING.start, TIMING.start + 2))
+_IS_KIND, _ONES = np.eye(len(KINDS)), np.ones(1000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,57 +53,63 @@ def odds(logits: Array) -> Array:
 
 
 class ContextFilter:
+    """The arrays are tiny, so what counts is the number of calls; `dot` is the cheapest sum."""
+
     def __init__(self, model: Context) -> None:
         self._model = model
-        self._moves = odds(model.transition)
-        self._belief = np.eye(model.states + 1)[-1]
+        self._later_moves, self._moves = np.split(odds(model.transition), [-1])
+        self._belief: Array = np.ones(1)
+        self._widening = odds(model.timing[:, 2:])
 
     def forecast(self, situation: Situation) -> Forecast:
         model, current = self._model, situation.current
-        shared = situation.overall @ model.overall
-        shared[: 2 * _G] += (situation.habits * model.habits).sum(axis=1)
-        logits = situation.vehicles @ model.vehicles + shared[OTHER]
+        shared = situation.overall.dot(model.overall)
+        shared[: 2 * _G] += np.vecdot(situation.habits, model.habits)
+        logits = situation.vehicles.dot(model.vehicles)
+        logits += shared[OTHER]
         if current != NO_VEHICLE:
             logits[current] = shared[CURRENT]
+        shared_odds = odds(shared)
 
-        # (V, G, N): P(state, vehicle, gesture), unless the ALL tab is opened.
-        joint = odds(logits)[:, :, None] * model.leaning_odds[situation.groups]
-        by_vehicle = joint.sum(axis=1)
-        totals = by_vehicle.sum(axis=0)
+        # (V, G, N): in proportion to P(vehicle, gesture | state).
+        joint = model.leaning_odds.take(situation.groups, axis=0)
+        joint *= odds(logits)[:, :, None]
+        pairs = joint.reshape(-1, model.states)
+        totals = _ONES[: len(pairs)].dot(pairs)
         # A state is likelier where its own choices are attractive.
-        pull = odds(shared[PULL]) * totals
-        predicted = (self._belief / (self._moves @ pull)) @ self._moves * pull
-        scale = predicted / totals
+        pull = shared_odds[PULL]
+        scale = (self._belief / self._moves.dot(pull * totals)).dot(self._moves) * pull
+        predicted = scale * totals
         self._joint, self._scale, self._predicted = joint, scale, predicted
-        scale = scale * (1 - situation.all_tab_share)
-        choices = joint @ scale
 
-        staying = by_vehicle[current] * scale * (current != NO_VEHICLE)
-        timing = (shared[TIMING, None] + model.timing[situation.last_gesture]).reshape(2, -1)
-        shares = np.concatenate((predicted - staying, staying))
-        self._wait = Wait(shares, timing[0], LEAST_SPREAD + odds(timing[1]))
+        scale = scale * (1 - situation.all_tab_share)
+        choices = pairs.dot(scale).reshape(-1, _G)
+        staying = _ONES[:_G].dot(joint[current]) * scale if current != NO_VEHICLE else 0 * scale
+        last = situation.last_gesture
+        self._wait = Wait(
+            np.concatenate((predicted - staying, staying)),
+            (shared[_MEDIANS] + model.timing[last, :2]).ravel(),
+            (shared_odds[_SPREADS] * self._widening[last]).ravel() + LEAST_SPREAD,
+        )
         return Forecast(predicted, _as_symbols(choices, situation), self._wait, choices)
 
     def observe(self, step: Step) -> Array:
         if step.row == NO_VEHICLE:
-            prior, stays = self._predicted, False
+            joint, stays = self._predicted, False
         else:
-            prior, stays = self._joint[step.row, step.gesture] * self._scale, not step.turns
-        likelihood = np.ones(len(prior))
+            joint, stays = self._joint[step.row, step.gesture] * self._scale, not step.turns
         if step.gap_s:
-            own = slice(stays * len(prior), (stays + 1) * len(prior))
-            likelihood = density(log(step.gap_s), self._wait[1][own], self._wait[2][own])
-        filtered, _ = condition(prior, likelihood)
-        self._belief = np.append(filtered, 0)
-        return filtered
+            own = slice(stays * len(joint), (stays + 1) * len(joint))
+            joint = joint * density(log(step.gap_s), self._wait[1][own], self._wait[2][own])
+        self._belief, self._moves = joint / sum(joint.tolist()), self._later_moves
+        return self._belief
 
 
 def _as_symbols(choices: Array, situation: Situation) -> Array:
     """A look is by tab or on the map. The other gestures line up with the modes."""
-    symbols = np.empty(len(SYMBOLS))
-    symbols[0] = situation.all_tab_share
-    by_kind = symbols[1:].reshape(len(KINDS), len(MODES))
-    np.matmul(_IS_KIND[:, situation.kinds], choices, out=by_kind)
-    by_kind[:, 1] += by_kind[:, LOOK] * (1 - situation.tab_share)
-    by_kind[:, LOOK] *= situation.tab_share
-    return symbols
+    by_kind = _IS_KIND.take(situation.kinds, axis=1).dot(choices).tolist()
+    symbols = [situation.all_tab_share]
+    for looks, menus, *operations in by_kind:
+        tabs = looks * situation.tab_share
+        symbols += (tabs, looks - tabs + menus, *operations)
+    return np.array(symbols)

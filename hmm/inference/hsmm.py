@@ -15,7 +15,7 @@ from hmm.model import Array, Hmm
 from hmm.trace import Situation, Step
 
 FIRST_GAP_S = 1.0  # how much of a spell the first action uses up, since its own gap is unknown
-NEGLIGIBLE = 1e-15  # the probability below which a spell's start is no longer followed
+NEGLIGIBLE = 1e-13  # the probability below which a spell's start is no longer followed
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,31 +34,35 @@ class HsmmFilter:
 
     def __init__(self, model: Hsmm) -> None:
         self._model = model
+        (self._log_gaps, self._gap_spreads), self._durations = model.gaps, tuple(model.durations)
+        self._predicted = model.chain.initial
         self._joint = model.chain.initial[None]  # P(start, state of the next action)
-        self._ages_s = np.zeros(1)
-        self._lasted = np.ones((1, model.states))  # P(duration > age)
+        self._lasted = self._new = np.ones((1, model.states))  # P(duration > age)
+        self._ages_s = [0.0]
 
     def forecast(self, situation: Situation) -> Forecast:
-        states = self._joint.sum(axis=0)
-        return Forecast(
-            states, states @ self._model.chain.emission, Wait(states, *self._model.gaps)
-        )
+        states = self._predicted
+        wait = Wait(states, self._log_gaps, self._gap_spreads)
+        return Forecast(states, states.dot(self._model.chain.emission), wait)
 
     def observe(self, step: Step) -> Array:
-        model = self._model
-        likelihood = model.chain.emission[:, step.symbol]
+        chain = self._model.chain
+        likelihood = chain.emission[:, step.symbol]
         if step.gap_s:
-            likelihood = likelihood * density(log(step.gap_s), *model.gaps)
-        joint = self._joint * likelihood
-        joint /= joint.sum()
-        filtered = joint.sum(axis=0)
+            likelihood = likelihood * density(log(step.gap_s), self._log_gaps, self._gap_spreads)
+        likelihood = likelihood / self._predicted.dot(likelihood)
+        filtered: Array = self._predicted * likelihood
 
-        ages_s = self._ages_s + (step.gap_s or FIRST_GAP_S)
-        lasted = survival(np.log(ages_s)[:, None], *model.durations)
-        going_on = joint * (lasted / self._lasted)
-        beginning = (joint - going_on).sum(axis=0) @ model.chain.transition
-        oldest = int((going_on.max(axis=1) > NEGLIGIBLE).argmax())
+        ages_s = [age_s + (step.gap_s or FIRST_GAP_S) for age_s in self._ages_s]
+        lasted = survival(np.log(ages_s)[:, None], *self._durations)
+        going_on = self._joint * likelihood * lasted / self._lasted
+        staying = np.add.reduce(going_on)
+        beginning = np.maximum(filtered - staying, 0.0).dot(chain.transition)
+        oldest = 0
+        while oldest < len(ages_s) and max(going_on[oldest].tolist()) < NEGLIGIBLE:
+            oldest += 1
+        self._predicted = staying + beginning
         self._joint = np.concatenate((going_on[oldest:], beginning[None]))
-        self._lasted = np.concatenate((lasted[oldest:], np.ones((1, model.states))))
-        self._ages_s = np.concatenate((ages_s[oldest:], (0.0,)))
-        return np.asarray(filtered)
+        self._lasted = np.concatenate((lasted[oldest:], self._new))
+        self._ages_s = [*ages_s[oldest:], 0.0]
+        return filtered

@@ -2,10 +2,9 @@
 
 import numpy as np
 
+from hmm.inference.hsmm import NEGLIGIBLE
 from hmm.learn.compiling import compiled
 from hmm.model import Array, Symbols
-
-_NEGLIGIBLE = 1e-13
 
 
 @compiled
@@ -59,7 +58,7 @@ def spell_counts(
                         left = _survival(log_age, durations[0, k], durations[1, k])
                         going_on = now * (left / lasted[s, k])
                         ending[t, k] += now - going_on
-                        joint[s, k] = going_on if going_on > _NEGLIGIBLE else 0.0
+                        joint[s, k] = going_on if going_on > NEGLIGIBLE else 0.0
                         lasted[s, k], until[s, k], alive = left, t, True
                 if s == oldest and not alive:
                     oldest += 1

@@ -1,56 +1,34 @@
 """Prints the figures of docs/performance.md.
 
-Run `python -m tests.benchmarks` on a quiet machine, or name some parts: window, memory, core,
-commands, kills, training. Those in the window need Linux with Xvfb.
+Run `python -m tests.benchmarks` on a quiet machine, or name some of the PARTS below.
+Those in the window need Linux with Xvfb.
 """
 
 import json
-import os
 import shutil
 import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 from random import Random
 
 import numpy as np
-import psutil
-from joblib import Parallel, delayed
 
-from app.analysis.corpus import load_corpus
-from app.analysis.selection import choose
-from app.estimates import Estimator
-from app.models import load_model
 from app.recording import Recording
 from app.records import Note, PointerMove, RawInput
 from app.store.database import Database
 from app.store.reader import snapshot
 from app.store.writer import Writer
 from app.trial import Trial, run_headless
-from hmm.learn.baum_welch import random_start
 from sim.operators.expert import Expert
+from tests.benchmarks.measuring import report, spread, timed, whole_process
+from tests.benchmarks.models import dynamax, hmmlearn, steps, training
 from tests.end_to_end.kills import kill_once
 from tests.end_to_end.x11 import Display
 from tests.end_to_end.xserver import xvfb
-from tests.helpers import command_line, model, reschu, setup_of
-from tests.hmm.oracle import in_hmmlearn
-
-
-def report(name, figure):
-    print(f"{name:<62}{figure}", flush=True)
-
-
-def spread(values_ms, digits=1):
-    return " / ".join(f"{value:.{digits}f}" for value in np.percentile(values_ms, [50, 99])) + " ms"
-
-
-def timed(work):
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
+from tests.helpers import command_line, reschu, setup_of
 
 
 def in_window(env, measure):
@@ -97,13 +75,6 @@ def core(folder):
         "  mit-4, ten times as long", f"{1000 * timed(lambda: run_headless(long, Expert())):.0f} ms"
     )
 
-    estimator, steps = Estimator(model()), []
-    for event in run_headless(long, Expert()).events:
-        began = time.perf_counter()
-        if estimator.read(event):
-            steps.append((time.perf_counter() - began) * 1000)
-    report("Filter step, event to estimate, median / p99", spread(steps, 3))
-
     with Database(folder / "lag.db", create=True) as database, Writer(database, long) as writer:
         Trial(long, writer).start()
         watcher, lags = sqlite3.connect(database.path), []
@@ -146,20 +117,6 @@ def with_pointer_traffic(database, seed):
                         None,
                     )
                 )
-
-
-def whole_process(*arguments):
-    began = time.perf_counter()
-    process = subprocess.Popen(
-        command_line(*arguments), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    peak = 0
-    with suppress(psutil.Error):
-        while process.poll() is None:
-            peak = max(peak, psutil.Process(process.pid).memory_info().rss)
-            time.sleep(0.02)
-    assert process.wait() == 0, arguments
-    return f"{time.perf_counter() - began:.1f} s, {peak // 2**20} MiB"
 
 
 def start_ms(path):
@@ -224,36 +181,10 @@ def kills(folder):
     )
 
 
-def training(folder):
-    """Both from the same starts, with the same stopping rule and cores. It takes five minutes."""
-    if not (logs := os.environ.get("RESCHU_REFERENCE_LOGS")):
-        report("training", "skipped: needs RESCHU_REFERENCE_LOGS")
-        return
-    db = ("--db", folder / "training.db")
-    report("reschu import, the Duke logs", whole_process("import", logs, *db))
-    reschu("train", "--states", 2, "--out", folder / "warm.json", *db)
-    report(
-        "reschu train, 2 to 15 states, 32 restarts",
-        whole_process("train", "--out", folder / "m.json", *db),
-    )
-    report("  its lowest BIC", f"{load_model(folder / 'm.json').provenance['bic']:.1f}")
-    with Database(db[1]) as database, snapshot(database) as reader:
-        trials = load_corpus(reader, choose(reader)).sequences
-    column, lengths = np.concatenate(trials)[:, None], [len(trial) for trial in trials]
-
-    def bic_in_hmmlearn(states, restart):
-        start = random_start(states, 19, 0, restart)
-        oracle = in_hmmlearn(start, n_iter=200, tol=0.01, implementation="scaling")
-        return oracle.fit(column, lengths).bic(column, lengths)
-
-    jobs = [delayed(bic_in_hmmlearn)(n, restart) for n in range(15, 1, -1) for restart in range(32)]
-    bics = []
-    report("  hmmlearn", f"{timed(lambda: bics.extend(Parallel(-1)(jobs))):.0f} s")
-    report("  its lowest BIC", f"{min(bics):.1f}")
-    report("reschu compare", whole_process("compare", "--out", folder / "c.html", *db))
-
-
-PARTS = {part.__name__: part for part in (window, memory, core, commands, kills, training)}
+PARTS = {
+    part.__name__: part
+    for part in (window, memory, core, commands, kills, steps, training, hmmlearn, dynamax)
+}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:

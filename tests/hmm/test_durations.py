@@ -72,7 +72,7 @@ def test_quantiles_of_a_mixture_match_scipy(silent_s):
     def left(at):
         return sum(share * seconds(*rest).sf(at) for share, *rest in zip(*wait, strict=True))
 
-    found = wait.quantiles(np.array([0.1, 0.5, 0.9]), silent_s)
+    found = wait.quantiles([0.1, 0.5, 0.9], silent_s)
     assert_allclose(left(found) / left(silent_s), [0.9, 0.5, 0.1], atol=0.005)
 
 

@@ -1,0 +1,148 @@
+"""Inference and training, beside hmmlearn and dynamax."""
+
+import time
+from importlib.util import find_spec
+from itertools import pairwise
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from app.analysis.corpus import load_corpus
+from app.analysis.selection import choose
+from app.estimates import Estimator
+from app.models import load_model
+from app.store.database import Database
+from app.store.reader import snapshot
+from app.trial import run_headless
+from hmm.grammar.steps import StepReader
+from hmm.inference.tracking import tracker
+from hmm.learn.baum_welch import Options, baum_welch, random_start
+from hmm.trace import Step
+from sim.operators.expert import Expert
+from tests.benchmarks.measuring import duke, report, spread, tenfold, timed, whole_process
+from tests.helpers import reschu, setup_of
+from tests.hmm.oracle import in_hmmlearn
+
+
+def _by_command(events):
+    cuts = [i for i, t in enumerate(events) if t.actor == "operator" or t[0] != events[i - 1][0]]
+    return [events[first:end] for first, end in pairwise([*cuts, len(events)])]
+
+
+def steps(folder):
+    """From an action's events, with 12 vehicles."""
+    trials = [
+        run_headless(setup_of("duke-6", s), Expert(1500, 9000)).events for s in range(1000, 1020)
+    ]
+    for name in ("boussemart", "hsmm", "context"):
+        model, bare, whole = load_model(name), [], []
+        for batches in map(_by_command, trials):
+            reader, online = StepReader(name == "context"), tracker(model.parameters)
+            list(reader.read(batches[0]))
+            online.forecast(reader.situation)
+            for batch in batches[1:]:
+                began = time.perf_counter()
+                for step in (read for read in list(reader.read(batch)) if isinstance(read, Step)):
+                    online.observe(step)
+                    online.forecast(step.after)
+                    bare.append((time.perf_counter() - began) * 1000)
+            estimator = Estimator(model)
+            for batch in batches:
+                estimator.advance(batch[0].time_ms)
+                began = time.perf_counter()
+                if (found := estimator.read(batch)) and found[0][1] == "action":
+                    whole.append((time.perf_counter() - began) * 1000)
+        report(f"Situation, filter and forecast, {name}, median / p99", spread(bare, 3))
+        report("  with the due time, alerts and the record", spread(whole, 3))
+
+
+def _warm_up(folder, db):
+    for method in ("hsmm", "context"):
+        reschu(
+            "train", "--method", method, "--states", 1, "--out", folder / "m.json", "--force", *db
+        )
+
+
+def training(folder):
+    if not (db := duke(folder)):
+        return
+    _warm_up(folder, db)
+    for size, data in (("", db), (", ten times the data", tenfold(folder))):
+        for method in ("baum-welch", "supervised", "smooth", "hsmm", "context"):
+            train = "train", "--method", method, "--out", folder / "m.json", "--force"
+            report(f"reschu train --method {method}{size}", whole_process(*train, *data))
+        report(f"reschu evaluate{size}", whole_process("evaluate", *data))
+    report("reschu compare", whole_process("compare", "--out", folder / "c.html", *db))
+
+
+def _symbols(db):
+    with Database(db[1]) as database, snapshot(database) as reader:
+        return [trial.symbols for trial in load_corpus(reader, choose(reader)).trials]
+
+
+def hmmlearn(folder):
+    """Both from the same starts, with the same stopping rule and cores. It takes five minutes."""
+    if not (db := duke(folder)):
+        return
+    _warm_up(folder, db)
+    ours = whole_process("train", "--out", folder / "m.json", "--force", *db)
+    report("reschu train, 2 to 15 states, 32 restarts", ours)
+    report("  its lowest BIC", f"{load_model(folder / 'm.json').provenance['bic']:.3f}")
+    trials = _symbols(db)
+    column, lengths = np.concatenate(trials)[:, None], [len(trial) for trial in trials]
+
+    def bic_in_hmmlearn(states, restart):
+        start = random_start(states, 19, 0, restart)
+        oracle = in_hmmlearn(start, n_iter=200, tol=0.01, implementation="scaling")
+        return oracle.fit(column, lengths).bic(column, lengths)
+
+    jobs = [delayed(bic_in_hmmlearn)(n, restart) for n in range(15, 1, -1) for restart in range(32)]
+    bics = []
+    report("  hmmlearn", f"{timed(lambda: bics.extend(Parallel(-1)(jobs))):.0f} s")
+    report("  its lowest BIC", f"{min(bics):.3f}")
+
+
+def dynamax(folder):
+    """Run it with `uv run --with dynamax`. Both make 25 iterations from 16 starts of each size.
+
+    dynamax needs trials of equal length, so it gets the same actions cut into equal pieces. It is
+    timed with the starts one after another and side by side, and the quicker time counts.
+    """
+    if not find_spec("dynamax"):
+        report("dynamax", "skipped: not installed")
+        return
+    if not (db := duke(folder)):
+        return
+    import jax
+    from dynamax.hidden_markov_model import CategoricalHMM
+
+    trials, ours, theirs = _symbols(db), {}, {}
+    pieces = jax.numpy.array(np.concatenate(trials).reshape(116, -1, 1))
+    options = Options(max_iterations=25, tolerance=-np.inf)
+    for states in range(2, 16):
+        hmm = CategoricalHMM(states, 1, 19)
+        drawn = [hmm.initialize(jax.random.PRNGKey(restart)) for restart in range(16)]
+
+        def iterate(parameters, _, hmm=hmm, properties=drawn[0][1]):
+            counts, _ = jax.vmap(lambda piece: hmm.e_step(parameters, piece))(pieces)
+            memory = hmm.initialize_m_step_state(parameters, properties)
+            return hmm.m_step(parameters, properties, counts, memory)[0], None
+
+        def fit(start, iterate=iterate):
+            return jax.lax.scan(iterate, start, length=25)[0]
+
+        stacked = jax.tree.map(lambda *parts: jax.numpy.stack(parts), *(p for p, _ in drawn))
+        ways = [jax.jit(jax.vmap(fit)), jax.jit(lambda all_, fit=fit: jax.lax.map(fit, all_))]
+        compiled = [way.lower(stacked).compile() for way in ways]
+        theirs[states] = min(
+            timed(lambda c=c, s=stacked: jax.block_until_ready(c(s))) for c in compiled
+        )
+        halves = [[random_start(states, 19, 0, 8 * h + n) for n in range(8)] for h in (0, 1)]
+        jobs = [delayed(baum_welch)(trials, half, options) for half in halves]
+        ours[states] = min(timed(lambda j=jobs: Parallel(2, prefer="threads")(j)) for _ in range(2))
+    for states in (4, 8, 15):
+        figures = (f"{times[states] / 0.4:.2f}" for times in (ours, theirs))
+        report(f"One iteration, {states} states: ours / dynamax", " / ".join(figures) + " ms")
+    report(
+        "  over 2 to 15 states", f"{sum(theirs.values()) / sum(ours.values()):.1f} times as fast"
+    )
