@@ -1,29 +1,34 @@
 """Greedy assignment of vehicles to targets, and the goal changes that bring it about."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from math import cos, dist, sin, tau
 
 from sim.core.commands import Advice, Command, DeleteWaypoint, SetGoal
 from sim.core.geometry import Point
-from sim.core.view import Vehicle, View
+from sim.core.view import Target, Vehicle, View
 
 # A pairing that already stands wins a near tie; otherwise two vehicles could swap for ever.
 _STANDING_BONUS_CELLS = 3
 _PARKING_CELLS = (12, 24)
 
 
-def closest_pairs(view: View) -> dict[int, str]:
-    """Repeatedly pair the vehicle and the target that are the least travel time apart."""
-    open_targets = [
+def open_targets(view: View) -> list[Target]:
+    """The targets that are free, or whose vehicle can still be sent elsewhere."""
+    return [
         target
         for target in view.targets.values()
         if target.vehicle is None or view.vehicles[target.vehicle].can_be_routed
     ]
+
+
+def closest_pairs(view: View) -> dict[int, str]:
+    """Repeatedly pair the vehicle and the target that are the least travel time apart."""
+    targets = open_targets(view)
     pairs = []
     for vehicle in view.vehicles.values():
         if vehicle.can_be_routed:
             here, speed = view.position(vehicle), view.scenario.fleet.speed(vehicle.kind)
-            for target in open_targets:
+            for target in targets:
                 if not target.unfit_for(vehicle.kind):
                     bonus = _STANDING_BONUS_CELLS * (target.vehicle == vehicle.number)
                     time_s = (dist(here, target.place) - bonus) / speed
@@ -38,16 +43,22 @@ def closest_pairs(view: View) -> dict[int, str]:
 def reassignments(view: View) -> Iterator[Advice]:
     wanted = closest_pairs(view)
     for number, letter in wanted.items():
-        vehicle = view.vehicles[number]
-        if vehicle.target != letter and (commands := _hand_over(view, vehicle, wanted)):
-            if view.targets[letter].vehicle is not None:
-                rule = "swap"
-            else:
-                rule = "reassign" if vehicle.target else "assign"
-            yield Advice(rule, number, letter, tuple(commands))
+        if view.vehicles[number].target != letter and (advice := redirect(view, number, wanted)):
+            yield advice
 
 
-def _hand_over(view: View, first: Vehicle, wanted: dict[int, str]) -> list[Command]:
+def redirect(view: View, number: int, wanted: Mapping[int, str]) -> Advice | None:
+    """Send a vehicle to its wanted target. None if the target's holder has nowhere to go."""
+    vehicle, letter = view.vehicles[number], wanted[number]
+    commands = _hand_over(view, vehicle, wanted)
+    if view.targets[letter].vehicle is not None:
+        rule = "swap"
+    else:
+        rule = "reassign" if vehicle.target else "assign"
+    return Advice(rule, number, letter, tuple(commands)) if commands else None
+
+
+def _hand_over(view: View, first: Vehicle, wanted: Mapping[int, str]) -> list[Command]:
     """A reserved target cannot be taken, so whoever holds it must move first, and so on back."""
     chain = [first]
     commands: list[Command] = []

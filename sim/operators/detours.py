@@ -11,7 +11,7 @@ from sim.core.view import Vehicle, View
 
 # Fixed offsets from the hazard's edge keep the advice the same while the vehicle closes in.
 _OFFSETS_CELLS = (4, 9, 16, 26, 40)
-_MAX_WAYPOINTS = 8
+MAX_WAYPOINTS = 8
 
 
 def detours(view: View) -> Iterator[Advice]:
@@ -24,19 +24,19 @@ def detours(view: View) -> Iterator[Advice]:
 
 def _detour(view: View, vehicle: Vehicle) -> AddWaypoint | None:
     ends = view.leg_ends(vehicle)
-    if len(ends) - 2 >= _MAX_WAYPOINTS:
+    if len(ends) - 2 >= MAX_WAYPOINTS:
         return None
     radius = view.scenario.hazards.radius_cells
     for leg, (start, end) in enumerate(pairwise(ends)):
-        path = _path(view, vehicle, start, [end])
+        path = path_through(view, vehicle, start, [end])
         crossed = _crossed(view, path)
         for hazard, (entry, way_out) in crossed.items():
             if min(dist(hazard, start), dist(hazard, end)) < radius:
                 continue  # no waypoint avoids a hazard that a leg starts or ends in
             options = []
-            for place in _beside(hazard, entry, way_out, radius):
+            for place in beside(hazard, entry, way_out, radius):
                 if not view.out_of_reach(vehicle, place):
-                    bent = _path(view, vehicle, start, [place, end])
+                    bent = path_through(view, vehicle, start, [place, end])
                     still_crossed = _crossed(view, bent)
                     if hazard not in still_crossed and len(still_crossed) <= len(crossed):
                         length = sum(dist(a, b) for a, b in pairwise(bent))
@@ -46,7 +46,8 @@ def _detour(view: View, vehicle: Vehicle) -> AddWaypoint | None:
     return None
 
 
-def _path(view: View, vehicle: Vehicle, start: Point, places: list[Point]) -> list[Point]:
+def path_through(view: View, vehicle: Vehicle, start: Point, places: list[Point]) -> list[Point]:
+    """Every turn of a trip through the places, with a UUV's turns round the coast."""
     if vehicle.kind != "uuv":
         return [start, *places]
     route = plan(view.scenario, vehicle.kind, start, 0, [(place, "waypoint") for place in places])
@@ -65,7 +66,7 @@ def _crossed(view: View, path: list[Point]) -> dict[Point, tuple[Point, Point]]:
     return {hazard: segment for _, _, hazard, segment in sorted(met)}
 
 
-def _beside(hazard: Point, start: Point, end: Point, radius: float) -> Iterator[Point]:
+def beside(hazard: Point, start: Point, end: Point, radius: float) -> Iterator[Point]:
     """Whole cells on either side of a hazard, square to the segment that crosses it."""
     length = dist(start, end) or 1
     across_x, across_y = (start.y - end.y) / length, (end.x - start.x) / length

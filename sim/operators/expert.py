@@ -1,6 +1,6 @@
 """The expert of Pickett, Aha and Trafton (2013), extended to mixed fleets and visual tasks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from sim.core import commands as cmd
@@ -31,6 +31,7 @@ class ExpertAssistant:
 class Expert:
     operation_ms: int = 250
     search_ms: int = 6000  # as quick as the fastest tenth of the Duke participants' searches
+    advice: Callable[[View], Iterable[cmd.Advice]] = expert_advice
 
     def act(self, view: View) -> Decision:
         if view.freeze:
@@ -39,7 +40,7 @@ class Expert:
             return self._search(view, view.search)
         if view.chat:
             return Decision([cmd.SendMessage(view.chat.truth[0])], self.operation_ms)
-        advice = next(expert_advice(view), None)
+        advice = next(iter(self.advice(view)), None)
         if advice is None:
             return Decision()
         commands: list[cmd.Command] = []
