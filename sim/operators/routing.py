@@ -24,7 +24,7 @@ class Way(NamedTuple):
     waypoints: Waypoints
     travel_s: float
     fees_s: float  # for the waypoints that are still to be added
-    harm_s: float
+    harm_s: float  # beyond what it costs to leave a hazard that the vehicle is already in
     hazards: frozenset[Point]  # those that it touches
     clear_s: float  # until it touches the first
 
@@ -52,20 +52,22 @@ class Trip:
         self._view, self._vehicle = view, vehicle
         self._start, self._goal = view.position(vehicle), goal
         self._speed = view.scenario.fleet.speed(vehicle.kind)
+        self._reach = view.scenario.hazards.radius_cells + _MARGIN_CELLS
         self._known_legs: dict[tuple[Point, Point], _Leg] = {}
         # A change of goal deletes the waypoints; otherwise they are only added to.
         self._kept = tuple(view.waypoints(vehicle)) if goal == vehicle.route[-1].place else ()
+        self._sunk_s = self._quickest_escape_s()
         self.unaided = self.way(self._kept)
 
     def way(self, waypoints: Waypoints) -> Way:
         cells, clear_cells, damage, hazards = 0.0, inf, 0.0, set()
-        for leg in self._legs(waypoints):
+        for leg in map(self._leg, self._ends(waypoints)):
             for crossing in leg.crossings:
                 clear_cells = min(clear_cells, cells + crossing.after_cells)
                 damage += crossing.damage
                 hazards.add(crossing.hazard)
             cells += leg.cells
-        harm_s = _HAZARD_S * len(hazards) + _DAMAGE_S * damage
+        harm_s = max(0.0, _HAZARD_S * len(hazards) + _DAMAGE_S * damage - self._sunk_s)
         scenario, now_ms = self._view.scenario, self._view.now_ms
         if 0 < scenario.fleet.disabling_damage <= self._vehicle.damage_at(now_ms) + damage:
             harm_s += (scenario.duration_ms - now_ms) / 1000  # the rest of its work is lost
@@ -80,33 +82,56 @@ class Trip:
         Branch and bound: a way that meets a hazard branches into ways that pass beside it. A
         further waypoint never shortens a way, so its travel time bounds that of its branches.
         """
-        best = self.unaided
-        queue, seen = [(0.0, self._kept)], set()
-        for _ in range(_MAX_TRIES):
-            if not queue or queue[0][0] >= best.cost_s:
-                break
-            way = self.way(heappop(queue)[1])
+        best, tries = self.unaided, 0
+        # Ways with fewer waypoints come first, so that the tries run out on a usable answer.
+        queue = [(0, 0.0, self._kept)]
+        seen: set[Waypoints] = set()
+        while queue and tries < _MAX_TRIES:
+            _, bound_s, waypoints = heappop(queue)
+            if bound_s >= best.cost_s:
+                continue
+            way, tries = self.way(waypoints), tries + 1
             if way.cost_s < best.cost_s:
                 best = way
-            if way.travel_s + way.fees_s + COMMAND_S >= best.cost_s:
-                continue
-            for waypoints in self._branches(way.waypoints):
-                if waypoints not in seen:
-                    seen.add(waypoints)
-                    straight_s = sum(dist(*ends) for ends in self._ends(waypoints)) / self._speed
-                    bound_s = max(way.travel_s, straight_s) + self._fees_s(waypoints)
-                    heappush(queue, (bound_s, waypoints))
+            if way.travel_s + way.fees_s + COMMAND_S < best.cost_s:
+                for branch in set(self._branches(waypoints)) - seen:
+                    seen.add(branch)
+                    straight_s = sum(dist(*ends) for ends in self._ends(branch)) / self._speed
+                    bound_s = max(way.travel_s, straight_s) + self._fees_s(branch)
+                    heappush(queue, (len(branch), bound_s, branch))
         return best
+
+    def _quickest_escape_s(self) -> float:
+        """The harm that no way avoids. Leaving it out keeps the bounds of the searches tight."""
+        settings = self._view.scenario.hazards
+        harm_s = 0.0
+        for hazard in self._view.hazards.values():
+            if (from_centre := dist(self._start, hazard)) < self._reach:
+                core_cells = max(0.0, settings.core_radius_cells - from_centre)
+                damage = self._damage(self._reach - from_centre, core_cells)
+                harm_s += _HAZARD_S + _DAMAGE_S * damage
+        return harm_s
+
+    def _damage(self, cells: float, core_cells: float) -> float:
+        """From a stretch inside a hazard, part of which is in its core."""
+        settings = self._view.scenario.hazards
+        in_rim = (cells - core_cells) * settings.damage_per_s
+        return (in_rim + core_cells * settings.core_damage_per_s) / self._speed
 
     def _branches(self, waypoints: Waypoints) -> Iterator[Waypoints]:
         if len(waypoints) >= MAX_WAYPOINTS:
             return
         radius = self._view.scenario.hazards.radius_cells
-        for index, leg in enumerate(self._legs(waypoints)):
-            for crossing in leg.crossings:
-                for place in beside(crossing.hazard, *crossing.segment, radius):
-                    if not self._view.out_of_reach(self._vehicle, place):
-                        yield (*waypoints[:index], place, *waypoints[index:])
+        for index, ends in enumerate(self._ends(waypoints)):
+            places = {
+                place
+                for crossing in self._leg(ends).crossings
+                for heading in {crossing.segment, ends}  # they differ where the coast bends a leg
+                for place in beside(crossing.hazard, *heading, radius)
+            }
+            for place in places:
+                if not self._view.out_of_reach(self._vehicle, place):
+                    yield (*waypoints[:index], place, *waypoints[index:])
 
     def _fees_s(self, waypoints: Waypoints) -> float:
         return COMMAND_S * (len(waypoints) - len(self._kept))
@@ -114,25 +139,20 @@ class Trip:
     def _ends(self, waypoints: Waypoints) -> Iterator[tuple[Point, Point]]:
         return pairwise((self._start, *waypoints, self._goal))
 
-    def _legs(self, waypoints: Waypoints) -> Iterator[_Leg]:
-        for ends in self._ends(waypoints):
-            if ends not in self._known_legs:
-                self._known_legs[ends] = self._survey(*ends)
-            yield self._known_legs[ends]
+    def _leg(self, ends: tuple[Point, Point]) -> _Leg:
+        if ends not in self._known_legs:
+            self._known_legs[ends] = self._survey(*ends)
+        return self._known_legs[ends]
 
     def _survey(self, leg_start: Point, leg_end: Point) -> _Leg:
         settings = self._view.scenario.hazards
-        reach = settings.radius_cells + _MARGIN_CELLS
         cells, crossings = 0.0, []
         for start, end in pairwise(path_through(self._view, self._vehicle, leg_start, [leg_end])):
             length = dist(start, end)
             for hazard in self._view.hazards.values():
-                if whole := chord(start, end, hazard, reach):
+                if whole := chord(start, end, hazard, self._reach):
                     core = chord(start, end, hazard, settings.core_radius_cells) or (0, 0)
-                    in_core = core[1] - core[0]
-                    in_rim = whole[1] - whole[0] - in_core
-                    rate = in_rim * settings.damage_per_s + in_core * settings.core_damage_per_s
-                    damage = rate * length / self._speed
+                    damage = length * self._damage(whole[1] - whole[0], core[1] - core[0])
                     after_cells = cells + whole[0] * length
                     crossings.append(_Crossing(after_cells, hazard, (start, end), damage))
             cells += length
