@@ -18,6 +18,7 @@ _MISSED_S = 20.0  # for a vehicle that reaches no target before the mission ends
 _NEXT_TRIP_CELLS = 150.0  # a free target nearer than this to a goal is a head start on the next
 _NEXT_TRIP_WEIGHT = 0.7  # another vehicle may take that target first
 _LOYALTY_S = 3.0  # by this much, advice already given outranks new advice
+_ARRIVING_MS = 4000  # this near its target, a vehicle could arrive before the advice is taken
 
 Array = NDArray[np.float64]
 Pairs = Mapping[int, str]  # a target's letter for each vehicle that has one
@@ -28,7 +29,8 @@ class Change(NamedTuple):
     goals: Mapping[int, str | None]  # of each vehicle that it moves; None makes way for another
 
 
-def discounted(time_s: Array | float) -> Array:
+def _discounted(time_s: Array | float) -> Array:
+    """Concave, so that a sure quick arrival counts for more than a shorter long trip."""
     return _HORIZON_S * np.log1p(np.divide(time_s, _HORIZON_S), dtype=np.float64)
 
 
@@ -47,7 +49,7 @@ class Matching:
         self._columns = {target.letter: column for column, target in enumerate(targets)}
         self._standing = {vehicle.number: vehicle.target for vehicle in vehicles if vehicle.target}
         self._left_s = (view.scenario.duration_ms - view.now_ms) / 1000
-        self._idle_s = float(discounted(self._left_s)) + _MISSED_S
+        self._idle_s = float(_discounted(self._left_s)) + _MISSED_S
 
         shape = len(vehicles), len(targets)
         fits = [[not target.unfit_for(vehicle.kind) for target in targets] for vehicle in vehicles]
@@ -146,7 +148,7 @@ class Matching:
 
     def _trips_s(self) -> Array:
         in_time = self._travel_s < self._left_s
-        trips_s = np.where(in_time, discounted(self._travel_s) + self._surcharges_s, self._idle_s)
+        trips_s = np.where(in_time, _discounted(self._travel_s) + self._surcharges_s, self._idle_s)
         return np.where(self._fits, trips_s, inf)
 
     def _head_starts_s(self, pairs: Pairs) -> Array:
@@ -155,7 +157,7 @@ class Matching:
         arrivals_s, speeds = self._travel_s[rows, columns][:, None], self._speeds[rows]
         apart_cells = self._apart_cells[columns]
         next_s = arrivals_s + apart_cells / speeds
-        saved_s = discounted(arrivals_s + _NEXT_TRIP_CELLS / speeds) - discounted(next_s)
+        saved_s = _discounted(arrivals_s + _NEXT_TRIP_CELLS / speeds) - _discounted(next_s)
         useful = self._fits[rows] & (apart_cells > 0) & (saved_s > 0) & (next_s < self._left_s)
         return np.where(useful, _NEXT_TRIP_WEIGHT * saved_s, 0)
 
@@ -175,7 +177,12 @@ class Matching:
             if number not in moved and (advice := redirect(self._view, number, wanted)):
                 movers = {c.vehicle for c in advice.commands if isinstance(c, SetGoal)}
                 moved |= movers
-                yield Change(advice, {mover: wanted.get(mover) for mover in movers})
+                if not any(map(self._is_arriving, movers)):
+                    yield Change(advice, {mover: wanted.get(mover) for mover in movers})
+
+    def _is_arriving(self, number: int) -> bool:
+        vehicle = self._view.vehicles[number]
+        return bool(vehicle.target) and vehicle.route[-1].at_ms < self._view.now_ms + _ARRIVING_MS
 
 
 def _clash(one: Change, other: Change) -> bool:

@@ -223,3 +223,14 @@ def test_the_planner_matches_the_expert_with_a_fifth_fewer_commands():
     score, commands = means([played("pickett", seed) for seed in seeds])
     assert score >= expert_score
     assert commands <= 0.8 * expert_commands
+
+
+@pytest.mark.parametrize(("column", "rules"), [(190, ["swap"]), (196, [])])
+def test_a_vehicle_that_is_about_to_arrive_keeps_its_target(column, rules):
+    # The UUV can take only the shore target, which the aircraft is 5 s or 2 s from.
+    scenario = small(
+        fleet={"vehicles": ["male", "uuv"], "places": [[column, 200], [220, 200]]},
+        targets={"land": 1, "shore": 1, "grey": []},
+        assignment="nearest",
+    )
+    assert [advice.rule for advice in advice_now(started(scenario))] == rules
