@@ -102,7 +102,7 @@ class ContextFilter:
             own = slice(stays * len(joint), (stays + 1) * len(joint))
             joint = joint * density(log(step.gap_s), self._wait[1][own], self._wait[2][own])
         self._belief, self._moves = joint / sum(joint.tolist()), self._later_moves
-        return self._belief
+        return np.asarray(self._belief)
 
 
 def _as_symbols(choices: Array, situation: Situation) -> Array:

@@ -44,13 +44,14 @@ def test_replay_equals_the_live_world_at_random_instants(scenario, database):
 
 def test_another_model_gives_its_own_estimates(database):
     record(database)
-    other = replace(model(), hmm=random_start(2, 19, 0, 0), state_names=("a", "b"))
+    other = replace(model(), parameters=random_start(2, 19, 0, 0), state_names=("a", "b"))
     with snapshot(database) as reader:
         as_shown, again = Recording(reader, 1), Recording(reader, 1, other)
     for recording in (as_shown, again):
         recording.seek(60_000)
-    assert (len(as_shown.estimate.probabilities), len(again.estimate.probabilities)) == (7, 2)
-    assert [e.time_ms for e in as_shown.estimates] == [e.time_ms for e in again.estimates]
+    assert (len(as_shown.estimate.probabilities), len(again.estimate.probabilities)) == (4, 2)
+    untimed = [e.time_ms for e in as_shown.estimates if e.cause not in ("silence", "searching")]
+    assert untimed == [e.time_ms for e in again.estimates]
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_a_trial_is_on_disk_while_it_runs_and_unfinished_until_it_ends(database)
         "human",
         "mission",
         "expert",
-        "default",
+        "context",
     )
     assert row.started_utc.endswith("+00:00") and row.code_version
 

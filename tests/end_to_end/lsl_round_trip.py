@@ -66,7 +66,7 @@ def main(folder):
     assert len(offsets_ms) > 12 and np.subtract(*np.percentile(offsets_ms, [75, 25])) < 0.5
     assert 0 < pylsl.local_clock() - stamps[-1] < 10
     (states,), _ = inlets[lsl.STATES].pull_chunk(timeout=1)
-    assert states[1:9] == [estimates[0].seq, *estimates[0].probabilities] and np.isnan(states[9])
+    assert states[1:6] == [estimates[0].seq, *estimates[0].probabilities] and np.isnan(states[6])
     print("matched")
 
 
