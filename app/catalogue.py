@@ -9,7 +9,11 @@ DEFAULT_SCENARIO = "mit-4"
 MODELS = ASSETS / "models"
 DEFAULT_MODEL = "context"
 Method = Literal["baum-welch", "supervised", "smooth", "hsmm", "context"]
-ASSISTANTS = {"expert": "sim.operators.expert:ExpertAssistant"}
+ASSISTANTS = {
+    "expert": "sim.operators.expert:ExpertAssistant",
+    "planner": "sim.operators.planner:PlannerAssistant",
+    "state-aware": "sim.operators.state_aware:StateAwareAssistant",
+}
 
 
 def bundled_scenarios() -> list[str]:

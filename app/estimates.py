@@ -15,6 +15,7 @@ from hmm.inference.tracking import tracker
 from hmm.model import Array
 from hmm.trace import Step
 from sim.core import events as ev
+from sim.operators.interfaces import OperatorState
 
 Cause = Literal["start", "action", "searching", "search_ended", "silence"]
 
@@ -54,6 +55,7 @@ class Estimator:
         self._surprise_bits: float | None = None
         self._beat_ms: int | None = None
         self._searching = False
+        self._names, self._commanded_ms = model.state_names, 0
 
     def read(self, events: Iterable[ev.TimedEvent]) -> list[Estimate | Alert]:
         """Give all the events of a command in one call."""
@@ -72,6 +74,7 @@ class Estimator:
                 self.watch.expect(None, read.time_ms, commanded=False)
                 continue
             commanded = isinstance(read, Step) or read.actor == "operator"
+            self._commanded_ms = read.time_ms if commanded else self._commanded_ms
             self.watch.expect(self._silence_sign(), read.time_ms, commanded)
         return found
 
@@ -89,6 +92,20 @@ class Estimator:
     def opening(self) -> Estimate:
         """It needs the fleet, so read the events before the start first."""
         return self._estimate(0, "start")
+
+    def operator_state(self, now_ms: int) -> OperatorState:
+        """For an assistant, which is asked only outside visual tasks."""
+        forecast, last = self._expected(), self._last_action
+        silent_s = (now_ms - self._commanded_ms) / 1000
+        lateness = forecast.wait and 1 - float(forecast.wait.outlasting(silent_s).sum())
+        states = forecast.states_after((now_ms - last.time_ms) / 1000 if last else 0)
+        attention = forecast.by_vehicle(self._reader.situation.kinds).sum(axis=1)
+        return OperatorState(
+            dict(zip(self._names, states.tolist(), strict=True)),
+            dict(zip(self._reader.vehicles, attention.tolist(), strict=True)),
+            silent_s,
+            lateness,
+        )
 
     def _expected(self) -> Forecast:
         if self._forecast is None:

@@ -1,5 +1,6 @@
 """Reading the files that people write, and writing files without harming any."""
 
+import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -17,6 +18,7 @@ from app.errors import Refusal
 
 MAX_FILE_BYTES = 16 * 2**20  # a ten-minute Java log is about 20 KiB
 _MAX_PROBLEMS = 20
+_JSON_LINE = 100  # characters
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -58,6 +60,30 @@ def decode(data: bytes, path: object) -> str:
     if text is None:
         raise Refusal(f"{path}: is not a text file")
     return re.sub(r"\r\n?", "\n", str(text))
+
+
+def parse_json(text: str, source: Path) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise Refusal(f"{source}: is not valid JSON: {error}") from error
+
+
+def lay_out_json(value: Any, indent: str = "") -> str:
+    """Long tables are spread over lines, but a row of numbers keeps to one."""
+    flat, inner = json.dumps(value, ensure_ascii=False), f"{indent}  "
+    if isinstance(value, dict) and (len(flat) > _JSON_LINE or not indent):
+        items = [f"{json.dumps(key)}: {lay_out_json(item, inner)}" for key, item in value.items()]
+    elif len(flat) > _JSON_LINE and isinstance(value, list) and isinstance(value[0], list):
+        items = [lay_out_json(item, inner) for item in value]
+    else:
+        return flat
+    return (
+        f"{flat[0]}\n{inner}"
+        + f",\n{inner}".join(items)
+        + f"\n{indent}{flat[-1]}"
+        + "\n" * (not indent)
+    )
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Operator models with their names and provenance, and the versioned JSON that holds them."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -8,11 +7,9 @@ from typing import Any
 
 from app.catalogue import DEFAULT_MODEL, MODELS
 from app.errors import Refusal
-from app.files import check_free, find_file, read_text, validate, writing
+from app.files import check_free, find_file, lay_out_json, parse_json, read_text, validate, writing
 from app.model_files import FILE_KINDS, AlertSettings, kind_of
 from hmm.inference.tracking import Model
-
-_LINE = 100  # characters; anything longer is spread over lines
 
 
 @dataclass(frozen=True)
@@ -30,19 +27,7 @@ class OperatorModel:
         fields = {"format": 1, "kind": kind, "name": self.name, "state_names": self.state_names}
         fields |= {"alerts": self.alerts.model_dump()} if self.alerts else {}
         fields |= FILE_KINDS[kind].fields_of(self.parameters)
-        return _laid_out(fields | {"provenance": self.provenance}, "") + "\n"
-
-
-def _laid_out(value: Any, indent: str) -> str:
-    flat = json.dumps(value, ensure_ascii=False)
-    inner = f"{indent}  "
-    if len(flat) > _LINE and isinstance(value, dict):
-        items = [f"{json.dumps(key)}: {_laid_out(item, inner)}" for key, item in value.items()]
-    elif len(flat) > _LINE and isinstance(value, list) and isinstance(value[0], list):
-        items = [_laid_out(item, inner) for item in value]
-    else:
-        return flat
-    return f"{flat[0]}\n{inner}" + f",\n{inner}".join(items) + f"\n{indent}{flat[-1]}"
+        return lay_out_json(fields | {"provenance": self.provenance})
 
 
 def load_model(name_or_file: str | Path | None = None, folder: Path = Path()) -> OperatorModel:
@@ -53,10 +38,9 @@ def load_model(name_or_file: str | Path | None = None, folder: Path = Path()) ->
 
 @lru_cache(maxsize=8)  # most trials of a database share their model
 def parse_model(text: str, source: Path) -> OperatorModel:
-    try:
-        data = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise Refusal(f"{source}: is not valid JSON: {error}") from error
+    data = parse_json(text, source)
+    if isinstance(data, dict) and "profile" in data:
+        raise Refusal(f"{source}: is a user model, for --operator; not an operator-state model")
     kind = str(data.get("kind", "hmm") if isinstance(data, dict) else "hmm")
     if kind not in FILE_KINDS:
         raise Refusal(f"{source}: kind: should be one of {', '.join(FILE_KINDS)}, not {kind:.40}")

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from app.files import overlay
 from app.trial import OPEN_ENDED_S, Setup
+from app.user_models import name_of
 from sim.core.scenario import Scenario
 
 Mode = Literal["mission", "practice", "tutorial", "demo"]
@@ -17,7 +18,10 @@ def trials_for(mode: Mode, setup: Setup) -> list[Setup]:
         case "mission":
             return [setup]
         case "demo":
-            return [replace(setup, participant=None, assistant=None, operator="expert (paced)")]
+            name = name_of(player := setup.player or "expert") + " (paced)" * isinstance(
+                player, str
+            )
+            return [replace(setup, participant=None, assistant=None, operator=name)]
         case "practice":
             return [practice(setup)]
         case "tutorial":

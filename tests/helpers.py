@@ -7,6 +7,7 @@ import subprocess
 import sys
 from functools import cache
 
+from app.assistance import assistance
 from app.files import overlay
 from app.models import load_model
 from app.scenarios import load_scenario
@@ -48,9 +49,9 @@ def started(scenario=None, seed=1):
     return simulator
 
 
-def setup_of(scenario, seed=1, **more):
+def setup_of(scenario, seed=1, assistant=None, **more):
     scenario = load_scenario(scenario) if isinstance(scenario, str) else scenario
-    return Setup(scenario, seed, model(), **more)
+    return Setup(scenario, seed, model(), assistant=assistance(assistant), **more)
 
 
 def of_type(events, kind):

@@ -42,17 +42,22 @@ def visual_tasks(events: Sequence[ev.TimedEvent], shown_s: Mapping[int, float]) 
 
 def suggestions(events: Sequence[ev.TimedEvent], shown_s: Mapping[int, float]) -> list[Row]:
     rows: list[Row] = []
-    for index, (time_ms, _, event, _) in enumerate(events):
+    shown: Row = {}
+    for index, (time_ms, actor, event, _) in enumerate(events):
+        if isinstance(event, ev.SuggestionShown | ev.AdviceWithheld):
+            advice = event.advice
+            row = {"index": len(rows), "time_s": time_ms / 1000, "rule": advice.rule}
+            rows.append(row | {"vehicle": advice.vehicle, "target": advice.target, "is_false": 0})
         match event:
-            case ev.SuggestionShown(_, vehicle, advice):
-                row = {"index": len(rows), "time_s": time_ms / 1000, "rule": advice.rule}
-                rows.append(
-                    row
-                    | {"vehicle": vehicle, "target": advice.target, "shown_s": shown_s.get(index)}
-                )
+            case ev.AdviceWithheld():
+                rows[-1]["outcome"] = "missed"
+            case ev.SuggestionShown(level=level, is_false=is_false):
+                shown = rows[-1]
+                shown |= {"level": level, "is_false": int(is_false), "shown_s": shown_s.get(index)}
             case ev.SuggestionTaken() | ev.SuggestionDropped():
-                rows[-1]["outcome"] = getattr(event, "cause", "taken")
-                rows[-1]["duration_s"] = round(time_ms / 1000 - rows[-1]["time_s"], 3)
+                taken = "taken" if actor == "operator" else "automatic"
+                shown["outcome"] = getattr(event, "cause", taken)
+                shown["duration_s"] = round(time_ms / 1000 - shown["time_s"], 3)
     return rows
 
 

@@ -32,9 +32,16 @@ def reasons_to_leave_out(trial: StoredTrial) -> list[str]:
 
 
 def choose(
-    reader: Reader, datasets: Sequence[str] = (), pool: bool = False, include: Collection[str] = ()
+    reader: Reader,
+    datasets: Sequence[str] = (),
+    pool: bool = False,
+    include: Collection[str] = (),
+    of_users: bool = False,
 ) -> Chosen:
-    """Complete missions by people, of one dataset, unless the arguments ask for more."""
+    """Complete missions by people, of one dataset, unless the arguments ask for more.
+
+    An analysis `of_users` also needs a participant, playing without an assistant.
+    """
     stored = reader.trials()
     known = list(dict.fromkeys(trial.dataset for trial in stored))
     for name in datasets:
@@ -47,7 +54,14 @@ def choose(
     for trial in stored:
         if datasets and trial.dataset not in datasets:
             left_out["of other datasets"] += 1
-        elif reasons := [reason for reason in reasons_to_leave_out(trial) if reason not in include]:
+        elif of_users and not trial.participant:
+            left_out["without a participant"] += 1
+        elif reasons := [
+            reason
+            for reason in reasons_to_leave_out(trial)
+            + ["assisted"] * bool(of_users and trial.assistant)
+            if reason not in include
+        ]:
             left_out[reasons[0]] += 1
             to_include.update(reasons)
         else:
@@ -56,7 +70,8 @@ def choose(
 
     if not used:
         flags = " ".join(f"--include {reason}" for reason in sorted(to_include))
-        why = f" ({chosen.account()} left out; to use them add {flags})" if flags else ""
+        how = f"; to use them add {flags}" if flags else ""
+        why = f" ({chosen.account()} left out{how})" if left_out else ""
         raise Refusal(f"{reader.path}: has no trials to use{why}")
     if len(chosen.datasets) > 1 and not (datasets or pool):
         names = ", ".join(f'"{name}"' for name in chosen.datasets)

@@ -8,8 +8,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from app.cli.options import Db, Force, Json, database_path
-from app.cli.output import counted, print_json, print_table, remark, tracked
+from app.cli.output import counted, print_json, print_table, remark
 from app.errors import Refusal
+from app.progress import tracked
 
 _LISTED = (
     "dataset", "participant", "source", "purpose", "scenario", "conditions", "status", "score",

@@ -6,7 +6,19 @@ from io import TextIOWrapper
 
 import typer
 
-from app.cli import data, doctor, models, monitor, play, replay, report, simulate, study, upkeep
+from app.cli import (
+    data,
+    doctor,
+    models,
+    monitor,
+    play,
+    replay,
+    report,
+    simulate,
+    study,
+    upkeep,
+    users,
+)
 from app.errors import Refusal
 
 _INTERRUPTED = 130
@@ -36,6 +48,7 @@ cli.command()(report.report)
 cli.command()(models.train)
 cli.command()(models.evaluate)
 cli.command()(models.compare)
+cli.add_typer(users.users, name="users")
 
 
 def _unwind(*signal_and_frame: object) -> None:

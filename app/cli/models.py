@@ -8,8 +8,9 @@ from typer import Option
 
 from app.catalogue import Method
 from app.cli import options as opt
-from app.cli.output import counted, print_json, print_table, progress
+from app.cli.output import counted, print_json, print_table
 from app.errors import Refusal
+from app.progress import progress
 
 States = Annotated[
     str, Option(metavar="N|A-B", help="Sizes to compare by BIC. Context takes the largest up to 4.")

@@ -22,6 +22,7 @@ class Extra(StrEnum):
     tutorial = "tutorial"
     pilot = "pilot"
     unfinished = "unfinished"
+    assisted = "assisted"  # left out only by `reschu users`
 
 
 Db = Annotated[
@@ -49,6 +50,14 @@ ModelFile = Annotated[
         help="A model file, or context (the default), hsmm or boussemart.",
     ),
 ]
+ASSISTANT_HELP = (
+    "expert, planner, state-aware or FILE.py:CLASS, then any of level=manual|consent|exception, "
+    "veto_s=S, misses=P and false_advice=P, all in quotes."
+)
+AssistantName = Annotated[str | None, Option("--assistant", metavar="NAME", help=ASSISTANT_HELP)]
+OperatorName = Annotated[
+    str, Option("--operator", metavar="NAME|FILE", help="expert, planner or a user model.")
+]
 Datasets = Annotated[
     list[str] | None, Option("--dataset", metavar="NAME", help="Use this dataset; repeat to pool.")
 ]
@@ -68,13 +77,18 @@ def setup(
     participant: str | None = None,
     assistant: str | None = None,
 ) -> "Setup":
+    from app.assistance import assistance, tried
     from app.models import load_model
     from app.scenarios import load_scenario
     from app.trial import Setup
 
     scenario = load_scenario(scenario_name, {"duration_s": duration_s} if duration_s else {})
     return Setup(
-        scenario, seed, load_model(model_file), participant and participant.strip(), assistant
+        scenario,
+        seed,
+        load_model(model_file),
+        participant and participant.strip(),
+        tried(assistance(assistant)),
     )
 
 

@@ -2,11 +2,8 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 
 def remark(text: str) -> None:
@@ -33,24 +30,3 @@ def _cell(value: object) -> str:
 
 def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
-
-
-@contextmanager
-def progress(label: str, total: int) -> Iterator[Callable[[float], None]]:
-    """Yield a function that moves the bar on by some steps."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), redirect_stdout=False) as bar:
-        task = bar.add_task(label, total=total)
-        yield lambda steps: bar.advance(task, steps)
-
-
-def tracked(label: str) -> Callable[[Sequence[Item]], Iterator[Item]]:
-    def track(items: Sequence[Item]) -> Iterator[Item]:
-        with progress(label, len(items)) as advance:
-            for item in items:
-                yield item
-                advance(1)
-
-    return track

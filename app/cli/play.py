@@ -2,6 +2,7 @@
 
 import re
 from contextlib import nullcontext
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -74,9 +75,7 @@ def play(
     ] = PlayMode.mission,
     seed: opt.Seed = None,
     duration: opt.Duration = None,
-    assistant: Annotated[
-        str | None, Option(metavar="NAME", help="Show advice from: expert.")
-    ] = None,
+    assistant: opt.AssistantName = None,
     model_file: opt.ModelFile = None,
     inference: Annotated[bool, Option(help="Show the operator-state panel. F2 toggles it.")] = True,
     start: Annotated[bool, Option("--start", help="Skip the ready screen.")] = False,
@@ -104,6 +103,7 @@ def demo(
     scenario_name: opt.ScenarioName = opt.DEFAULT_SCENARIO,
     seed: opt.Seed = None,
     duration: opt.Duration = None,
+    operator: opt.OperatorName = "expert",
     model_file: opt.ModelFile = None,
     speed: Annotated[
         float, Option(min=0.25, max=16, metavar="X", help="Run this much faster.")
@@ -116,9 +116,11 @@ def demo(
 ) -> None:
     """Watch a synthetic operator play, with live inference."""
     from app.ui.panels.base import Presentation
+    from app.user_models import load_player
     from app.words import load_words
 
     setup = opt.setup(scenario_name, duration, seed_or_random(seed), model_file)
+    setup = replace(setup, player=load_player(operator))
     presentation = Presentation(load_words(text), speed=speed)
     with open_window(size, fullscreen, monitor) as window:
         _run(window, "demo", setup, presentation, db)

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from app.cli import options as opt
-from app.cli.output import counted, print_json, tracked
+from app.cli.output import counted, print_json
+from app.progress import tracked
 
 
 def report(

@@ -6,8 +6,9 @@ from typing import Annotated
 from typer import Argument, Exit, Option, confirm
 
 from app.cli import options as opt
-from app.cli.output import counted, print_json, remark, tracked
+from app.cli.output import counted, print_json, remark
 from app.errors import Refusal
+from app.progress import tracked
 
 
 def verify(db: opt.Db = None, as_json: opt.Json = False) -> None:

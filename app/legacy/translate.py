@@ -13,7 +13,7 @@ from app.scenarios import load_scenario
 from sim.core import events as ev
 from sim.core.commands import Edit
 from sim.core.messages import Actor
-from sim.core.scenario import VehicleKind
+from sim.core.scenario import Scenario, VehicleKind
 
 _MISSION_MS = 480_000
 # Scenarios 1 and 2 of the Duke fork have the original's fleets.
@@ -57,6 +57,15 @@ def read_log(path: Path) -> JavaLog:
         events,
         sorted({line.vehicle for line in lines if line.vehicle > 0} - kinds.keys()),
     )
+
+
+@cache
+def playable_scenario(name: str | None) -> Scenario | None:
+    """The replica of the scenario that a log names."""
+    if name is None:
+        return None
+    replica = _FLEETS[int(name.removeprefix("duke-"))]
+    return load_scenario(replica, {"name": name, "duration_s": _MISSION_MS / 1000})
 
 
 @cache

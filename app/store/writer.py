@@ -153,7 +153,7 @@ class Writer:
             "seed": setup.seed,
             "started_utc": self._started.isoformat(timespec="milliseconds"),
             "operator": setup.operator,
-            "assistant": setup.assistant,
+            "assistant": setup.assistant and setup.assistant.label,
             "model": setup.model.name,
             "window_width": width,
             "window_height": height,

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from app import modes
+from app.assistance import assistance
 from app.models import parse_model
 from app.study.protocol import StepType
 from app.study.questionnaire import Item, Questionnaire
@@ -52,7 +53,7 @@ class Plan(Settings):
             step.seed,
             model,
             participant,
-            step.assistant,
+            assistance(step.assistant),
             operator,
             until_score=step.until_score,
             in_study=place,

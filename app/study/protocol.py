@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from app.assistance import AnyLevel, Rate, VetoTime
 from app.seeds import MAX_SEED
 from sim.core.settings import Amount, AnyCase, Count, Label, Settings
 
@@ -15,7 +16,13 @@ PAGES = ("information", "consent", "instructions", "debrief")
 MISSIONS = ("tutorial", "practice", "trial")
 FileName = Annotated[str, Field(min_length=1, max_length=1000)]
 
-_TREATMENT = {"scenario", "settings", "assistant", "model", "show_inference"}
+ASSISTANCE = {
+    "automation": "level",
+    "veto_s": "veto_s",
+    "misses": "misses",
+    "false_advice": "false_advice",
+}
+_TREATMENT = {"scenario", "settings", "assistant", *ASSISTANCE, "model", "show_inference"}
 _KEYS: dict[str, set[str]] = {
     **{page: {"title", "text", "file"} for page in PAGES},
     "tutorial": {"scenario", "settings"},
@@ -36,7 +43,11 @@ class Treatment(Settings):
 
     scenario: FileName | None = None
     settings: dict[str, Any] = Field(default={})  # laid over the scenario
-    assistant: Annotated[Label | None, AnyCase] = None  # "none" takes it away
+    assistant: FileName | None = None  # "none" takes it away
+    automation: AnyLevel | None = None
+    veto_s: VetoTime | None = None
+    misses: Rate | None = None
+    false_advice: Rate | None = None
     model: FileName | None = None
     show_inference: bool | None = None
 

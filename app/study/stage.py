@@ -11,6 +11,7 @@ from app.study.questionnaire import Answer, Item
 from app.trial import Setup, run_headless
 from sim.core.streams import stream
 from sim.operators.expert import Expert
+from sim.operators.follower import Follower, Trust
 
 Query = Literal["similar_id", "changed", "changed_resume", "interrupted", "lsl", "leave"]
 StorePage = Callable[[Mapping[str, Answer], int], None]  # the answers, and the page's time in ms
@@ -38,7 +39,7 @@ class Stage(Protocol):
 
 
 class Rehearsal:
-    """The expert flies, at a pace drawn for each participant. Questionnaires get random answers."""
+    """The expert flies, with a pace and a trust drawn for each participant. Answers are random."""
 
     operator: str | None = "expert"
 
@@ -46,6 +47,7 @@ class Rehearsal:
         self._database, self._participant = database, participant
         pace = stream(0, "operator", participant)
         self._expert = Expert(pace.randint(1000, 4000), pace.randint(8000, 20_000))
+        self._trust = Trust(pace.uniform(0.3, 0.9), reading_ms=500)
 
     def ask(self, query: Query, details: str, options: Sequence[str]) -> str:
         if query == "similar_id":
@@ -75,4 +77,4 @@ class Rehearsal:
 
     def mission(self, step: PlannedStep, setup: Setup) -> None:
         with Writer(self._database, setup) as writer:
-            run_headless(setup, self._expert, writer)
+            run_headless(setup, Follower(self._expert, self._trust, setup.seed), writer)

@@ -9,10 +9,9 @@ from os.path import relpath, sep
 from pathlib import Path
 from typing import Any
 
-from app.catalogue import ASSISTANTS
+from app.assistance import assistance, tried
 from app.errors import Refusal
 from app.files import (
-    did_you_mean,
     find_file,
     keeping_copies,
     overlay,
@@ -26,7 +25,7 @@ from app.scenarios import load_scenario
 from app.study import checks
 from app.study.orders import Condition, Order, conditions, names
 from app.study.plan import Plan, PlannedStep
-from app.study.protocol import MISSIONS, Level, Protocol, Step
+from app.study.protocol import ASSISTANCE, MISSIONS, Level, Protocol, Step
 from app.study.questionnaire import load_questionnaire
 from app.words import load_words
 from sim.core.streams import stream
@@ -43,6 +42,7 @@ class Study:
         self._folder = self.path.parent
         self._models: dict[str, str] = {}
         self._resolved: dict[str, PlannedStep] = {}
+        self._assistant = cache(lambda name: tried(assistance(name, self._folder)))
         self._questionnaire = cache(lambda name: load_questionnaire(name, self._folder))
         with keeping_copies() as copies:
             data = {"name": self.path.resolve().parent.name} | read_toml(self.path)
@@ -116,12 +116,15 @@ class Study:
             chosen = overlay(
                 chosen, treatment.model_dump(include=set(checks.TREATMENT), exclude_none=True)
             )
-        assistant, model = chosen.get("assistant", "none"), chosen.get("model", "default")
+        model = chosen.get("model", "default")
+        if assistant := self._assistant(chosen.get("assistant")):
+            own = {field: chosen[key] for key, field in ASSISTANCE.items() if key in chosen}
+            assistant = assistant.model_copy(update=own)
         if model not in self._models:
             self._models[model] = self._model(model)
         return {
             "scenario": load_scenario(chosen["scenario"], chosen["settings"], self._folder),
-            "assistant": None if assistant == "none" else assistant,
+            "assistant": assistant and str(assistant),
             "model": model,
             "show_inference": chosen["show_inference"],
         }
@@ -136,7 +139,7 @@ class Study:
             "file": lambda name: read_text(self._folder / name),
             "screen_text": lambda name: load_words(self._folder / name),
             "model": self._model,
-            "assistant": _check_assistant,
+            "assistant": self._assistant,
             "scenario": lambda name: load_scenario(name, folder=self._folder),
         }
         problems = []
@@ -183,8 +186,3 @@ class Study:
         with suppress(ValueError):  # on Windows, another drive
             return Path(relpath(path, self._folder.resolve())).as_posix()
         return path.as_posix()
-
-
-def _check_assistant(name: str) -> None:
-    if (name := name.strip().lower()) not in (known := ["none", *ASSISTANTS]):
-        raise Refusal(f'there is none called "{name}"; {did_you_mean(name, known)}')

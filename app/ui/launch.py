@@ -39,6 +39,7 @@ def _run_choice(window: Window, words: Words, launcher: LauncherScreen) -> bool:
     if launcher.mode == "run" or launcher.mode == "pilot":
         launcher.message = _run_study(window, launcher)
         return True
+    from app.assistance import assistance
     from app.models import load_model
     from app.scenarios import load_scenario
     from app.store.database import Database
@@ -48,7 +49,9 @@ def _run_choice(window: Window, words: Words, launcher: LauncherScreen) -> bool:
 
     participant, is_demo = launcher.typed("participant") or None, launcher.mode == "demo"
     scenario = load_scenario(_path(launcher.scenario))
-    setup = Setup(scenario, seed_or_random(None), load_model(), participant, launcher.assistant)
+    setup = Setup(
+        scenario, seed_or_random(None), load_model(), participant, assistance(launcher.assistant)
+    )
     presentation = Presentation(words, launcher.show_inference or is_demo)
     results: list[Played] = []
     path = _path(launcher.typed("database"))

@@ -1,6 +1,6 @@
-"""Plays the expert's advice through the window, with the gestures that a person would use."""
+"""Plays the expert's or planner's advice through the window, with a person's gestures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import product
 
@@ -14,7 +14,7 @@ from sim.core import commands as cmd
 from sim.core.geometry import Point
 from sim.core.scenario import is_on_map
 from sim.core.streams import stream
-from sim.core.view import Search
+from sim.core.view import Search, View
 from sim.operators.expert import expert_advice
 
 _RETRY_MS = 8000  # advice that could not be followed is left alone for this long
@@ -22,7 +22,13 @@ _VEHICLE_GRIPS = sorted(product((0, -9, 9), (0, -11, 11, -22, 22)), key=lambda o
 
 
 class Puppet:
-    def __init__(self, screen: MissionScreen, send: Callable[[Input], None]) -> None:
+    def __init__(
+        self,
+        screen: MissionScreen,
+        send: Callable[[Input], None],
+        advice: Callable[[View], Iterable[cmd.Advice]] = expert_advice,
+    ) -> None:
+        self._advice = advice
         self._screen, self._trial = screen, screen.trial
         self.hand = Hand(screen, send, stream(screen.trial.setup.seed, "operator"))
         self._script = self._play()
@@ -39,7 +45,7 @@ class Puppet:
             view = self._trial.view
             ideas = (
                 a
-                for a in expert_advice(view)
+                for a in self._advice(view)
                 if failed_ms.get(a, -_RETRY_MS) + _RETRY_MS <= view.now_ms
             )
             advice = None if view.search else next(ideas, None)

@@ -22,6 +22,7 @@ _CONSEQUENCES = {ev.GoalSet, ev.RouteThreatened, ev.RouteCleared}
 _UNREAD = {
     ev.RoutePlanned, ev.WaypointReached, ev.HazardPlaced, ev.HazardRemoved, ev.ExposureChanged,
     ev.TargetCreated, ev.TargetRemoved, ev.TargetTurnedRed, ev.SceneShown, ev.SuggestionShown,
+    ev.AdviceWithheld,
 }  # fmt: skip
 
 
@@ -48,6 +49,11 @@ class StepReader:
         if self._situation is None:
             self._situation = self._describe(self._fleet, self._past, 0)
         return self._situation
+
+    @property
+    def vehicles(self) -> list[int]:
+        """Their numbers, by row."""
+        return list(self._rows)
 
     def some_are(self, status: str) -> bool:
         return any(vehicle.status == status for vehicle in self._fleet)

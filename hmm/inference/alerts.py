@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from hmm.alphabet import KINDS, MODES
 from hmm.inference.forecast import Forecast
 from hmm.model import Array
 from hmm.trace import NO_VEHICLE, OPEN_MENU, Step
@@ -51,7 +50,8 @@ class Watch:
             self._bits["fixation"] = 0.0
         if step.assisted or step.row == NO_VEHICLE:
             return []
-        selects, operates = _chances(step, forecast)
+        shares = forecast.by_vehicle(step.before.kinds)[step.row].tolist()
+        selects, operates = sum(shares[:2]), sum(shares[2:])
         at_random, expected = _AIMLESS_SELECTING, selects
         if step.gesture > OPEN_MENU:
             # A button or a drag needs no selection, so going straight to work is no surprise.
@@ -84,17 +84,6 @@ class Watch:
             return []
         self._reported = True
         return [Alert(since_ms + int(limit_s * 1000), sign, limit_s)]
-
-
-def _chances(step: Step, forecast: Forecast) -> tuple[float, float]:
-    """That the step's vehicle would be selected, and that it would be worked on."""
-    if forecast.choices is not None:
-        shares = forecast.choices[step.row].tolist()
-    else:
-        kinds = step.before.kinds
-        of_kind = forecast.symbols[1:].reshape(len(KINDS), len(MODES))[kinds[step.row]]
-        shares = (of_kind / np.count_nonzero(kinds == kinds[step.row])).tolist()
-    return sum(shares[:2]), sum(shares[2:])
 
 
 def trials_needed(false_alarms: float) -> int:

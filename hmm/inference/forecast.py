@@ -2,8 +2,11 @@
 
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
+from hmm.alphabet import KINDS, MODES
 from hmm.inference.waits import Wait
-from hmm.model import Array
+from hmm.model import Array, Symbols
 from hmm.trace import Situation, Step
 
 
@@ -14,6 +17,13 @@ class Forecast(NamedTuple):
     symbols: Array  # (M,)
     wait: Wait | None = None  # its components run over the states, once or several times
     choices: Array | None = None  # (V, gestures), from a model that tells vehicles apart
+
+    def by_vehicle(self, kinds: Symbols) -> Array:
+        """(V, 6), the two ways of selecting first. A model of symbols splits each kind evenly."""
+        if self.choices is not None:
+            return self.choices
+        by_kind = self.symbols[1:].reshape(len(KINDS), len(MODES))
+        return np.asarray(by_kind[kinds] / np.bincount(kinds)[kinds, None])
 
     def states_after(self, silent_s: float) -> Array:
         """Silence is evidence for the states in which actions are slow to come."""

@@ -11,6 +11,8 @@ from sim.core.messages import Actor, Message, from_tagged, to_tagged
 SelectedVia = Literal["tab", "left_click", "right_click"]
 Edit = Literal["place_goal", "drag_goal", "add_waypoint", "drag_waypoint"]
 Ending = Literal["complete", "aborted"]
+# Advice is only shown; or is done on a key press; or is done unless the operator stops it.
+Level = Literal["manual", "consent", "exception"]
 DropCause = Literal["dismissed", "outdated"]
 
 
@@ -131,6 +133,15 @@ class Advice:
 
 
 class Suggest(Command, name="suggest"):
+    advice: Advice
+    level: Level = "consent"
+    acts_ms: int | None = None  # by exception: when it will be carried out
+    is_false: bool = False  # planted by the assistant's unreliability
+
+
+class Withhold(Command, name="withhold"):
+    """An unreliable assistant misses this advice. The operator sees nothing."""
+
     advice: Advice
 
 

@@ -7,7 +7,7 @@ trial simply goes without them.
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from sim.core.commands import Advice, DropCause, Edit, Ending, SelectedVia
+from sim.core.commands import Advice, DropCause, Edit, Ending, Level, SelectedVia
 from sim.core.geometry import Point
 from sim.core.messages import Actor, Message
 from sim.core.route import Route
@@ -19,7 +19,7 @@ Reason = Literal[
     "not_at_target", "no_route", "no_such_waypoint", "off_map", "on_land", "target_reserved",
     "target_finished", "target_grey", "target_red", "target_inland", "no_search", "zoom_busy",
     "zoom_limit", "no_mark", "off_picture", "no_such_suggestion",
-    "frozen", "no_such_question",
+    "frozen", "no_such_question", "suggestion_manual",
 ]  # fmt: skip
 
 
@@ -226,6 +226,14 @@ class SearchAnswered(Event, name="search_answered"):
 
 class SuggestionShown(Event, name="suggestion_shown"):
     number: int
+    vehicle: int
+    advice: Advice
+    level: Level = "consent"
+    acts_ms: int | None = None
+    is_false: bool = False
+
+
+class AdviceWithheld(Event, name="advice_withheld"):
     vehicle: int
     advice: Advice
 

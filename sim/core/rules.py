@@ -50,10 +50,15 @@ def decide(world: World, seed: int, now_ms: int, command: cmd.Command) -> Iterat
             yield ev.SuggestionDropped(number, _advice(view, number).vehicle, cause)
         case _ if view.search:
             raise Refused("map_locked")
-        case cmd.Suggest(advice):
+        case cmd.Suggest(advice, level, acts_ms, is_false):
             yield from _withdraw_suggestion(view)
-            yield ev.SuggestionShown(world.suggestions_shown + 1, advice.vehicle, advice)
+            number = world.suggestions_shown + 1
+            yield ev.SuggestionShown(number, advice.vehicle, advice, level, acts_ms, is_false)
+        case cmd.Withhold(advice):
+            yield ev.AdviceWithheld(advice.vehicle, advice)
         case cmd.AcceptSuggestion(number):
+            if view.suggestion and view.suggestion.level == "manual":
+                raise Refused("suggestion_manual")
             yield ev.SuggestionTaken(number, _advice(view, number).vehicle)
         case cmd.Select(number, via):
             yield ev.VehicleSelected(_vehicle(view, number).number, via)

@@ -14,6 +14,7 @@ from sim.core.view import View
 from sim.core.world import World
 
 _ENGAGEMENT_ENDS = (ev.SearchAnswered, ev.TargetDesignated, ev.TargetAcquired)
+_MOVE_NOTHING = (cmd.Select, cmd.BeginEdit, cmd.Suggest, cmd.DropSuggestion, cmd.AcceptSuggestion)
 
 
 class Simulator:
@@ -62,7 +63,8 @@ class Simulator:
         done = self._carry_out(command, actor)
         if done and shown and isinstance(command, cmd.AcceptSuggestion):
             # Later steps rest on earlier ones, so a refusal ends the suggestion.
-            return all(self._carry_out(step, actor, True) for step in shown.advice.commands)
+            assisted = actor == "operator"
+            return all(self._carry_out(step, actor, assisted) for step in shown.advice.commands)
         return done
 
     def _carry_out(self, command: cmd.Command, actor: Actor, assisted: bool = False) -> bool:
@@ -80,7 +82,8 @@ class Simulator:
                 self._emit(mission.replace_finished(self.world, self.seed, self.now_ms))
             self._emit(mission.assign(self.world, self.seed, self.now_ms, outcome.vehicle))
             self._exposures[outcome.vehicle - 1].next_change_ms = 0  # it may be overdue to fail
-        self._settle()
+        if not isinstance(command, _MOVE_NOTHING):
+            self._settle()
         return True
 
     def _happen(self) -> None:

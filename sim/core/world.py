@@ -108,8 +108,8 @@ class World:
             case ev.SearchAnswered(number, correct):
                 self.search = None
                 self._finish_target(number, scored=correct)
-            case ev.SuggestionShown(number, _, advice):
-                self.suggestion = Suggestion(number, time_ms, advice)
+            case ev.SuggestionShown(number, _, advice, level, acts_ms):
+                self.suggestion = Suggestion(number, time_ms, advice, level, acts_ms)
                 self.suggestions_shown = number
             case ev.SuggestionTaken() | ev.SuggestionDropped():
                 self.suggestion = None

@@ -1,6 +1,6 @@
 """One waypoint that takes a route round the first hazard in its way."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from math import dist
 
@@ -14,8 +14,8 @@ _OFFSETS_CELLS = (4, 9, 16, 26, 40)
 MAX_WAYPOINTS = 8
 
 
-def detours(view: View) -> Iterator[Advice]:
-    for vehicle in view.vehicles.values():
+def detours(view: View, vehicles: Iterable[Vehicle]) -> Iterator[Advice]:
+    for vehicle in vehicles:
         if vehicle.threatened and vehicle.status == "travelling":
             command = _detour(view, vehicle)
             if command:

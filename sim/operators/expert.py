@@ -1,6 +1,6 @@
 """The expert of Pickett, Aha and Trafton (2013), extended to mixed fleets and visual tasks."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from sim.core import commands as cmd
@@ -10,20 +10,26 @@ from sim.operators.detours import detours
 from sim.operators.interfaces import Decision
 
 
-def expert_advice(view: View) -> Iterator[cmd.Advice]:
-    """The paper's three rules in order: engage, reassign greedily, route round hazards."""
+def engagements(view: View) -> Iterator[cmd.Advice]:
     for vehicle in view.vehicles.values():
         if vehicle.status == "waiting":
             rule = "designate" if vehicle.kind == "hale" else "engage"
             yield cmd.Advice(rule, vehicle.number, vehicle.target, (cmd.Engage(vehicle.number),))
+
+
+def expert_advice(view: View) -> Iterator[cmd.Advice]:
+    """The paper's three rules in order: engage, reassign greedily, route round hazards."""
+    yield from engagements(view)
     yield from reassignments(view)
-    yield from detours(view)
+    yield from detours(view, view.vehicles.values())
 
 
 class ExpertAssistant:
     """Suggests whatever the expert would do, whatever state the operator is in."""
 
-    def advise(self, view: View, state: Mapping[str, float]) -> Iterator[cmd.Advice]:
+    reads_state = False  # so nothing need be estimated for it
+
+    def advise(self, view: View, state: object) -> Iterator[cmd.Advice]:
         return expert_advice(view)
 
 

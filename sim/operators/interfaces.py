@@ -10,6 +10,17 @@ from sim.core.view import View
 class Decision(NamedTuple):
     commands: Sequence[Command] = ()
     busy_ms: int = 0  # until the next look; with no commands, 0 waits for the next event
+    patience_ms: int | None = None  # the longest that it waits for one
+    absorbed: bool = False  # the next look goes on with this work, and misses any advice
+
+
+class OperatorState(NamedTuple):
+    """What the operator model says just now."""
+
+    probabilities: Mapping[str, float]  # of each state, by name
+    attention: Mapping[int, float]  # the chance that the next action is on each vehicle
+    silent_s: float  # since the last command
+    lateness: float | None  # the chance of having acted by now; None if the model has no timing
 
 
 class Operator(Protocol):
@@ -18,5 +29,5 @@ class Operator(Protocol):
 
 
 class Assistant(Protocol):
-    def advise(self, view: View, state: Mapping[str, float]) -> Iterable[Advice]:
-        """Yield what is worth doing, best first. `state` is each operator state's probability."""
+    def advise(self, view: View, state: OperatorState) -> Iterable[Advice]:
+        """Yield what is worth doing, best first. One instance serves one trial."""

@@ -1,13 +1,12 @@
 """An assistant that plans for the whole fleet, and speaks only when a command is worth giving."""
 
 from collections.abc import Iterator
-from itertools import islice
 from math import inf
 
 from sim.core.commands import AddWaypoint, Advice
 from sim.core.scenario import Scenario
 from sim.core.view import View
-from sim.operators.expert import expert_advice
+from sim.operators.expert import engagements
 from sim.operators.matching import Change, Matching
 from sim.operators.routing import Navigator
 
@@ -19,6 +18,8 @@ _SEARCH_S = 30.0  # further notice where a visual task may lock the map meanwhil
 class PlannerAssistant:
     """Serves one trial. It remembers what it advised, but never assumes that this was followed."""
 
+    reads_state = False
+
     def __init__(self) -> None:
         self._navigator = Navigator()
         self._changes: list[Change] = []
@@ -27,9 +28,7 @@ class PlannerAssistant:
     def advise(self, view: View, state: object = None) -> Iterator[Advice]:
         """Best first, whatever state the operator is in."""
         searches = []
-        # The expert's advice opens with an engagement for each vehicle that waits.
-        waiting = sum(vehicle.status == "waiting" for vehicle in view.vehicles.values())
-        for advice in islice(expert_advice(view), waiting):
+        for advice in engagements(view):
             if advice.rule == "engage" and view.scenario.engagement == "visual":
                 searches.append(advice)
             else:

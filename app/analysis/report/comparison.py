@@ -1,6 +1,6 @@
 """The report of `reschu compare`: the paper's figures 4 to 7 and table 2, on the user's data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import cos, hypot, sin, tau
 from pathlib import Path
 from textwrap import wrap
@@ -10,7 +10,7 @@ import numpy as np
 
 from app.analysis.claims import BY_BIC, PAPERS_LEARNERS
 from app.analysis.comparing import Comparison
-from app.analysis.report.measure_chart import ticks_for
+from app.analysis.report.line_chart import line_chart
 from app.analysis.report.page import write_page
 from hmm.alphabet import SYMBOLS
 from hmm.inference.context import Context
@@ -50,30 +50,9 @@ def write_comparison(comparison: Comparison, split: str, path: Path) -> None:
         split=split,
         symbols=SYMBOLS,
         models=models,
-        bic_chart=_line_chart({"BIC": list(comparison.figures["bic"].items())}),
-        iteration_chart=_line_chart(curves),
+        bic_chart=line_chart({"BIC": list(comparison.figures["bic"].items())}),
+        iteration_chart=line_chart(curves),
     )
-
-
-def _line_chart(series: Mapping[str, Sequence[tuple[float, float]]]) -> dict[str, Any]:
-    xs, ys = (
-        ticks_for(min(values), max(values))
-        for values in zip(*(p for line in series.values() for p in line), strict=True)
-    )
-
-    def at(x: float, y: float) -> tuple[float, float]:
-        return round(60 + 440 * (x - xs[0]) / (xs[-1] - xs[0]), 1), round(
-            230 - 220 * (y - ys[0]) / (ys[-1] - ys[0]), 1
-        )
-
-    return {
-        "xs": [(at(x, ys[0])[0], f"{x:g}") for x in xs],
-        "ys": [(at(xs[0], y)[1], f"{y:g}") for y in ys],
-        "lines": {
-            name: " ".join("{},{}".format(*at(*point)) for point in line)
-            for name, line in series.items()
-        },
-    }
 
 
 def _diagram(model: Hmm, names: Sequence[str]) -> dict[str, Any]:

@@ -58,6 +58,14 @@ class MapGestures:
                 # A vehicle that stops at a bare goal can still be given another.
                 if target or gesture.edit not in ("place_goal", "drag_goal"):
                     self.cancel()
+            # An assistant that acts by exception can do these in the midst of a gesture.
+            case (
+                ev.SearchStarted()
+                | ev.TargetDesignated(gesture.vehicle)
+                | ev.TargetAcquired(gesture.vehicle)
+                | ev.GoalSet(gesture.vehicle)
+            ):
+                self.cancel()
             case ev.VehicleDisabled(gesture.vehicle):
                 self.cancel()
             case ev.WaypointReached(gesture.vehicle):

@@ -17,6 +17,7 @@ from sim.core.view import View
 _WARNING_STRIP = FRect(MAP_AREA.left, MAP_AREA.bottom - 35, MAP_AREA.width, 35)
 _DISMISS = FRect(STATUS_STRIP.right - 111, STATUS_STRIP.top + 3, 108, STATUS_STRIP.height - 6)
 _ACCEPT = FRect(_DISMISS.left - 132, _DISMISS.top, 128, _DISMISS.height)
+_RULES = ("engage", "designate", "assign", "reassign", "swap", "detour")
 _WARNING_MS, _RESERVED_WARNING_MS = 5000, 10_000
 
 
@@ -54,9 +55,15 @@ class MapStatus:
         def dismiss() -> None:
             self._desk.trial.submit(cmd.DropSuggestion(number, "dismissed"))
 
+        if view.suggestion.level == "manual":
+            return [Button("dismiss", _DISMISS, words("advice.dismiss"), dismiss, keys=("x",))]
+        yes, no = words("advice.accept"), words("advice.dismiss")
+        if acts_ms := view.suggestion.acts_ms:
+            seconds = max(0, ceil((acts_ms - view.now_ms) / 1000))
+            yes, no = words("advice.acting_in", seconds=seconds), words("advice.veto")
         return [
-            Button("accept", _ACCEPT, words("advice.accept"), accept, look="main", keys=("space",)),
-            Button("dismiss", _DISMISS, words("advice.dismiss"), dismiss, keys=("x",)),
+            Button("accept", _ACCEPT, yes, accept, look="main", keys=("space",)),
+            Button("dismiss", _DISMISS, no, dismiss, keys=("x",)),
         ]
 
     def draw(self, view: View) -> None:
@@ -78,7 +85,9 @@ class MapStatus:
             painter.text(hint, line, 15, theme.WHITE)
         elif view.suggestion:
             advice = view.suggestion.advice
-            reason = words(f"advice.{advice.rule}", vehicle=advice.vehicle, target=advice.target)
+            reason = advice.rule  # a user's own assistant can give its reason in words
+            if reason in _RULES:
+                reason = words(f"advice.{reason}", vehicle=advice.vehicle, target=advice.target)
             if painter.text_width(reason, 12, bold=True) <= line.width:
                 painter.text(reason, line, 15, theme.ADVICE, bold=True)
             else:  # a long translation takes two lines

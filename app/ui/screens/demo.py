@@ -3,14 +3,24 @@
 from pygame import FRect
 
 from app.ui import symbols
+from app.ui.hand import Hand
 from app.ui.inputs import Input
 from app.ui.puppet import Puppet
 from app.ui.screens.mission import MissionScreen
+from app.ui.stand_in import StandIn
+from app.user_models import UserModel, advice_of, operator_for
+from sim.core.streams import stream
 
 
 class DemoScreen(MissionScreen):
     def set_up(self) -> None:
-        self._puppet = Puppet(self, super().handle)
+        player, seed = self.trial.setup.player or "expert", self.trial.setup.seed
+        self._puppet: Puppet | StandIn
+        if isinstance(player, UserModel):
+            hand = Hand(self, super().handle, stream(seed, "operator"))
+            self._puppet = StandIn(self, hand, operator_for(player, seed))
+        else:
+            self._puppet = Puppet(self, super().handle, advice_of(player))
 
     def handle(self, given: Input) -> None:
         """The real mouse works only the dialogs, so an onlooker cannot mix into the trace."""

@@ -1,0 +1,35 @@
+"""The report of `reschu users sweep`: figure 2 of Pickett, Aha and Trafton (2013)."""
+
+from pathlib import Path
+from typing import Any
+
+from app.analysis.report.line_chart import line_chart
+from app.analysis.report.page import write_page
+
+
+def nearest_half(summary: dict[str, Any]) -> dict[str, Any]:
+    """The figures at the value of p by which assistants are ranked."""
+    at_p: dict[str, Any] = min(summary["by_p"], key=lambda at: (abs(at["p"] - 0.5), -at["p"]))
+    return at_p
+
+
+def write_sweep(result: dict[str, Any], path: Path) -> None:
+    summaries = result["assistants"]
+    scores = [score for own in summaries for model in own["by_model"] for score in model]
+    charts = []
+    for own in summaries:
+        levels, ends = zip(*((at["p"], at["score"]) for at in own["by_p"]), strict=True)
+        mean, low, high = ([*zip(levels, line, strict=True)] for line in zip(*ends, strict=True))
+        charts.append(
+            line_chart(
+                {"mean": mean},
+                faint=[list(zip(levels, model, strict=True)) for model in own["by_model"]],
+                band=[] if low[0][1] is None else low + high[::-1],
+                reach=[(0, min(scores)), (1, max(scores))],  # the same axes for every assistant
+            )
+        )
+    ranked = sorted(
+        ((own["assistant"], nearest_half(own)) for own in summaries),
+        key=lambda r: -r[1]["score"][0],
+    )
+    write_page("sweep.html", path, **result, charts=charts, ranked=ranked)

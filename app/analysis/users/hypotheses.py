@@ -1,0 +1,131 @@
+"""Sums a sweep up, and judges the four hypotheses of Pickett, Aha and Trafton (2013)."""
+
+from collections.abc import Sequence
+from math import sqrt
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.special import stdtrit
+
+from app.analysis.users.traces import UserTrace, by_person
+from app.user_models import UserModel
+from hmm.model import Array
+
+Interval = list[float | None]  # a mean, and the ends of its 95 % interval
+
+HYPOTHESES = (
+    "1. More use of the assistant improves performance.",
+    "2. It helps the models of weaker users more.",
+    "3. The classifier names users better than chance.",
+    "4. User models pass the Turing test more often than a random one.",
+)
+_AVERAGED = ("damage", "commands", "suggestions")
+
+
+def interval(values: Array) -> Interval:
+    mean = float(np.mean(values))
+    if len(values) < 2:
+        return [mean, None, None]
+    reach = float(stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / sqrt(len(values)))
+    return [mean, mean - reach, mean + reach]
+
+
+def _across_both(cells: Array) -> Interval:
+    """Of (models, seeds). Both are samples, so the wider of their two intervals counts."""
+    candidates = interval(cells.mean(axis=1)), interval(cells.mean(axis=0))
+    return max(candidates, key=lambda ends: (ends[2] or 0) - (ends[1] or 0))
+
+
+def _verdict(
+    hypothesis: int, ends: Interval | None, evidence: str, digits: int = 2
+) -> dict[str, Any]:
+    """It holds if the interval lies above zero."""
+    mean, low, high = ends or (None, None, None)
+    if mean is None:
+        verdict = "not tested"
+    elif low is None or high is None:
+        verdict, evidence = (
+            "undecided",
+            evidence.format(f"{mean:.{digits}f}", "too few for an interval"),
+        )
+    else:
+        verdict = "holds" if low > 0 else "does not hold" if high <= 0 else "undecided"
+        evidence = evidence.format(f"{mean:.{digits}f}", f"{low:.{digits}f} to {high:.{digits}f}")
+    return {"hypothesis": HYPOTHESES[hypothesis - 1], "verdict": verdict, "evidence": evidence}
+
+
+def summarise(rows: pl.DataFrame) -> list[dict[str, Any]]:
+    """One entry for each assistant."""
+    summaries = []
+    for (assistant,), own in rows.group_by("assistant", maintain_order=True):
+        own = own.sort("participant", "kind", "p", "seed")
+        levels = own["p"].unique().sort().to_numpy()
+        scores = own["score"].to_numpy().reshape(-1, len(levels), own["seed"].n_unique())
+        means = own.group_by("p").agg(pl.col(*_AVERAGED).mean()).sort("p").to_dicts()
+        for index, at_p in enumerate(means):
+            at_p["score"] = _across_both(scores[:, index])
+            at_p["gain"] = _across_both(scores[:, index] - scores[:, 0])
+        faults = own["fault"].drop_nulls()
+        summaries.append(
+            {
+                "assistant": assistant,
+                "by_p": means,
+                "by_model": scores.mean(axis=2).tolist(),
+                "faults": len(faults),
+                "first_fault": faults[0] if len(faults) else None,
+                "hypotheses": [_use_helps(levels, scores), _helps_the_weak(scores)],
+            }
+        )
+    return summaries
+
+
+def _use_helps(levels: Array, scores: Array) -> dict[str, Any]:
+    if len(levels) < 2:
+        return _verdict(1, None, "It takes two values of p.")
+    centred = levels - levels.mean()
+    slopes = np.einsum("mps,p->ms", scores, centred / (centred @ centred))
+    return _verdict(1, _across_both(slopes), "The score rises by {} per unit of p ({}).")
+
+
+def _helps_the_weak(scores: Array) -> dict[str, Any]:
+    """Weakness and gain come from different seeds; otherwise luck alone would tie them together."""
+    if min(scores.shape[1:]) < 2 or len(scores) < 4:
+        return _verdict(2, None, "It takes four models, two values of p and two trials.")
+    weakness = -scores[:, 0, ::2].mean(axis=1)
+    gain = (scores[:, 1:, 1::2].mean(axis=1) - scores[:, 0, 1::2]).mean(axis=1)
+    if not (weakness.std() and gain.std()):
+        return _verdict(2, None, "The models' scores or gains do not differ.")
+    fisher = np.arctanh(np.clip(np.corrcoef(weakness, gain)[0, 1], -0.9999, 0.9999))
+    ends = np.tanh(fisher + np.array([0, -1.96, 1.96]) / sqrt(len(scores) - 3)).tolist()
+    return _verdict(2, ends, "Gain and a low unassisted score correlate at {} ({}).")
+
+
+def about_the_models(
+    traces: Sequence[UserTrace], models: Sequence[UserModel], show: bool = False
+) -> list[dict[str, Any]]:
+    """Hypotheses 3 and 4, which need the trials of the people who were modelled."""
+    people = {person: own for person, own in by_person(traces).items() if len(own) > 1}
+    models = [model for model in models if model.participant in people]
+    if len(modelled := {model.participant for model in models}) < 2:
+        why = "It takes the trials of two of these people; name their database with --db."
+        return [_verdict(3, None, why), _verdict(4, None, why)]
+    from app.analysis.users.turing import RANDOM, rates_by_person  # scikit-learn is slow to load
+
+    rates = rates_by_person([t for t in traces if t.person in modelled], models, show)
+    chance, named, random = 1 / len(modelled), rates.pop("classifier"), rates.pop(RANDOM)
+    passed = np.nanmean(list(rates.values()), axis=0)
+    return [
+        _verdict(
+            3,
+            interval(100 * (named - chance)),
+            f"It names {named.mean():.0%} against {chance:.0%}: {{}} points more ({{}}).",
+            digits=0,
+        ),
+        _verdict(
+            4,
+            interval(100 * (passed - random)),
+            f"They pass {passed.mean():.0%} against {random.mean():.0%}: {{}} points more ({{}}).",
+            digits=0,
+        ),
+    ]

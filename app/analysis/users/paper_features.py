@@ -1,0 +1,80 @@
+"""The 36 features of Pickett, Aha and Trafton (2013), table 2."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations, pairwise, product
+from math import dist, nan
+from statistics import fmean
+
+from sim.core import events as ev
+from sim.core.geometry import Point
+from sim.core.route import Route, position
+
+_ENGAGE = "engage target"
+_ACTIONS: dict[type, str] = {
+    ev.GoalSet: "change goal", ev.WaypointAdded: "add WP", ev.WaypointMoved: "change WP",
+    ev.WaypointDeleted: "delete WP", ev.SearchStarted: _ENGAGE, ev.TargetDesignated: _ENGAGE,
+    ev.TargetAcquired: _ENGAGE,
+}  # fmt: skip
+_NAMES = tuple(dict.fromkeys(_ACTIONS.values()))
+_SAMPLE_MS = 10_000
+
+HAZARD_DISTANCE = "average distance to hazard before action"
+SPREAD, IDLE = "average distance between UAVs", "average UAV idle time"
+GOAL_CHANGES = "tally: change goal"
+NEED_POSITIONS = (HAZARD_DISTANCE, SPREAD)
+
+
+def paper_features(events: Sequence[ev.TimedEvent]) -> dict[str, float]:
+    """An average of nothing is NaN. Distances are in cells, and times in seconds."""
+    done: list[tuple[int, str]] = []
+    routes: dict[int, Route] = {}
+    threats: dict[int, tuple[int, Point]] = {}
+    arrived_ms: dict[int, int] = {}
+    distances, fix_s, idle_s, spreads = [], [], [], []
+    score = sampled_ms = 0
+    for time_ms, actor, event, _ in events:
+        while len(routes) > 1 and sampled_ms < time_ms:
+            places = [position(route, sampled_ms) for route in routes.values()]
+            spreads.append(fmean(dist(a, b) for a, b in combinations(places, 2)))
+            sampled_ms += _SAMPLE_MS
+        vehicle = getattr(event, "vehicle", 0)
+        action = _ACTIONS.get(type(event))
+        if action == _ENGAGE and vehicle in arrived_ms:
+            idle_s.append((time_ms - arrived_ms.pop(vehicle)) / 1000)
+        if action and actor == "operator":
+            done.append((time_ms, action))
+            if action != _ENGAGE and vehicle in threats:
+                since_ms, hazard = threats.pop(vehicle)
+                fix_s.append((time_ms - since_ms) / 1000)
+                if vehicle in routes:
+                    distances.append(dist(position(routes[vehicle], time_ms), hazard))
+        match event:
+            case ev.RoutePlanned(_, route):
+                routes[vehicle] = route
+            case ev.RouteThreatened(_, hazard):
+                threats[vehicle] = time_ms, hazard
+            case ev.RouteCleared():
+                threats.pop(vehicle, None)
+            case ev.VehicleArrived(_, str()):
+                arrived_ms[vehicle] = time_ms
+            case ev.SearchAnswered(correct=True) | ev.TargetAcquired():
+                score += 1
+
+    tallies = Counter(action for _, action in done)
+    bigrams = Counter(pairwise(action for _, action in done))
+    seconds = -(-events[-1].time_ms // 1000) if events else 0
+    return {
+        **{f"tally: {name}": tallies[name] for name in _NAMES},
+        "tally: NOP": seconds - len({time_ms // 1000 for time_ms, _ in done}),
+        **{f"bigram tally: {a}→{b}": bigrams[a, b] for a, b in product(_NAMES, repeat=2)},
+        HAZARD_DISTANCE: _average(distances),
+        SPREAD: _average(spreads),
+        IDLE: _average(idle_s),
+        "actions per score": len(done) / score if score else nan,
+        "average time between hazard cross and action to fix": _average(fix_s),
+    }
+
+
+def _average(values: list[float]) -> float:
+    return fmean(values) if values else nan

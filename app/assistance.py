@@ -1,0 +1,91 @@
+"""An assistant as people name it: `planner`, or `mine.py:Mine level=exception misses=0.2`."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from app.catalogue import ASSISTANTS
+from app.errors import Refusal
+from app.files import did_you_mean, validate
+from sim.core.commands import Level
+from sim.core.settings import Numeric, Settings
+
+_SETTING = re.compile(r"[\s,;]+([A-Za-z_-]+)\s*=\s*((?:by[ _-])?[^\s,;=]+)$", re.IGNORECASE)
+_IMPORT_PATH = re.compile(r".+:[^\W\d]\w*")
+
+Rate = Annotated[float, Field(ge=0, le=1), Numeric]
+VetoTime = Annotated[float, Field(ge=0.5, le=120), Numeric]
+AnyLevel = Annotated[
+    Level, BeforeValidator(lambda word: re.sub("^by[ _-]", "", str(word).strip().lower()))
+]
+
+
+class Assistance(Settings):
+    name: str  # a bundled one, or a module or file and a class in it
+    level: AnyLevel = "consent"
+    misses: Rate = 0.0
+    false_advice: Rate = 0.0
+    veto_s: VetoTime = 5.0
+
+    @classmethod
+    def parse(cls, text: str) -> "Assistance":
+        if len(text) > 1000:
+            raise Refusal("assistant: its name is longer than 1,000 characters")
+        name, settings = text.strip(), dict[str, str]()
+        while found := _SETTING.search(name):
+            settings.setdefault(found[1].lower().replace("-", "_"), found[2])
+            name = name[: found.start()]
+        if name.lower() in ASSISTANTS:
+            name = name.lower()
+        elif not _IMPORT_PATH.fullmatch(name):
+            hint = did_you_mean(name.lower(), [*ASSISTANTS, "FILE.py:CLASS"])
+            raise Refusal(f'there is no assistant called "{name}"; {hint}')
+        return validate(cls, settings | {"name": name}, f'assistant "{name}"')
+
+    @property
+    def file(self) -> Path | None:
+        """The source of a user's own class, unless it is installed."""
+        module = self.name.rpartition(":")[0]
+        if module.lower().endswith(".py"):
+            return Path(module)
+        return path if (path := Path(f"{module.replace('.', '/')}.py")).is_file() else None
+
+    def seen_from(self, folder: Path) -> "Assistance":
+        """With its file's full path, so that other processes and later sessions find it."""
+        module, _, class_name = self.name.rpartition(":")
+        file = folder / (module if module.lower().endswith(".py") else f"{module}.py").replace(
+            "\\", "/"
+        )
+        if not module or not (file.is_file() or module.lower().endswith(".py")):
+            return self
+        return self.model_copy(update={"name": f"{file.resolve()}:{class_name}"})
+
+    def __str__(self) -> str:
+        return self._with_settings(self.name)
+
+    @property
+    def label(self) -> str:
+        """For tables, where a folder's name would be noise and might name a person."""
+        return self._with_settings(re.split(r"[/\\]", self.name)[-1])
+
+    def _with_settings(self, name: str) -> str:
+        changed = self.model_dump(exclude={"name"}, exclude_defaults=True)
+        return " ".join([name, *(f"{key}={value}" for key, value in changed.items())])
+
+
+def assistance(text: str | None, folder: Path = Path()) -> Assistance | None:
+    """The assistant that a command or a study names, if it names one."""
+    if text is None or text.strip().lower() == "none":
+        return None
+    return Assistance.parse(text).seen_from(folder)
+
+
+def tried(named: Assistance | None) -> Assistance | None:
+    """Start a user's own class once, so that a fault shows before anything depends on it."""
+    if named and named.name not in ASSISTANTS:
+        from app.own_assistant import OwnAssistant
+
+        OwnAssistant.for_trial(named, None)
+    return named

@@ -1,0 +1,325 @@
+"""Pickett's method: tell users apart, model them, and test assistants on the models."""
+
+import re
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option, Typer
+
+from app.cli import options as opt
+from app.cli.output import counted, print_json, print_table, remark
+from app.errors import Refusal
+from app.seeds import MAX_SEED
+
+if TYPE_CHECKING:
+    from app.analysis.users.traces import UserTrace
+
+users = Typer(help="Learn a model of each user, and test assistants on them.", no_args_is_help=True)
+
+Panels = Annotated[
+    int, Option(min=0, max=1000, metavar="N", help="Also average over N random panels of 8 people.")
+]
+Seed = Annotated[int, Option(min=0, max=MAX_SEED, metavar="N", help="For all that is random.")]
+Trials = Annotated[int, Option(min=1, max=100_000, metavar="N", help="For each model.")]
+_WEIGHTS_SHOWN, _MATRIX_PEOPLE = 8, 40
+
+
+@users.command()
+def identify(
+    db: opt.Db = None,
+    panels: Panels = 0,
+    shuffle: Annotated[
+        bool, Option("--shuffle", help="Mix the participants up; accuracy should fall to chance.")
+    ] = False,
+    seed: Seed = 0,
+    datasets: opt.Datasets = None,
+    pool: opt.Pool = False,
+    include: opt.Include = None,
+    as_json: opt.Json = False,
+) -> None:
+    """Name the participant behind each trial, from the other trials."""
+    traces = _traces(db, datasets, pool, include)
+
+    from app.analysis.users import identify as method
+
+    result = method.identify(traces, panels, seed, shuffle, show=True)
+    if as_json:
+        print_json(result)
+        return
+    people = result["participants"]
+    for features, title in (("paper", "The paper's features"), ("ours", "Our features")):
+        own = result[features]
+        print(f"{title}: {own['accuracy']:.1%} of {result['trials']} trials named rightly")
+        if panels:
+            print(f"In {counted(panels, 'panel')} of 8: {own['panel_accuracy']:.1%}")
+        print()
+        rows = ((n, f"{a:.1%}", own["chosen"].get(n, 0)) for n, a in own["by_classifier"].items())
+        print_table(["classifier", "alone", "chosen in folds"], rows)
+        weights = list(own["relief"].items())[:_WEIGHTS_SHOWN]
+        print()
+        print_table(["feature", "RELIEF weight"], ((name, f"{w:.3f}") for name, w in weights))
+        if len(people) <= _MATRIX_PEOPLE:
+            print()
+            matrix = zip(people, own["confusion"], strict=True)
+            print_table(
+                ["is \\ named", *people], ([p, *(n or "." for n in row)] for p, row in matrix)
+            )
+        print()
+    print(f"Chance is {result['chance']:.1%}. Each trial is left out in turn; --json has more.")
+    if result["dropped_features"]:
+        print(
+            f"Dropped, since Java logs have no positions: {'; '.join(result['dropped_features'])}"
+        )
+    if result["with_one_trial"]:
+        print(f"Left out, with only one trial: {', '.join(result['with_one_trial'])}")
+
+
+@users.command()
+def fit(
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the models.")] = Path("users"),
+    db: opt.Db = None,
+    kind: Annotated[
+        Literal["rich", "paper"],
+        Option(help="Timing and habits, or the paper's three constraints."),
+    ] = "rich",
+    seed: Seed = 0,
+    datasets: opt.Datasets = None,
+    pool: opt.Pool = False,
+    include: opt.Include = None,
+    force: opt.Force = False,
+    as_json: opt.Json = False,
+) -> None:
+    """Fit a model to each participant, and report how well it matches."""
+    traces = _traces(db, datasets, pool, include)
+
+    import polars as pl
+
+    from app.analysis.export import write_csv
+    from app.analysis.users.matching import by_feature, fit_all
+    from app.files import check_free, writing
+    from app.user_models import save_user_model
+
+    files = _file_names(list(dict.fromkeys(trace.person for trace in traces)), kind, out)
+    table = out / f"match-{kind}.csv"
+    for path in (*files, table):
+        check_free(path, force)
+    models, rows = fit_all(traces, kind, seed, show=True)
+    for model, path in zip(models, files, strict=True):
+        save_user_model(model, path)
+    with writing(table) as partial:
+        write_csv(pl.LazyFrame(rows, infer_schema_length=None), partial)
+    match = by_feature(rows)
+    if as_json:
+        print_json({"out": out, "kind": kind, "models": files, "match": match})
+        return
+    print_table(
+        ["feature", "fitted to", "people", "models", "correlation over people"],
+        (
+            (
+                row["feature"],
+                "yes" if row["fitted"] else "no",
+                *map(_rounded, list(row.values())[2:]),
+            )
+            for row in match
+        ),
+    )
+    print(f"\n{counted(len(models), f'{kind} model')} in {out}; {table.name} has each one's match.")
+
+
+@users.command()
+def turing(
+    models: Annotated[
+        list[Path] | None, Argument(help="Test these files or folders, in place of fitting anew.")
+    ] = None,
+    db: opt.Db = None,
+    trials: Trials = 10,
+    panels: Panels = 0,
+    seed: Seed = 0,
+    datasets: opt.Datasets = None,
+    pool: opt.Pool = False,
+    include: opt.Include = None,
+    as_json: opt.Json = False,
+) -> None:
+    """Ask a classifier of people whose the models' trials are."""
+    from app.user_models import load_user_models
+
+    given = load_user_models(models or ())
+    traces = _traces(db, datasets, pool, include)
+
+    from app.analysis.users import turing as method
+
+    result = method.turing(traces, trials, panels, seed, given, show=True)
+    if as_json:
+        print_json(result)
+        return
+    for scope, title in (("everyone", f"All {result['participants']}"), ("panels", "Panels of 8")):
+        if rates := result.get(scope):
+            columns = [(f, way) for f in ("ours", "paper") for way in rates[f]]
+            heads = [f"{_JUDGES[f]}{', stricter' * (way == 'stricter')}" for f, way in columns]
+            print(f"{title}, where chance is {rates['chance']:.1%}. Named as their person:")
+            print_table(
+                ["trials by", *heads],
+                (
+                    (_PLAYERS[name], *(_percent(rates[f][way].get(name)) for f, way in columns))
+                    for name in rates["ours"]["papers_way"]
+                ),
+            )
+            print()
+    print("Told apart from people, where 50% is perfect mimicry:")
+    apart = result["told_from_people"].items()
+    rows = ((_PLAYERS[kind], *map(_percent, own.values())) for kind, own in apart)
+    print_table(["trials by", *_JUDGES.values()], rows)
+    if not given:
+        print("\nStricter: the model and the judge each saw another half of the person's trials.")
+
+
+_JUDGES = {"ours": "our features", "paper": "paper's features"}
+_PLAYERS = {
+    "classifier": "the people, left out in turn",
+    "rich": "rich models",
+    "paper": "the paper's models",
+    "random": "random models",
+}
+
+
+@users.command()
+def sweep(
+    models: Annotated[
+        list[Path] | None, Argument(help="Files or folders; by default, users.")
+    ] = None,
+    out: Annotated[Path, Option(metavar="DIR", help="For the table and report.")] = Path("sweep"),
+    assistants: Annotated[
+        list[str] | None,
+        Option("--assistant", metavar="NAME", help=f"{opt.ASSISTANT_HELP} Repeat to compare."),
+    ] = None,
+    p: Annotated[
+        str | None,
+        Option("--p", metavar="P,P,...", help="Acceptances; 0 to 1 in tenths unless given."),
+    ] = None,
+    trials: Trials = 10,
+    seed: Annotated[int, Option(min=0, max=MAX_SEED, metavar="N", help="The first world.")] = 1,
+    scenario_name: opt.ScenarioName = "pickett",
+    duration: opt.Duration = None,
+    reading: Annotated[
+        float, Option(min=0, max=60, metavar="S", help="Time to read a suggestion that it follows.")
+    ] = 0,
+    model_file: opt.ModelFile = None,
+    dask: Annotated[
+        str | None, Option(metavar="ADDRESS", help='A Dask scheduler to run on, or "local".')
+    ] = None,
+    db: Annotated[
+        Path | None,
+        Option("--db", metavar="FILE", help="The people's trials, for hypotheses 3 and 4."),
+    ] = None,
+    datasets: opt.Datasets = None,
+    pool: opt.Pool = False,
+    include: opt.Include = None,
+    force: opt.Force = False,
+    as_json: opt.Json = False,
+) -> None:
+    """Play user models × assistants × acceptances × seeds. Run it again to resume."""
+    from app.analysis.export import write_csv
+    from app.analysis.report.sweep import nearest_half, write_sweep
+    from app.analysis.users import hypotheses
+    from app.analysis.users import sweep as method
+    from app.files import check_free, writing
+
+    table, report, journal = out / "sweep.csv", out / "sweep.html", out / "unfinished.jsonl"
+    for path in (table, report):
+        check_free(path, force or journal.exists())
+    design = method.design(
+        models or [Path("users")], assistants or ["expert"], _acceptances(p), trials, seed,
+        scenario_name, duration, model_file, reading,
+    )  # fmt: skip
+    traces = _traces(db, datasets, pool, include) if db else []
+    out.mkdir(parents=True, exist_ok=True)
+    rows, resumed = method.sweep(design, journal, dask, show=True)
+    result: dict[str, Any] = {
+        "scenario": design.scenario.name,
+        "trials": design.trials,
+        "resumed": resumed,
+        "models": len(design.models),
+        "seeds": list(design.seeds),
+        "reading_s": reading,
+        "assistants": hypotheses.summarise(rows),
+        "hypotheses": hypotheses.about_the_models(traces, design.models, show=True),
+    }
+    with writing(table) as partial:
+        write_csv(rows.lazy(), partial)
+    write_sweep(result, report)
+    journal.unlink()
+    _print_sweep(
+        result, [nearest_half(own) for own in result["assistants"]], as_json, table, report
+    )
+
+
+def _print_sweep(
+    result: dict[str, Any], halfway: list[dict[str, Any]], as_json: bool, table: Path, report: Path
+) -> None:
+    for own in (own for own in result["assistants"] if own["faults"]):
+        remark(
+            f"{own['assistant']} failed in {counted(own['faults'], 'trial')}:\n{own['first_fault']}"
+        )
+    if as_json:
+        print_json({"table": table, "report": report, **result})
+        return
+    print(f"At p = {halfway[0]['p']:g}:")
+    print_table(
+        ["assistant", "score", "gain", "damage", "suggestions", "hypothesis 1", "hypothesis 2"],
+        (
+            (
+                own["assistant"],
+                at["score"][0],
+                at["gain"][0],
+                at["damage"],
+                at["suggestions"],
+                *(row["verdict"] for row in own["hypotheses"]),
+            )
+            for own, at in zip(result["assistants"], halfway, strict=True)
+        ),
+    )
+    for row in result["hypotheses"]:
+        print("\n{hypothesis}\n   {verdict}: {evidence}".format(**row))
+    resumed = f", {result['resumed']:,} of them resumed" * bool(result["resumed"])
+    print(f"\n{counted(result['trials'], 'synthetic trial')}{resumed}: see {table} and {report}")
+
+
+def _acceptances(text: str | None) -> list[float] | None:
+    try:
+        return (
+            None if text is None else [float(part) for part in re.split(r"[,;\s]+", text.strip())]
+        )
+    except ValueError as error:
+        raise Refusal(f'--p: "{text}" should be numbers such as 0,0.5,1') from error
+
+
+def _traces(
+    db: Path | None, datasets: list[str] | None, pool: bool, include: list[opt.Extra] | None
+) -> "list[UserTrace]":
+    from app.analysis.users.traces import read_traces
+
+    path = opt.database_path(db)
+    traces, chosen = read_traces(path, datasets or (), pool, include or ())
+    left_out = f"; left out {chosen.account()}" if chosen.left_out else ""
+    remark(f"Using {counted(len(traces), 'trial')} from {path}{left_out}")
+    return traces
+
+
+def _file_names(people: list[str], kind: str, folder: Path) -> list[Path]:
+    """Where an ID is no safe name on every system, a checksum tells it apart."""
+    folded = [person.casefold() for person in people]
+    stems = []
+    for person in people:
+        safe = re.sub(r"[^A-Za-z0-9_-]+", "_", person)[:40]
+        is_clear = safe == person and folded.count(person.casefold()) == 1
+        stems.append(safe if is_clear else f"{safe}-{sha256(person.encode()).hexdigest()[:6]}")
+    return [folder / f"{kind}-{stem}.json" for stem in stems]
+
+
+def _rounded(value: float | None) -> str | None:
+    return None if value is None else f"{value:.2f}"
+
+
+def _percent(share: float | None) -> str | None:
+    return None if share is None else f"{share:.1%}"

@@ -1,0 +1,60 @@
+"""A trial's assistant: where its ideas come from, and the adviser that puts them on screen."""
+
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from itertools import tee
+from pkgutil import resolve_name
+
+from app.assistance import Assistance
+from app.catalogue import ASSISTANTS
+from sim.core import commands as cmd
+from sim.core import events as ev
+from sim.core.scenario import Scenario
+from sim.core.view import View
+from sim.operators.adviser import Adviser
+from sim.operators.interfaces import OperatorState
+
+_WINDOW_WAIT_S = 0.002  # for a user's assistant; a slower answer is picked up at the next beat
+_ON_SCREEN_ONLY = (ev.SuggestionShown, ev.SuggestionDropped, ev.AdviceWithheld)
+
+
+class Counsel:
+    def __init__(self, assistance: Assistance, scenario: Scenario, seed: int) -> None:
+        veto_ms = round(assistance.veto_s * 1000)
+        self._adviser = Adviser(
+            seed, assistance.level, assistance.misses, assistance.false_advice, veto_ms
+        )
+        self._own = self._bundled = None
+        if assistance.name in ASSISTANTS:
+            self._bundled = resolve_name(ASSISTANTS[assistance.name])()
+        else:
+            from app.own_assistant import OwnAssistant
+
+            self._own = OwnAssistant.for_trial(assistance, scenario)
+        # One instant's ideas, so that going through them one dismissal at a time is cheap.
+        self._ideas: tuple[int, Iterator[cmd.Advice]] | None = None
+
+    def notice(self, timed: ev.TimedEvent) -> None:
+        self._adviser.notice(timed.time_ms, timed.event)
+        if not isinstance(timed.event, _ON_SCREEN_ONLY):
+            self._ideas = None
+
+    def review(
+        self, view: View, state: Callable[[], OperatorState], can_wait: bool
+    ) -> list[cmd.Command]:
+        if not self._ideas or self._ideas[0] != view.now_ms:
+            ideas = () if view.search else self._ask(view, state, can_wait)
+            if ideas is None:
+                return []
+            self._ideas = view.now_ms, tee(ideas, 1)[0]
+        return list(self._adviser.review(view, copy(self._ideas[1])))
+
+    def _ask(
+        self, view: View, state: Callable[[], OperatorState], can_wait: bool
+    ) -> Iterable[cmd.Advice] | None:
+        if self._own:
+            return self._own.ideas(view, state(), None if can_wait else _WINDOW_WAIT_S)
+        assert self._bundled
+        reads_state = getattr(self._bundled, "reads_state", True)
+        ideas: Iterable[cmd.Advice] = self._bundled.advise(view, state() if reads_state else None)
+        return ideas

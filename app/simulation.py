@@ -1,0 +1,62 @@
+"""Headless trials by a named operator, and the figures that sum each up."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from app.trial import MAX_PARTICIPANT_LENGTH, Recorder, Setup, Trial, run_headless
+from app.user_models import Player, UserModel, name_of, operator_for
+from sim.core import commands as cmd
+from sim.operators.follower import Trust
+
+_NOT_WORK = (cmd.Select, cmd.Deselect, cmd.DropSuggestion)
+
+
+def played_by(setup: Setup, player: Player, seed: int) -> Setup:
+    """A user model's trials carry its participant, so that they can be told apart like people's."""
+    participant = (
+        player.participant[-MAX_PARTICIPANT_LENGTH:] if isinstance(player, UserModel) else None
+    )
+    return replace(setup, seed=seed, operator=name_of(player), participant=participant)
+
+
+def simulate(
+    setup: Setup, player: Player, trust: Trust | None = None, recorder: Recorder | None = None
+) -> Trial:
+    operator = operator_for(player, setup.seed, trust if setup.assistant else None)
+    return run_headless(setup, operator, recorder)
+
+
+def figures(trial: Trial) -> dict[str, Any]:
+    own = (timed.command for timed in trial.commands if timed.actor == "operator")
+    row = {"seed": trial.setup.seed, "score": trial.outcome.score, "damage": trial.outcome.damage}
+    row["commands"] = sum(not isinstance(command, _NOT_WORK) for command in own)
+    if not trial.setup.assistant:
+        return row
+    kinds = Counter(type(timed.command) for timed in trial.commands)
+    return row | {
+        "suggestions": kinds[cmd.Suggest],
+        "followed": kinds[cmd.AcceptSuggestion],
+        "missed": kinds[cmd.Withhold],
+        "false": sum(getattr(timed.command, "is_false", False) for timed in trial.commands),
+        "fault": trial.faults.get("assistant"),
+    }
+
+
+def simulate_many(
+    first: Setup, player: Player, trust: Trust, seeds: Iterable[int], db: Path | None
+) -> Iterator[dict[str, Any]]:
+    setups = (played_by(first, player, seed) for seed in seeds)
+    if db is None:
+        yield from (figures(simulate(setup, player, trust)) for setup in setups)
+        return
+    from app.store.database import Database
+    from app.store.writer import Writer
+
+    with Database(db, create=True) as database:
+        for setup in setups:
+            with Writer(database, setup) as writer:
+                trial = simulate(setup, player, trust, writer)
+            yield figures(trial) | {"trial_id": writer.trial_id}

@@ -1,0 +1,107 @@
+"""A user model's file, and the synthetic operators that commands can name."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from app.errors import Refusal
+from app.files import did_you_mean, lay_out_json, parse_json, read_text, validate, writing
+from sim.core.commands import Advice
+from sim.core.settings import Label, Settings
+from sim.core.view import View
+from sim.operators.expert import Expert, expert_advice
+from sim.operators.follower import Follower, Trust
+from sim.operators.interfaces import Operator
+from sim.operators.users.hobbled import Hobbled
+from sim.operators.users.mimic import Mimic
+from sim.operators.users.profiles import Constraints, Profile
+
+MAX_MODELS = 5000
+BUILT_IN = ("expert", "planner")
+
+
+class UserModel(Settings):
+    format: Literal[1] = 1
+    participant: Label
+    profile: Profile
+    provenance: dict[str, Any] = Field(default={})
+
+    @property
+    def name(self) -> str:
+        return f"{self.profile.kind} model of {self.participant}"
+
+
+Player = UserModel | Literal["expert", "planner"]
+
+
+def load_player(name_or_file: str | Path) -> Player:
+    name, path = str(name_or_file).strip().lower(), Path(name_or_file)
+    if name in ("expert", "planner"):
+        return "expert" if name == "expert" else "planner"
+    if not path.suffix and not path.exists():
+        hint = did_you_mean(name, list(BUILT_IN))
+        raise Refusal(f"{path}: is neither a user model's file nor a built-in operator; {hint}")
+    return load_user_model(path)
+
+
+def load_user_model(path: Path) -> UserModel:
+    data = parse_json(read_text(path), path)
+    if isinstance(data, dict) and "symbols" in data:
+        raise Refusal(f"{path}: is an operator-state model, for --model; not a user model")
+    return validate(UserModel, data, path)
+
+
+def load_user_models(sources: Iterable[UserModel | str | Path]) -> list[UserModel]:
+    """Models, files, and the JSON files in folders."""
+    found: list[UserModel | Path] = []
+    for source in sources:
+        if isinstance(source, UserModel):
+            found.append(source)
+        elif not Path(source).is_dir():
+            found.append(Path(source))
+        elif files := sorted(Path(source).glob("*.json")):
+            found += files
+        else:
+            raise Refusal(f"{source}: holds no user models; `reschu users fit` writes them")
+    if len(found) > MAX_MODELS:
+        raise Refusal(f"there are more than {MAX_MODELS:,} user models")
+    models: dict[str, UserModel] = {}
+    for source in found:
+        model = source if isinstance(source, UserModel) else load_user_model(source)
+        if models.setdefault(model.name, model) != model:
+            place = f"{source}: " * isinstance(source, Path)
+            raise Refusal(f"{place}is a second {model.name}; give it a participant of its own")
+    return list(models.values())
+
+
+def save_user_model(model: UserModel, path: Path) -> None:
+    with writing(path) as partial:
+        partial.write_text(lay_out_json(model.model_dump(mode="json")), encoding="utf-8")
+
+
+def name_of(player: Player) -> str:
+    return player if isinstance(player, str) else player.name
+
+
+def advice_of(name: str) -> Callable[[View], Iterable[Advice]]:
+    if name == "expert":
+        return expert_advice
+    from sim.operators.planner import PlannerAssistant  # SciPy takes a while to load
+
+    return PlannerAssistant().advise
+
+
+def operator_for(player: Player, seed: int, trust: Trust | None = None) -> Operator:
+    """A new one, for one trial. Without `trust` it ignores any assistant."""
+    operator: Operator
+    if isinstance(player, str):
+        operator = Expert(advice=advice_of(player))
+    elif isinstance(player.profile, Constraints):
+        operator = Hobbled(player.profile)
+    else:
+        # As in the paper, what it leaves to the assistant includes doing nothing.
+        whimsy = 1 - trust.acceptance if trust else 1
+        operator = Mimic(player.profile, seed, player.participant, whimsy)
+    return Follower(operator, trust, seed) if trust else operator

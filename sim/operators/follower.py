@@ -1,0 +1,56 @@
+"""How a synthetic operator treats an assistant."""
+
+from typing import NamedTuple
+
+from sim.core import commands as cmd
+from sim.core.streams import stream
+from sim.core.view import Suggestion, View
+from sim.operators.expert import Expert
+from sim.operators.interfaces import Decision, Operator
+from sim.operators.users.mimic import Mimic
+
+
+class Trust(NamedTuple):
+    acceptance: float  # the paper's p
+    reading_ms: int = 0  # before it acts on a suggestion that it agrees with; the paper has none
+
+
+class Follower:
+    """Each suggestion is one chance: the operator agrees with probability p, or else dismisses it.
+
+    It looks only between pieces of work. Dismissing takes no time, so at p = 0 the world unfolds as
+    it does unassisted.
+    """
+
+    def __init__(self, operator: Operator, trust: Trust, seed: int) -> None:
+        self._operator, self._trust = operator, trust
+        self._random = stream(seed, "operator", "trust")
+        self._absorbed = False
+        self._judged = self._being_read = 0  # suggestions' numbers
+
+    def act(self, view: View) -> Decision:
+        decision = None
+        if (shown := view.suggestion) and not (self._absorbed or view.freeze):
+            decision = self._consider(view, shown)
+        decision = decision or self._operator.act(view)
+        self._absorbed = decision.absorbed
+        return decision
+
+    def _consider(self, view: View, shown: Suggestion) -> Decision | None:
+        if shown.number != self._judged:
+            self._judged = shown.number
+            if self._random.random() >= self._trust.acceptance:
+                return Decision([cmd.DropSuggestion(shown.number, "dismissed")])
+            if shown.level == "exception":
+                return None  # agreeing is letting it happen
+            self._being_read = shown.number
+            if self._trust.reading_ms:
+                return Decision(busy_ms=self._trust.reading_ms)
+        if shown.number != self._being_read:
+            return None
+        self._being_read = 0
+        if shown.level == "consent":
+            return Decision([cmd.AcceptSuggestion(shown.number)], Expert.operation_ms)
+        if isinstance(self._operator, Mimic):
+            return self._operator.take_up(view, shown.advice.commands)
+        return Expert(advice=lambda view: [shown.advice]).act(view)

@@ -1,0 +1,1 @@
+"""Models of individual users. They play through the same commands as people."""
