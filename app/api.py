@@ -1,34 +1,45 @@
 """The Python interface. Tables are Polars data frames, and bad input raises `Refusal`."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from inspect import getsourcefile
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+from warnings import warn
 
 import polars as pl
 
+from app import simulation
 from app.analysis import codebook, scoring
 from app.analysis.corpus import Corpus, load_corpus
 from app.analysis.labelling import label
 from app.analysis.learners import LEARNERS, Task
 from app.analysis.selection import choose
 from app.analysis.tables import Tables
-from app.catalogue import Method
+from app.analysis.users.traces import read_traces
+from app.assistance import assistance
+from app.catalogue import DEFAULT_SCENARIO, Method
 from app.errors import Refusal
 from app.estimates import findings
 from app.files import did_you_mean
 from app.models import OperatorModel, load_model, save_model
 from app.paths import default_database
+from app.scenarios import load_scenario
 from app.store.database import Database
 from app.store.reader import Reader, snapshot
+from app.trial import Setup
+from app.user_models import UserModel, load_player, load_user_models, save_user_model
+from sim.operators.follower import Trust
 
 __all__ = [
-    "Refusal", "estimates", "evaluate", "load_model", "read_table", "read_tables", "save_model",
-    "train",
+    "Refusal", "estimates", "evaluate", "fit_users", "identify", "import_logs", "load_model",
+    "read_table", "read_tables", "save_model", "save_user_model", "simulate", "sweep", "train",
+    "turing",
 ]  # fmt: skip
 
 Db = str | Path | None  # None is the database in the user's data folder
 Model = OperatorModel | str | Path | None  # a name or a file; None is the default model
+Users = Sequence[UserModel | str | Path]  # models, files or folders
 
 
 def read_tables(db: Db = None, *names: str) -> dict[str, pl.DataFrame]:
@@ -85,13 +96,100 @@ def evaluate(db: Db, model: Model = None, **which: Any) -> dict[str, float | Non
     return result.figures | {"seen_in_training": result.seen_in_training}
 
 
+def import_logs(db: Db, *paths: str | Path) -> None:
+    """Java logs, or folders of them, as `reschu import`. It warns of each file that it skips."""
+    from app.legacy import importer
+
+    for skipped in importer.import_logs(list(map(Path, paths)), _path(db)).skipped:
+        warn("skipped {file}: {reason}".format(**skipped), stacklevel=2)
+
+
+def simulate(
+    scenario: str = DEFAULT_SCENARIO,
+    operator: UserModel | str | Path = "expert",
+    trials: int = 1,
+    seed: int = 1,
+    assistant: str | type | None = None,
+    acceptance: float = 0.5,
+    model: Model = None,
+    db: Db = None,
+) -> pl.DataFrame:
+    """As `reschu simulate`: a row for each trial. They are stored only if `db` is given."""
+    player = operator if isinstance(operator, UserModel) else load_player(operator)
+    named = assistance(_import_path(assistant or "none"))
+    setup = Setup(load_scenario(scenario), seed, _model(model), assistant=named)
+    seeds, path = range(seed, seed + trials), Path(db) if db else None
+    rows = simulation.simulate_many(setup, player, Trust(acceptance), seeds, path)
+    return pl.DataFrame(rows, infer_schema_length=None)
+
+
+def identify(
+    db: Db, panels: int = 0, seed: int = 0, shuffle: bool = False, **which: Any
+) -> dict[str, Any]:
+    """What `reschu users identify --json` prints."""
+    from app.analysis.users import identify as method
+
+    return method.identify(read_traces(_path(db), **which)[0], panels, seed, shuffle)
+
+
+def fit_users(
+    db: Db, kind: Literal["rich", "paper"] = "rich", seed: int = 0, **which: Any
+) -> list[UserModel]:
+    """As `reschu users fit`, without writing files."""
+    from app.analysis.users.matching import fit_all
+
+    return fit_all(read_traces(_path(db), **which)[0], kind, seed)[0]
+
+
+def turing(
+    db: Db, models: Users = (), trials: int = 10, panels: int = 0, seed: int = 0, **which: Any
+) -> dict[str, Any]:
+    """What `reschu users turing --json` prints."""
+    from app.analysis.users import turing as method
+
+    traces = read_traces(_path(db), **which)[0]
+    return method.turing(traces, trials, panels, seed, load_user_models(models))
+
+
+def sweep(
+    models: Users,
+    assistants: Sequence[str | type] = ("expert",),
+    p: Sequence[float] | None = None,
+    trials: int = 10,
+    dask: str | None = None,
+    **more: Any,
+) -> pl.DataFrame:
+    """The table of `reschu users sweep`.
+
+    `more` takes `seed`, `scenario`, `duration_s`, `state_model` and `reading_s`.
+    """
+    from app.analysis.users import sweep as method
+
+    names = [assistants] if isinstance(assistants, str | type) else assistants
+    design = method.design(models, list(map(_import_path, names)), p, trials, **more)
+    return method.sweep(design, cluster=dask)[0]
+
+
+def _import_path(assistant: str | type) -> str:
+    if isinstance(assistant, str):
+        return assistant
+    with suppress(TypeError, OSError):
+        if (file := getsourcefile(assistant)) and Path(file).is_file():
+            return f"{file}:{assistant.__name__}"
+    raise Refusal(f"{assistant.__name__} runs in a process of its own, so it must be in a .py file")
+
+
+def _path(db: Db) -> Path:
+    return Path(db or default_database())
+
+
 def _model(model: Model) -> OperatorModel:
     return model if isinstance(model, OperatorModel) else load_model(model)
 
 
 @contextmanager
 def _reading(db: Db) -> Iterator[Reader]:
-    with Database(Path(db or default_database())) as database, snapshot(database) as reader:
+    with Database(_path(db)) as database, snapshot(database) as reader:
         yield reader
 
 

@@ -183,16 +183,17 @@ def _explain(model: type[BaseModel], detail: ErrorDetails) -> str:
 
 
 def _keys_at(model: type[BaseModel], parents: list[str | int]) -> list[str]:
-    for part in parents:
-        if isinstance(part, str) and part in model.model_fields:
-            model = _model_within(model.model_fields[part].annotation) or model
-    return list(model.model_fields)
+    models = [model]
+    for part in map(str, parents):
+        fields = [own.model_fields[part] for own in models if part in own.model_fields]
+        models = [inner for field in fields for inner in _models_within(field.annotation)] or models
+    return list(dict.fromkeys(key for own in models for key in own.model_fields))
 
 
-def _model_within(annotation: Any) -> type[BaseModel] | None:
+def _models_within(annotation: Any) -> list[type[BaseModel]]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(_model_within, get_args(annotation))), None)
+        return [annotation]
+    return [model for inner in get_args(annotation) for model in _models_within(inner)]
 
 
 def is_sqlite(path: Path) -> bool:

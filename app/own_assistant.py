@@ -32,6 +32,7 @@ from sim.operators.interfaces import OperatorState
 
 TIME_LIMIT_S = 1.0  # for one call of `advise`
 _LOAD_LIMIT_S = 60.0
+_SERVING = "RESCHU_SERVING_ASSISTANT"  # without this mark, a script could start itself for ever
 _MOST_IDEAS = _MOST_COMMANDS = 30
 _ALLOWED = (cmd.Engage, cmd.SetGoal, cmd.AddWaypoint, cmd.MoveWaypoint, cmd.DeleteWaypoint)
 
@@ -45,7 +46,8 @@ class OwnAssistant:
             [sys.executable, "-P", "-m", __name__, name],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])},
+            env=os.environ
+            | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), _SERVING: name},
             start_new_session=True,  # Ctrl-C is for this process to handle
         )
         self.close = weakref.finalize(self, _end, process)
@@ -56,6 +58,10 @@ class OwnAssistant:
     @classmethod
     def for_trial(cls, assistance: Assistance, scenario: Scenario | None) -> "OwnAssistant":
         """A new instance of the user's class. The last process is used again if it is sound."""
+        if _SERVING in os.environ:
+            raise Refusal(
+                'the assistant\'s file runs trials; put that under `if __name__ == "__main__":`'
+            )
         source = assistance.name, assistance.file and read_bytes(assistance.file)
         own: OwnAssistant | None = getattr(_kept, "own", None)
         if own is None or _kept.source != source or not own.close.alive or own._awaited:

@@ -56,7 +56,7 @@ def load_user_model(path: Path) -> UserModel:
 def load_user_models(sources: Iterable[UserModel | str | Path]) -> list[UserModel]:
     """Models, files, and the JSON files in folders."""
     found: list[UserModel | Path] = []
-    for source in sources:
+    for source in [sources] if isinstance(sources, UserModel | str | Path) else sources:
         if isinstance(source, UserModel):
             found.append(source)
         elif not Path(source).is_dir():

@@ -100,7 +100,7 @@ def fit(
     from app.files import check_free, writing
     from app.user_models import save_user_model
 
-    files = _file_names(list(dict.fromkeys(trace.person for trace in traces)), kind, out)
+    files = file_names(list(dict.fromkeys(trace.person for trace in traces)), kind, out)
     table = out / f"match-{kind}.csv"
     for path in (*files, table):
         check_free(path, force)
@@ -306,7 +306,7 @@ def _traces(
     return traces
 
 
-def _file_names(people: list[str], kind: str, folder: Path) -> list[Path]:
+def file_names(people: list[str], kind: str, folder: Path) -> list[Path]:
     """Where an ID is no safe name on every system, a checksum tells it apart."""
     folded = [person.casefold() for person in people]
     stems = []

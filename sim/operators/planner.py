@@ -34,7 +34,7 @@ class PlannerAssistant:
             else:
                 yield advice
         yield from self._goal_changes(view)
-        yield from self._detours(view)
+        yield from self.detours(view)
         yield from searches  # last, because no vehicle can be steered until a search ends
 
     def _goal_changes(self, view: View) -> list[Advice]:
@@ -49,7 +49,7 @@ class PlannerAssistant:
             self._planned_for = situation
         return [change.advice for change in self._changes]
 
-    def _detours(self, view: View) -> list[Advice]:
+    def detours(self, view: View) -> list[Advice]:
         """The next waypoint of each vehicle that will soon meet a hazard, most urgent first."""
         left_s = (view.scenario.duration_ms - view.now_ms) / 1000
         notice_s = min(_notice_s(view.scenario), left_s)

@@ -44,7 +44,7 @@ def paper_features(events: Sequence[ev.TimedEvent]) -> dict[str, float]:
             idle_s.append((time_ms - arrived_ms.pop(vehicle)) / 1000)
         if action and actor == "operator":
             done.append((time_ms, action))
-            if action != _ENGAGE and vehicle in threats:
+            if action in ("add WP", "change WP") and vehicle in threats:
                 since_ms, hazard = threats.pop(vehicle)
                 fix_s.append((time_ms - since_ms) / 1000)
                 if vehicle in routes:

@@ -1,0 +1,128 @@
+import signal
+import subprocess
+
+import numpy as np
+import polars as pl
+import psutil
+import pytest
+from distributed import LocalCluster
+
+from app.analysis.users.hypotheses import interval, summarise
+from app.analysis.users.sweep import design, sweep
+from app.cli.users import file_names
+from app.simulation import figures, simulate
+from app.user_models import save_user_model
+from tests.app.test_store import eventually
+from tests.helpers import command_line, read_csv, reschu, reschu_json, setup_of
+from tests.manual import carry_out
+from tests.users.test_models import HOBBLED, user
+
+SHORT = {"acceptances": [0, 0.5, 1], "trials": 2, "duration_s": 120}
+
+
+def test_rows_are_the_trials_that_simulate_plays_and_only_unchanged_ones_resume(tmp_path):
+    journal = tmp_path / "journal"
+    rows, resumed = sweep(design([user(), HOBBLED], ["expert"], [0, 1], 2), journal)
+    assert (rows.height, resumed) == (8, 0)
+    for row in rows.iter_rows(named=True):
+        player = "expert" if row["p"] else {"rich": user(), "paper": HOBBLED}[row["kind"]]
+        alone = figures(simulate(setup_of("pickett", row["seed"]), player))
+        assert (row["score"], row["damage"]) == (alone["score"], alone["damage"])
+
+    journal.write_bytes(journal.read_bytes()[:-40])  # as a kill would leave it
+    again, resumed = sweep(design([user(), HOBBLED], ["expert"], [0, 1], 2), journal)
+    assert again.equals(rows) and resumed == 6
+    assert (
+        sweep(design([user(choices={"lapse": 0.1}), HOBBLED], ["expert"], [0, 1], 2), journal)[1]
+        == 4
+    )
+
+
+@pytest.mark.slow
+def test_a_dask_cluster_gives_the_same_rows():
+    plan = design([user(), HOBBLED], ["expert false_advice=0.2", "state-aware"], **SHORT)
+    with LocalCluster(2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        on_dask, _ = sweep(plan, cluster=cluster.scheduler_address)
+        assert cluster.scheduler.n_tasks > 0
+        processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+        listening = {
+            c.laddr.ip for p in processes for c in p.net_connections() if c.status == "LISTEN"
+        }
+    assert listening == {"127.0.0.1"}
+    assert on_dask.equals(sweep(plan)[0]) and on_dask.equals(sweep(plan, cluster="local")[0])
+
+
+@pytest.mark.slow
+def test_ctrl_c_leaves_no_table_and_the_same_command_resumes(tmp_path):
+    save_user_model(user("=<b>"), tmp_path / "u.json")
+    out = tmp_path / "out"
+    command = "users", "sweep", tmp_path / "u.json", "--out", out, "--trials", 8
+    with subprocess.Popen(command_line(*command), stderr=subprocess.PIPE, text=True) as running:
+        journal = out / "unfinished.jsonl"
+        eventually(lambda: journal.exists() and journal.stat().st_size)
+        running.send_signal(signal.SIGINT)
+        assert "Traceback" not in running.stderr.read()
+    assert [path.name for path in out.iterdir()] == [journal.name]
+    assert 0 < reschu_json(*command)["resumed"] < 88
+    assert {row["participant"] for row in read_csv(out / "sweep.csv")} == {"'=<b>"}
+    assert "exists already" in reschu(*command, fails=True).stderr
+
+
+def verdicts(gain_of_model):
+    random = np.random.default_rng(0)
+    rows = [
+        (
+            str(model),
+            "rich",
+            "a",
+            p,
+            seed,
+            10 + model + p * gain_of_model(model) + random.normal(0, 0.3),
+            0,
+            0,
+            0,
+            None,
+        )
+        for model in range(8)
+        for p in (0.0, 0.5, 1.0)
+        for seed in range(10)
+    ]
+    names = [
+        "participant",
+        "kind",
+        "assistant",
+        "p",
+        "seed",
+        "score",
+        "damage",
+        "commands",
+        "suggestions",
+        "fault",
+    ]
+    (summary,) = summarise(pl.DataFrame(rows, names, orient="row"))
+    return [row["verdict"] for row in summary["hypotheses"]]
+
+
+def test_verdicts_follow_planted_effects():
+    assert verdicts(lambda model: 10 - model) == ["holds", "holds"]
+    assert verdicts(lambda model: model - 10) == ["does not hold", "does not hold"]
+    assert verdicts(lambda model: 0) == ["undecided", "undecided"]
+    assert interval(np.array([1, 2, 3])) == pytest.approx([2, 2 - 2.4841, 2 + 2.4841], abs=1e-4)
+
+
+def test_any_participant_gets_a_safe_file_of_its_own(tmp_path):
+    paths = file_names(["007", "../up", "a", "A", "é", "è"], "rich", tmp_path)
+    assert {path.parent for path in paths} == {tmp_path} and paths[0].name == "rich-007.json"
+    assert len({path.name.casefold() for path in paths}) == 6
+
+
+@pytest.mark.slow
+def test_the_manuals_page_works_as_written(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    printed = "\n".join(carry_out("testing-assistants.md"))
+    assert "3 rich models" in printed and "nudge.py:Nudge" in printed
+    rows = read_csv(tmp_path / "sweep" / "sweep.csv")
+    assert len(rows) == 3 * 2 * 3 * 2 and not any(row["fault"] for row in rows)
+    assert any(int(row["followed"]) for row in rows if row["assistant"] == "nudge.py:Nudge")
+    report = (tmp_path / "sweep" / "sweep.html").read_text("utf-8")
+    assert "names users better than chance" in report and "name their database" not in report
