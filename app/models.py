@@ -50,7 +50,7 @@ def parse_model(text: str, source: Path) -> OperatorModel:
     )
 
 
-def save_model(model: OperatorModel, path: str | Path) -> None:
-    check_free(Path(path), force=True)
+def save_model(model: OperatorModel, path: str | Path, force: bool = False) -> None:
+    check_free(Path(path), force)
     with writing(Path(path)) as partial:
         partial.write_text(model.json, encoding="utf-8")

@@ -7,7 +7,15 @@ from typing import Any, Literal
 from pydantic import Field
 
 from app.errors import Refusal
-from app.files import did_you_mean, lay_out_json, parse_json, read_text, validate, writing
+from app.files import (
+    check_free,
+    did_you_mean,
+    lay_out_json,
+    parse_json,
+    read_text,
+    validate,
+    writing,
+)
 from sim.core.commands import Advice
 from sim.core.settings import Label, Settings
 from sim.core.view import View
@@ -76,8 +84,9 @@ def load_user_models(sources: Iterable[UserModel | str | Path]) -> list[UserMode
     return list(models.values())
 
 
-def save_user_model(model: UserModel, path: Path) -> None:
-    with writing(path) as partial:
+def save_user_model(model: UserModel, path: str | Path, force: bool = False) -> None:
+    check_free(Path(path), force)
+    with writing(Path(path)) as partial:
         partial.write_text(lay_out_json(model.model_dump(mode="json")), encoding="utf-8")
 
 

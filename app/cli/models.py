@@ -74,7 +74,7 @@ def train(
     with progress("Training", folds + 2 if folds else 1) as advance:
         task = Task(sizes, restarts, seed, labels, on_progress=advance)
         model, learnt = fit(corpus, out.stem, method, task, folds, rate, credit)
-    save_model(model, out)
+    save_model(model, out, force)
 
     selection, held_out = learnt.selection, model.provenance["held_out"]
     candidates = [

@@ -106,7 +106,7 @@ def fit(
         check_free(path, force)
     models, rows = fit_all(traces, kind, seed, show=True)
     for model, path in zip(models, files, strict=True):
-        save_user_model(model, path)
+        save_user_model(model, path, force)
     with writing(table) as partial:
         write_csv(pl.LazyFrame(rows, infer_schema_length=None), partial)
     match = by_feature(rows)

@@ -14,13 +14,14 @@ from hmm.alphabet import KINDS
 from hmm.inference.forecast import Forecast
 from hmm.inference.waits import LEAST_SPREAD, Wait, density
 from hmm.model import Array
-from hmm.trace import GESTURES, NO_VEHICLE, Situation, Step
+from hmm.trace import GESTURES, NO_VEHICLE, OPEN_MENU, Situation, Step
 
 _G = len(GESTURES)
 # The columns of `Context.overall`. Those after TIMING pull towards each state.
 OTHER, CURRENT = slice(0, _G), slice(_G, 2 * _G)
 TIMING = slice(2 * _G, 2 * _G + 4)  # log-medians for turning and staying, then their log-spreads
 PULL = slice(TIMING.stop, None)
+_RULED_OUT = -6.0
 LARGEST_LOGIT = 30.0  # keeps every choice possible, whatever the weights
 
 _MEDIANS, _SPREADS = ((slice(first, first + 2), None) for first in (TIMING.start, TIMING.start + 2))
@@ -41,6 +42,12 @@ class Context:
     @property
     def states(self) -> int:
         return len(self.leanings)
+
+    @cached_property
+    def watching(self) -> int | None:
+        """The state in which every operation is all but ruled out."""
+        best = self.leanings[:, :, OPEN_MENU + 1 :].max(axis=(1, 2))
+        return int(best.argmin()) if best.min() < _RULED_OUT else None
 
     @cached_property
     def leaning_odds(self) -> Array:
@@ -91,7 +98,9 @@ class ContextFilter:
             (shared[_MEDIANS] + model.timing[last, :2]).ravel(),
             (shared_odds[_SPREADS] * self._widening[last]).ravel() + LEAST_SPREAD,
         )
-        return Forecast(predicted, _as_symbols(choices, situation), self._wait, choices)
+        return Forecast(
+            predicted, _as_symbols(choices, situation), self._wait, choices, model.watching
+        )
 
     def observe(self, step: Step) -> Array:
         if step.row == NO_VEHICLE:

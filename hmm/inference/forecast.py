@@ -9,6 +9,8 @@ from hmm.inference.waits import Wait
 from hmm.model import Array, Symbols
 from hmm.trace import Situation, Step
 
+_LEAD_UP_S = 3.0  # before an action, the operator is taken to be at work on it
+
 
 class Forecast(NamedTuple):
     """Of the next action."""
@@ -17,6 +19,7 @@ class Forecast(NamedTuple):
     symbols: Array  # (M,)
     wait: Wait | None = None  # its components run over the states, once or several times
     choices: Array | None = None  # (V, gestures), from a model that tells vehicles apart
+    watching: int | None = None  # the state that does no operations, if there is one
 
     def by_vehicle(self, kinds: Symbols) -> Array:
         """(V, 6), the two ways of selecting first. A model of symbols splits each kind evenly."""
@@ -26,10 +29,16 @@ class Forecast(NamedTuple):
         return np.asarray(by_kind[kinds] / np.bincount(kinds)[kinds, None])
 
     def states_after(self, silent_s: float) -> Array:
-        """Silence is evidence for the states in which actions are slow to come."""
+        """Silence is evidence for the states in which actions are slow to come.
+
+        Where a state stands for watching, the operator is in it until an action is near.
+        """
         if self.wait is None:
             return self.states
-        joint: Array = self.wait.outlasting(silent_s).reshape(-1, len(self.states)).sum(axis=0)
+        left = self.wait.outlasting(silent_s)
+        later = 0 if self.watching is None else self.wait.outlasting(silent_s + _LEAD_UP_S)
+        joint: Array = (left - later).reshape(-1, len(self.states)).sum(axis=0)
+        joint[self.watching or 0] += np.sum(later)
         return joint / float(joint.sum())
 
 

@@ -47,7 +47,7 @@ def pooled_log_normal(gaps_s: Sequence[float]) -> NormalDist:
 
 def sums_of(forecasts: Iterable[tuple[Step, Forecast]], pooled: NormalDist) -> Array:
     rows = []
-    for step, (_, symbols, wait, _) in forecasts:
+    for step, (_, symbols, wait, *_) in forecasts:
         bits, timing = -log2(symbols[step.symbol]), (0.0, 0.0, 0.0)
         if wait and step.gap_s:
             score = pooled.zscore(log(step.gap_s))

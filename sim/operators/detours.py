@@ -6,7 +6,7 @@ from math import dist
 
 from sim.core.commands import AddWaypoint, Advice
 from sim.core.geometry import Point, chord
-from sim.core.route import plan
+from sim.core.route import Route, plan, position
 from sim.core.view import Vehicle, View
 
 # Fixed offsets from the hazard's edge keep the advice the same while the vehicle closes in.
@@ -20,6 +20,15 @@ def detours(view: View, vehicles: Iterable[Vehicle]) -> Iterator[Advice]:
             command = _detour(view, vehicle)
             if command:
                 yield Advice("detour", vehicle.number, vehicle.target, (command,))
+
+
+def cells_to_hazard(
+    route: Route, now_ms: int, hazards: Iterable[Point], radius: float
+) -> float | None:
+    """From the vehicle to the centre of the nearest hazard that the rest of its route crosses."""
+    ahead = [position(route, now_ms), *(stop.place for stop in route if stop.at_ms > now_ms)]
+    crossed = (h for h in hazards if any(chord(a, b, h, radius) for a, b in pairwise(ahead)))
+    return min((dist(ahead[0], hazard) for hazard in crossed), default=None)
 
 
 def _detour(view: View, vehicle: Vehicle) -> AddWaypoint | None:

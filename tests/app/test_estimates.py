@@ -20,6 +20,7 @@ from hmm.grammar.steps import steps
 from hmm.inference.tracking import follow
 from sim.core import commands as cmd
 from sim.core import events as ev
+from sim.core.geometry import Point
 from sim.operators.expert import Expert
 from tests.app.java_logs import as_java_log, write_log
 from tests.helpers import model, reschu, reschu_json, setup_of, small
@@ -107,6 +108,15 @@ def test_the_estimate_moves_in_silence_and_the_next_action_recedes(name):
     assert (trial.estimate.cause, trial.estimate.actions_seen) == ("silence", 1)
     assert np.abs(np.subtract(early.probabilities, trial.estimate.probabilities)).max() > 0.05
     assert 0 < early.due_s[0] < early.due_s[1] < trial.estimate.due_s[1] < trial.estimate.due_s[2]
+
+
+def test_a_long_silence_counts_as_monitoring():
+    trial = Trial(setup_of(small()))
+    trial.start()
+    trial.submit(cmd.AddWaypoint(1, Point(70, 140)))
+    trial.advance(15_000)
+    assert model().state_names[trial.estimate.state] == "monitoring"
+    assert sum(trial.estimate.probabilities) == pytest.approx(1)
 
 
 def test_a_visual_task_holds_the_state_until_it_ends():

@@ -41,7 +41,7 @@ def by_hand():
 
 
 def test_the_papers_36_features_match_a_hand_worked_trial(by_hand):
-    features = paper_features(by_hand)
+    features = paper_features(by_hand, 15)
     assert len(features) == 36
     spread = features.pop("average distance between UAVs")
     assert {name: value for name, value in features.items() if value} == {
@@ -58,7 +58,7 @@ def test_the_papers_36_features_match_a_hand_worked_trial(by_hand):
         "average time between hazard cross and action to fix": 5,
     }
     assert 100 < spread < 240
-    opening = paper_features([t for t in by_hand if t.time_ms <= 3000])
+    opening = paper_features([t for t in by_hand if t.time_ms <= 3000], 15)
     assert opening["average distance between UAVs"] == pytest.approx((260 + 200 + 260) / 3)
     assert isnan(opening["average UAV idle time"])
 

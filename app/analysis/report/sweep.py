@@ -16,6 +16,9 @@ def nearest_half(summary: dict[str, Any]) -> dict[str, Any]:
 def write_sweep(result: dict[str, Any], path: Path) -> None:
     summaries = result["assistants"]
     scores = [score for own in summaries for model in own["by_model"] for score in model]
+    scores += [
+        end for own in summaries for at in own["by_p"] for end in at["score"] if end is not None
+    ]
     charts = []
     for own in summaries:
         levels, ends = zip(*((at["p"], at["score"]) for at in own["by_p"]), strict=True)

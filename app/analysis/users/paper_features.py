@@ -9,6 +9,7 @@ from statistics import fmean
 from sim.core import events as ev
 from sim.core.geometry import Point
 from sim.core.route import Route, position
+from sim.operators.detours import cells_to_hazard
 
 _ENGAGE = "engage target"
 _ACTIONS: dict[type, str] = {
@@ -25,11 +26,12 @@ GOAL_CHANGES = "tally: change goal"
 NEED_POSITIONS = (HAZARD_DISTANCE, SPREAD)
 
 
-def paper_features(events: Sequence[ev.TimedEvent]) -> dict[str, float]:
+def paper_features(events: Sequence[ev.TimedEvent], hazard_radius: float) -> dict[str, float]:
     """An average of nothing is NaN. Distances are in cells, and times in seconds."""
     done: list[tuple[int, str]] = []
     routes: dict[int, Route] = {}
-    threats: dict[int, tuple[int, Point]] = {}
+    hazards: dict[int, Point] = {}
+    threats: dict[int, int] = {}  # since when
     arrived_ms: dict[int, int] = {}
     distances, fix_s, idle_s, spreads = [], [], [], []
     score = sampled_ms = 0
@@ -45,15 +47,21 @@ def paper_features(events: Sequence[ev.TimedEvent]) -> dict[str, float]:
         if action and actor == "operator":
             done.append((time_ms, action))
             if action in ("add WP", "change WP") and vehicle in threats:
-                since_ms, hazard = threats.pop(vehicle)
-                fix_s.append((time_ms - since_ms) / 1000)
-                if vehicle in routes:
-                    distances.append(dist(position(routes[vehicle], time_ms), hazard))
+                fix_s.append((time_ms - threats.pop(vehicle)) / 1000)
+                route = routes.get(vehicle)
+                if cells := route and cells_to_hazard(
+                    route, time_ms, hazards.values(), hazard_radius
+                ):
+                    distances.append(cells)
         match event:
             case ev.RoutePlanned(_, route):
                 routes[vehicle] = route
-            case ev.RouteThreatened(_, hazard):
-                threats[vehicle] = time_ms, hazard
+            case ev.HazardPlaced(hazard, place):
+                hazards[hazard] = place
+            case ev.HazardRemoved(hazard):
+                del hazards[hazard]
+            case ev.RouteThreatened():
+                threats[vehicle] = time_ms
             case ev.RouteCleared():
                 threats.pop(vehicle, None)
             case ev.VehicleArrived(_, str()):

@@ -39,7 +39,8 @@ class UserTrace(NamedTuple):
 
 def trace_of(person: str, scenario: Scenario | None, events: Sequence[ev.TimedEvent]) -> UserTrace:
     has_positions = any(isinstance(timed.event, ev.RoutePlanned) for timed in events)
-    return UserTrace(person, scenario, habits(events), paper_features(events), has_positions)
+    paper = paper_features(events, scenario.hazards.radius_cells if scenario else 0)
+    return UserTrace(person, scenario, habits(events), paper, has_positions)
 
 
 def read_traces(

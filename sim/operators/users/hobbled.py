@@ -1,14 +1,12 @@
 """The paper's user model: the expert, held back in three ways."""
 
 from collections.abc import Iterator
-from itertools import pairwise
-from math import ceil, dist
+from math import ceil
 
 from sim.core import commands as cmd
-from sim.core.geometry import chord
 from sim.core.view import Vehicle, View
 from sim.operators.assignment import reassignments
-from sim.operators.detours import detours
+from sim.operators.detours import cells_to_hazard, detours
 from sim.operators.expert import Expert, engagements
 from sim.operators.interfaces import Decision
 from sim.operators.users.profiles import Constraints
@@ -42,14 +40,9 @@ class Hobbled:
     def _is_near(self, view: View, vehicle: Vehicle) -> bool:
         if self._limits.hazard_cells is None:
             return True
-        here, radius = view.position(vehicle), view.scenario.hazards.radius_cells
-        ahead = [here, *(stop.place for stop in view.stops_ahead(vehicle))]
-        cells = [
-            dist(here, hazard)
-            for hazard in view.hazards.values()
-            if any(chord(a, b, hazard, radius) for a, b in pairwise(ahead))
-        ]
-        to_go = min(cells, default=0) - self._limits.hazard_cells
+        radius = view.scenario.hazards.radius_cells
+        cells = cells_to_hazard(vehicle.route, view.now_ms, view.hazards.values(), radius)
+        to_go = (cells or 0) - self._limits.hazard_cells
         return not self._holds(to_go / view.scenario.fleet.speed(vehicle.kind) * 1000 - 100)
 
     def _holds(self, for_ms: float) -> bool:
