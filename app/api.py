@@ -11,20 +11,21 @@ import polars as pl
 
 from app import simulation
 from app.analysis import codebook, scoring
-from app.analysis.corpus import Corpus, load_corpus
+from app.analysis.corpus import read_corpus
 from app.analysis.labelling import label
-from app.analysis.learners import LEARNERS, Task
-from app.analysis.selection import choose
+from app.analysis.learners import Task
 from app.analysis.tables import Tables
 from app.analysis.users.traces import read_traces
 from app.assistance import assistance
-from app.catalogue import DEFAULT_SCENARIO, Method
+from app.catalogue import DEFAULT_SCENARIO, LEARNERS
 from app.errors import Refusal
 from app.estimates import findings
 from app.files import did_you_mean
+from app.model_files import MAX_STATES
 from app.models import OperatorModel, load_model, save_model
 from app.paths import default_database
 from app.scenarios import load_scenario
+from app.seeds import MAX_SEED
 from app.store.database import Database
 from app.store.reader import Reader, snapshot
 from app.trial import Setup
@@ -73,7 +74,7 @@ def estimates(db: Db, trial_id: int, model: Model = None) -> pl.DataFrame:
 
 def train(
     db: Db,
-    method: Method = "context",
+    method: str = "context",
     states: Sequence[int] = range(2, 16),
     restarts: int = 32,
     folds: int | None = None,
@@ -85,14 +86,18 @@ def train(
 
     if method not in LEARNERS:
         raise Refusal(f'there is no method "{method}"; {did_you_mean(method, list(LEARNERS))}')
-    corpus = _corpus(db, which)
+    _within(states=(min(states, default=0), 1, MAX_STATES), restarts=(restarts, 1, 10_000))
+    _within(
+        states=(max(states), 1, MAX_STATES), folds=(folds or 2, 2, 1000), seed=(seed, 0, MAX_SEED)
+    )
+    corpus = read_corpus(_path(db), **which)
     task = Task(states, restarts, seed, label(corpus))
     return training.train(corpus, method, method, task, folds).model
 
 
 def evaluate(db: Db, model: Model = None, **which: Any) -> dict[str, float | None]:
     """As `reschu evaluate`."""
-    result = scoring.evaluate(_model(model), _corpus(db, which))
+    result = scoring.evaluate(_model(model), read_corpus(_path(db), **which))
     return result.figures | {"seen_in_training": result.seen_in_training}
 
 
@@ -115,6 +120,7 @@ def simulate(
     db: Db = None,
 ) -> pl.DataFrame:
     """As `reschu simulate`: a row for each trial. They are stored only if `db` is given."""
+    _within(trials=(trials, 1, 10**6), seed=(seed, 0, MAX_SEED), acceptance=(acceptance, 0, 1))
     player = operator if isinstance(operator, UserModel) else load_player(operator)
     named = assistance(_import_path(assistant or "none"))
     setup = Setup(load_scenario(scenario), seed, _model(model), assistant=named)
@@ -138,6 +144,8 @@ def fit_users(
     """As `reschu users fit`, without writing files."""
     from app.analysis.users.matching import fit_all
 
+    if kind not in ("rich", "paper"):
+        raise Refusal(f'kind: should be "rich" or "paper", not {kind!r}')
     return fit_all(read_traces(_path(db), **which)[0], kind, seed)[0]
 
 
@@ -147,6 +155,7 @@ def turing(
     """What `reschu users turing --json` prints."""
     from app.analysis.users import turing as method
 
+    _within(trials=(trials, 1, 100_000), panels=(panels, 0, 1000), seed=(seed, 0, MAX_SEED))
     traces = read_traces(_path(db), **which)[0]
     return method.turing(traces, trials, panels, seed, load_user_models(models))
 
@@ -165,9 +174,16 @@ def sweep(
     """
     from app.analysis.users import sweep as method
 
+    _within(trials=(trials, 1, 100_000))
     names = [assistants] if isinstance(assistants, str | type) else assistants
     design = method.design(models, list(map(_import_path, names)), p, trials, **more)
     return method.sweep(design, cluster=dask)[0]
+
+
+def _within(**arguments: tuple[float, float, float]) -> None:
+    for name, (value, least, most) in arguments.items():
+        if not least <= value <= most:
+            raise Refusal(f"{name}: should be from {least:,} to {most:,}, not {value}")
 
 
 def _import_path(assistant: str | type) -> str:
@@ -191,8 +207,3 @@ def _model(model: Model) -> OperatorModel:
 def _reading(db: Db) -> Iterator[Reader]:
     with Database(_path(db)) as database, snapshot(database) as reader:
         yield reader
-
-
-def _corpus(db: Db, which: dict[str, Any]) -> Corpus:
-    with _reading(db) as reader:
-        return load_corpus(reader, choose(reader, **which))

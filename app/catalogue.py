@@ -1,14 +1,18 @@
 """What is bundled, by name. Listing it needs neither the simulator nor numpy."""
 
-from typing import Literal
-
 from app.paths import ASSETS
 
 SCENARIOS = ASSETS / "scenarios"
 DEFAULT_SCENARIO = "mit-4"
 MODELS = ASSETS / "models"
 DEFAULT_MODEL = "context"
-Method = Literal["baum-welch", "supervised", "smooth", "hsmm", "context"]
+LEARNERS = {
+    "baum-welch": "app.analysis.learners:baum_welch",
+    "supervised": "app.analysis.learners:supervised",
+    "smooth": "app.analysis.learners:smooth",
+    "hsmm": "app.analysis.learners:hsmm",
+    "context": "app.analysis.learners:context",
+}
 ASSISTANTS = {
     "expert": "sim.operators.expert:ExpertAssistant",
     "planner": "sim.operators.planner:PlannerAssistant",

@@ -16,7 +16,7 @@ from pydantic_core import ErrorDetails
 
 from app.errors import Refusal
 
-MAX_FILE_BYTES = 16 * 2**20  # a ten-minute Java log is about 20 KiB
+MAX_FILE_BYTES = 2**20  # a ten-minute Java log is about 20 KiB, and the largest model 40 KiB
 _MAX_PROBLEMS = 20
 _JSON_LINE = 100  # characters
 
@@ -50,8 +50,8 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     return data
 
 
-def read_text(path: Path) -> str:
-    return decode(read_bytes(path), path)
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    return decode(read_bytes(path, limit), path)
 
 
 def decode(data: bytes, path: object) -> str:

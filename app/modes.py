@@ -6,6 +6,7 @@ from typing import Any, Literal
 from app.files import overlay
 from app.trial import OPEN_ENDED_S, Setup
 from app.user_models import name_of
+from sim.core.kinds import family
 from sim.core.scenario import Scenario
 
 Mode = Literal["mission", "practice", "tutorial", "demo"]
@@ -36,8 +37,9 @@ def practice(setup: Setup, duration_s: float | None = None) -> Setup:
 def tutorial(setup: Setup) -> Setup:
     """One vehicle of each kind, more targets and hardly any hazards, as in the original."""
     fleet = setup.scenario.fleet
-    firsts = [fleet.vehicles.index(kind) for kind in dict.fromkeys(fleet.vehicles)]
-    greys = range(1, 11) if set(fleet.vehicles) == {"hale"} else (2, 4)
+    families = list(map(family, fleet.vehicles))
+    firsts = [families.index(own) for own in dict.fromkeys(families)]
+    greys = range(1, 11) if set(families) == {"hale"} else (2, 4)
     changes = {
         "fleet": {
             "vehicles": [fleet.vehicles[index] for index in firsts],
@@ -49,7 +51,7 @@ def tutorial(setup: Setup) -> Setup:
             "shore": 3,
             "land_places": setup.scenario.targets.land_places[: setup.scenario.targets.land],
             "shore_places": setup.scenario.targets.shore_places[: setup.scenario.targets.shore],
-            "grey": list(greys) if "hale" in fleet.vehicles else [],
+            "grey": list(greys) if "hale" in families else [],
             "grey_cycle": 10,
         },
         "hazards": {"count": 3, "places": [], "move_every_s": 80},

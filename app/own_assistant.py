@@ -6,6 +6,7 @@ what the assistant prints goes to standard error.
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -48,7 +49,6 @@ class OwnAssistant:
             stdout=subprocess.PIPE,
             env=os.environ
             | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), _SERVING: name},
-            start_new_session=True,  # Ctrl-C is for this process to handle
         )
         self.close = weakref.finalize(self, _end, process)
         self._replies: SimpleQueue[Any] = SimpleQueue()
@@ -156,6 +156,7 @@ def _checked(advice: object, view: View) -> cmd.Advice:
 
 
 def _serve(name: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the program to handle
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     requests: SimpleQueue[Any] = SimpleQueue()

@@ -1,26 +1,30 @@
 """Progress bars, on stderr."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any
 
-Item = TypeVar("Item")
+Track = Callable[[Sequence[Any]], Iterable[Any]]  # `iter` shows nothing
 
 
 @contextmanager
-def progress(label: str, total: int) -> Iterator[Callable[[float], None]]:
-    """Yield a function that moves the bar on by some steps."""
+def progress(
+    label: str, total: int | None, brief: bool = False
+) -> Iterator[Callable[[float], None]]:
+    """Yield a function that moves the bar on. Without a total it pulses; a brief one then goes."""
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), redirect_stdout=False) as bar:
+    console = Console(stderr=True)
+    hidden = brief and not console.is_terminal
+    with Progress(console=console, redirect_stdout=False, transient=brief, disable=hidden) as bar:
         task = bar.add_task(label, total=total)
         yield lambda steps: bar.advance(task, steps)
 
 
-def tracked(label: str) -> Callable[[Sequence[Item]], Iterator[Item]]:
-    def track(items: Sequence[Item]) -> Iterator[Item]:
-        with progress(label, len(items)) as advance:
+def tracked(label: str, brief: bool = False) -> Track:
+    def track(items: Sequence[Any]) -> Iterator[Any]:
+        with progress(label, len(items), brief) as advance:
             for item in items:
                 yield item
                 advance(1)

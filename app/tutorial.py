@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from sim.core import events as ev
 from sim.core.geometry import Point
+from sim.core.kinds import family
 from sim.core.scenario import Scenario
 from sim.core.view import Target, Vehicle, View
 
@@ -37,7 +38,7 @@ class Step:
 
 def steps_for(scenario: Scenario) -> list[Step]:
     """The original's tutorial, for a fleet of one vehicle of each kind."""
-    kinds = dict(enumerate(scenario.fleet.vehicles, 1))
+    kinds = dict(enumerate(map(family, scenario.fleet.vehicles), 1))
     lead = min(kinds, key=lambda number: ("male", "uuv", "hale").index(kinds[number]))
     answered = (ev.SearchAnswered, ev.TargetAcquired)
 

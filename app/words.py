@@ -36,11 +36,14 @@ class Words:
     def question(self, question: "Question") -> str:
         return question.text or self(f"probe.{question.topic}", vehicle=question.vehicle)
 
+    def kind(self, kind: str) -> str:
+        return self(f"kind.{kind}") if f"kind.{kind}" in self else kind.upper()
+
     def action(self, symbol: str) -> str:
         kind, _, mode = symbol.partition(".")
         if kind == "all":
             return self("action.all_tab")
-        return self(f"action.{mode}", kind=self(f"kind.{kind}"))
+        return self(f"action.{mode}", kind=self.kind(kind))
 
 
 def clock_text(time_ms: int) -> str:

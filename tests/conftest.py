@@ -34,3 +34,13 @@ def duke_db(duke_logs, tmp_path_factory):
     path = tmp_path_factory.mktemp("duke") / "duke.db"
     import_logs([duke_logs], path)
     return path
+
+
+@pytest.fixture
+def blank_scenes(monkeypatch):
+    """Painting takes a quarter of a second a scene, and most tests never look at one."""
+    import pygame
+
+    from app.ui.imagery import studio
+
+    monkeypatch.setattr(studio, "paint_scene", lambda s: pygame.Surface((s.width, s.height), 0, 32))

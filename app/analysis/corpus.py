@@ -1,14 +1,18 @@
 """Stored trials, ready for a model."""
 
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from hashlib import sha256
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from app.analysis.selection import Chosen
+from app.analysis.selection import Chosen, choose
 from app.errors import Refusal
-from app.store.reader import Reader, StoredTrial
+from app.progress import Track
+from app.store.database import Database
+from app.store.reader import StoredTrial, snapshot
 from hmm.alphabet import SYMBOL_INDEX
 from hmm.grammar.actions import actions
 from hmm.grammar.steps import read_by_models, steps
@@ -59,8 +63,16 @@ class Corpus(NamedTuple):
         }
 
 
-def load_corpus(reader: Reader, chosen: Chosen) -> Corpus:
-    corpus = Corpus(chosen, [Played(t, reader.events(t.trial_id)) for t in chosen.trials])
-    if not corpus.actions:
-        raise Refusal(f"{reader.path}: the operator took no action in the trials chosen")
-    return corpus
+def read_corpus(
+    db: Path,
+    datasets: Sequence[str] = (),
+    pool: bool = False,
+    include: Collection[str] = (),
+    track: Track = iter,
+) -> Corpus:
+    with Database(db) as database, snapshot(database) as reader:
+        chosen = choose(reader, datasets, pool, include)
+        trials = [Played(stored, reader.events(stored.trial_id)) for stored in track(chosen.trials)]
+    if not any(trial.actions for trial in trials):
+        raise Refusal(f"{db}: the operator took no action in the trials chosen")
+    return Corpus(chosen, trials)

@@ -9,8 +9,9 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from app.analysis import codebook
-from app.analysis.tables import Tables, Track
+from app.analysis.tables import Tables
 from app.files import check_free, writing
+from app.progress import Track
 from app.store.reader import Reader
 
 _FORMATS = ("csv", "parquet")

@@ -1,4 +1,4 @@
-"""Every way to learn a model. A new one takes a function here and a name in `app.catalogue`.
+"""Every way to learn a model. A new one is a function like these, named in `app.catalogue`.
 
 Each imports its own machinery, because SciPy and numba take a second to load.
 """
@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from app.analysis.corpus import Played
 from app.analysis.labelling import Labels
-from app.catalogue import Method
 from app.errors import Refusal
 from hmm.alphabet import SYMBOLS
 from hmm.inference.tracking import Model
@@ -34,9 +33,6 @@ class Learnt(NamedTuple):
     details: dict[str, Any]  # for the model file's provenance
     selection: "Selection | None" = None
     path: Sequence[Hmm] = ()  # the model after each iteration
-
-
-Learner = Callable[[Sequence[Played], Task], Learnt]
 
 
 def baum_welch(trials: Sequence[Played], task: Task) -> Learnt:
@@ -99,12 +95,3 @@ def context(trials: Sequence[Played], task: Task) -> Learnt:
     traces, people = [trial.trace for trial in trials], [trial.person for trial in trials]
     model, names, strength = fit(traces, people, max(sizes), task.seed)
     return Learnt(model, names, {"prior_strength": strength})
-
-
-LEARNERS: dict[Method, Learner] = {
-    "baum-welch": baum_welch,
-    "supervised": supervised,
-    "smooth": smooth,
-    "hsmm": hsmm,
-    "context": context,
-}

@@ -8,6 +8,7 @@ import numpy as np
 from app.analysis.corpus import Corpus
 from app.files import writing
 from app.models import OperatorModel
+from app.progress import Track
 from hmm.alphabet import SYMBOLS
 from hmm.grammar.steps import steps
 from hmm.inference.tracking import follow
@@ -24,10 +25,10 @@ class Evaluation(NamedTuple):
     forecasts: Array  # (actions, symbols)
 
 
-def evaluate(model: OperatorModel, corpus: Corpus) -> Evaluation:
+def evaluate(model: OperatorModel, corpus: Corpus, track: Track = iter) -> Evaluation:
     pooled = pooled_log_normal([gap for trial in corpus.trials for gap in trial.gaps_s])
     sums, tables = [], []
-    for trial in corpus.acted:
+    for trial in track(corpus.acted):
         trace = steps(trial.events)  # not kept, so that memory stays flat
         forecasts = [forecast for forecast, _ in follow(model.parameters, trace)]
         sums.append(sums_of(zip(trace, forecasts, strict=True), pooled))

@@ -11,11 +11,10 @@ from app.analysis.episodes import Row
 from app.analysis.study_tables import study_rows
 from app.analysis.trial_data import TrialData
 from app.models import load_model
-from app.store.reader import Reader, StoredTrial
+from app.progress import Track
+from app.store.reader import Reader
 from app.store.sessions import SessionReader
 from hmm.grammar.actions import actions
-
-Track = Callable[[list[StoredTrial]], Iterable[StoredTrial]]
 
 _TYPES: dict[str, Any] = {"int": pl.Int64, "float": pl.Float64, "text": pl.String}
 _BATCH_TRIALS = 20

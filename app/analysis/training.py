@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from app.analysis import alerting
 from app.analysis.corpus import Corpus, Played
-from app.analysis.learners import LEARNERS, Learnt, Task
+from app.analysis.learners import Learnt, Task
 from app.analysis.splits import Split, by_participant, by_person, side_by_side
-from app.catalogue import Method
+from app.catalogue import LEARNERS
 from app.model_files import AlertSettings
 from app.models import OperatorModel
 from app.version import code_version
@@ -27,7 +28,7 @@ class Trained(NamedTuple):
 def train(
     corpus: Corpus,
     name: str,
-    method: Method,
+    method: str,
     task: Task,
     folds: int | None = None,
     false_alarms: float = DEFAULT_FALSE_ALARMS,
@@ -35,15 +36,23 @@ def train(
 ) -> Trained:
     """With `folds`, the whole procedure is repeated without each group of participants."""
     splits = by_participant(corpus.acted, folds, task.seed) if folds else []
-    in_restarts = method in ("baum-welch", "hsmm")
+    learner = resolve_name(LEARNERS[method])
 
     def fit(trials: Sequence[Played]) -> Learnt:
-        learnt = LEARNERS[method](trials, task._replace(cores=1) if splits else task)
-        task.on_progress(not in_restarts)
+        shares: list[float] = []  # of this fit, as far as its learner reports them
+
+        def report(share: float) -> None:
+            shares.append(share)
+            task.on_progress(share)
+
+        learnt: Learnt = learner(
+            trials, task._replace(cores=1 if splits else -1, on_progress=report)
+        )
+        task.on_progress(1 - sum(shares))
         return learnt
 
-    jobs = [partial(fit, trials) for trials in (corpus.acted, *(split.seen for split in splits))]
-    whole, *parts = [jobs[0]()] if method == "baum-welch" and not splits else side_by_side(jobs)
+    subsets = corpus.acted, *(split.seen for split in splits)
+    whole, *parts = side_by_side([partial(fit, trials) for trials in subsets])
     provenance: dict[str, Any] = {"method": method, "credit": credit, **corpus.summary()}
     provenance |= {"seed": task.seed, **whole.details, "held_out": None}
     alerts = None

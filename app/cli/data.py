@@ -10,7 +10,7 @@ from typer import Argument, Option
 from app.cli.options import Db, Force, Json, database_path
 from app.cli.output import counted, print_json, print_table, remark
 from app.errors import Refusal
-from app.progress import tracked
+from app.progress import progress, tracked
 
 _LISTED = (
     "dataset", "participant", "source", "purpose", "scenario", "conditions", "status", "score",
@@ -94,7 +94,7 @@ def import_(
 def _import_logs(paths: list[Path], path: Path, dataset: str | None) -> dict[str, Any]:
     from app.legacy.importer import import_logs
 
-    report = import_logs(paths, path, dataset, tracked("Reading"))
+    report = import_logs(paths, path, dataset, tracked("Importing", brief=True))
     for skip in report.skipped:
         remark(f"Skipped {skip['file']}: {skip['reason']}")
     counts = {status: report.added[status] for status in ("complete", "interrupted")}
@@ -107,7 +107,7 @@ def _merge(
     from app.store.database import Database
     from app.store.merge import merge
 
-    with ExitStack() as stack:
+    with progress("Merging", None, brief=True), ExitStack() as stack:
         opened = [stack.enter_context(Database(source)) for source in sources]
         report = merge(
             stack.enter_context(Database(path, create=True)), opened, suffix, same_people

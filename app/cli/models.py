@@ -2,15 +2,22 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from app.catalogue import Method
+from app.catalogue import LEARNERS
 from app.cli import options as opt
 from app.cli.output import counted, print_json, print_table
 from app.errors import Refusal
-from app.progress import progress
+from app.progress import progress, tracked
+
+if TYPE_CHECKING:
+    from app.analysis.corpus import Corpus
+
+    Method = str
+else:
+    Method = Literal[*LEARNERS]
 
 States = Annotated[
     str, Option(metavar="N|A-B", help="Sizes to compare by BIC. Context takes the largest up to 4.")
@@ -25,9 +32,10 @@ LabelsFile = Annotated[
 SplitSeed = Annotated[int, Option(min=0, metavar="N", help="For the starts and the folds.")]
 
 
+@opt.choosing_trials
 def train(
+    which: opt.Which,
     out: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
-    db: opt.Db = None,
     method: Annotated[Method, Option(help="The learner.")] = "baum-welch",
     states: States = "2-15",
     restarts: Restarts = 32,
@@ -49,9 +57,6 @@ def train(
     credit: Annotated[
         str | None, Option(metavar="TEXT", help="Whose data it is; kept in the model file.")
     ] = None,
-    datasets: opt.Datasets = None,
-    pool: opt.Pool = False,
-    include: opt.Include = None,
     force: opt.Force = False,
     as_json: opt.Json = False,
 ) -> None:
@@ -62,7 +67,7 @@ def train(
         raise Refusal("--labels is for --method supervised or smooth")
     folds, sizes = folds or (5 if false_alarms else None), _sizes(states)
     check_free(out, force)
-    corpus = opt.corpus(db, datasets, pool, include)
+    corpus = _corpus(which)
 
     from app.analysis.labelling import label
     from app.analysis.learners import Task
@@ -125,15 +130,13 @@ def _print_alerts(figures: dict[str, Any]) -> None:
     print_table(["planted for 2 minutes", "detected", "median delay, s"], rows)
 
 
+@opt.choosing_trials
 def evaluate(
-    db: opt.Db = None,
+    which: opt.Which,
     model_file: opt.ModelFile = None,
     forecasts: Annotated[
         Path | None, Option(metavar="FILE", help="Write each action's forecast as CSV.")
     ] = None,
-    datasets: opt.Datasets = None,
-    pool: opt.Pool = False,
-    include: opt.Include = None,
     force: opt.Force = False,
     as_json: opt.Json = False,
 ) -> None:
@@ -145,8 +148,8 @@ def evaluate(
     if forecasts:
         check_free(forecasts, force)
     model = load_model(model_file)
-    corpus = opt.corpus(db, datasets, pool, include)
-    result = scoring.evaluate(model, corpus)
+    corpus = _corpus(which)
+    result = scoring.evaluate(model, corpus, tracked("Scoring", brief=True))
     if forecasts:
         scoring.write_forecasts(corpus, result, forecasts)
     if as_json:
@@ -162,11 +165,12 @@ def evaluate(
         )
 
 
+@opt.choosing_trials
 def compare(
+    which: opt.Which,
     out: Annotated[Path, Option(metavar="FILE", help="The HTML report to write.")] = Path(
         "comparison.html"
     ),
-    db: opt.Db = None,
     states: States = "2-15",
     restarts: Restarts = 16,
     labels_file: LabelsFile = None,
@@ -176,9 +180,6 @@ def compare(
         Option(min=1, metavar="N", help="Draw N people for each split, as the paper did."),
     ] = None,
     seed: SplitSeed = 0,
-    datasets: opt.Datasets = None,
-    pool: opt.Pool = False,
-    include: opt.Include = None,
     force: opt.Force = False,
     as_json: opt.Json = False,
 ) -> None:
@@ -192,7 +193,7 @@ def compare(
 
     sizes = _sizes(states)
     check_free(out, force)
-    corpus = opt.corpus(db, datasets, pool, include)
+    corpus = _corpus(which)
     labels, splits = label(corpus, labels_file), by_participant(corpus.acted, folds, seed, hold_out)
     with progress("Comparing", comparing.steps_in(corpus, splits)) as advance:
         task = Task(sizes, restarts, seed, labels, on_progress=advance)
@@ -227,6 +228,15 @@ def _sizes(text: str) -> range:
     if not 1 <= low <= high <= MAX_STATES:
         raise Refusal(f'--states: "{text}" is not a size or a range within 1-{MAX_STATES}')
     return range(low, high + 1)
+
+
+def _corpus(which: opt.Which) -> "Corpus":
+    from app.analysis.corpus import read_corpus
+
+    corpus = read_corpus(which.path, *which.filters, track=tracked("Reading", brief=True))
+    used = f"{counted(len(corpus.trials), 'trial')} and {counted(corpus.actions, 'action')}"
+    which.announce(used, corpus.chosen)
+    return corpus
 
 
 def _in_words(figures: dict[str, Any]) -> str:

@@ -1,18 +1,21 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from enum import StrEnum
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Option
 
 from app.catalogue import DEFAULT_SCENARIO as DEFAULT_SCENARIO
-from app.cli.output import counted, remark
+from app.cli.output import remark
 from app.paths import default_database
 from app.seeds import MAX_SEED
 
 if TYPE_CHECKING:
-    from app.analysis.corpus import Corpus
+    from app.analysis.selection import Chosen
     from app.trial import Setup
 
 
@@ -92,18 +95,36 @@ def setup(
     )
 
 
-def corpus(
-    db: Path | None, datasets: list[str] | None, pool: bool, include: list[Extra] | None
-) -> "Corpus":
-    from app.analysis.corpus import load_corpus
-    from app.analysis.selection import choose
-    from app.store.database import Database
-    from app.store.reader import snapshot
+class Which(NamedTuple):
+    """The options that choose stored trials."""
 
-    path = database_path(db)
-    with Database(path) as database, snapshot(database) as reader:
-        found = load_corpus(reader, choose(reader, datasets or (), pool, include or ()))
-    used = f"{counted(len(found.trials), 'trial')}, {counted(found.actions, 'action')}"
-    left_out = f"; left out {found.chosen.account()}" if found.chosen.left_out else ""
-    remark(f"Using {used}, from {path}{left_out}")
-    return found
+    db: Db = None
+    datasets: Datasets = None
+    pool: Pool = False
+    include: Include = None
+
+    @property
+    def path(self) -> Path:
+        return database_path(self.db)
+
+    @property
+    def filters(self) -> tuple[list[str], bool, list[Extra]]:
+        return self.datasets or [], self.pool, self.include or []
+
+    def announce(self, used: str, chosen: "Chosen") -> None:
+        left_out = f"; left out {chosen.account()}" if chosen.left_out else ""
+        remark(f"Using {used} from {self.path}{left_out}")
+
+
+def choosing_trials(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `Which`, which reach it as its first argument."""
+
+    @wraps(command)
+    def spelt_out(**options: Any) -> None:
+        command(Which(*map(options.pop, Which._fields)), **options)
+
+    _, *own = signature(command).parameters.values()
+    parameters = [*own, *signature(Which).parameters.values()]
+    spelt_out.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    spelt_out.__annotations__ = {each.name: each.annotation for each in parameters}
+    return spelt_out

@@ -10,12 +10,10 @@ from app.cli.output import counted, print_json
 from app.progress import tracked
 
 
+@opt.choosing_trials
 def report(
+    which: opt.Which,
     out: Annotated[Path, Option(metavar="FILE", help="The HTML file to write.")],
-    db: opt.Db = None,
-    datasets: opt.Datasets = None,
-    pool: opt.Pool = False,
-    include: opt.Include = None,
     force: opt.Force = False,
     as_json: opt.Json = False,
 ) -> None:
@@ -27,9 +25,9 @@ def report(
     from app.store.reader import snapshot
 
     check_free(out, force)
-    path = opt.database_path(db)
+    path = which.path
     with Database(path) as database, snapshot(database) as reader:
-        chosen = choose(reader, datasets or (), pool, include or ())
+        chosen = choose(reader, *which.filters)
         write_report(reader, chosen, out, tracked("Reporting"))
     if as_json:
         print_json(

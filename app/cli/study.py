@@ -13,6 +13,7 @@ from app.cli.output import counted, print_json, print_table, remark
 from app.cli.play import Fullscreen, Monitor, WindowSize, open_window
 from app.errors import Refusal
 from app.paths import ASSETS
+from app.progress import progress
 
 
 class Template(StrEnum):
@@ -154,6 +155,8 @@ def run(
             from app.ui.study_stage import WindowStage
 
             stage = WindowStage(window, database)
+        else:
+            stack.enter_context(progress("Rehearsing", None, brief=True))
         result = Session(study, visit, database, stage, remark).run()
     if as_json:
         print_json(

@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option, confirm
 from app.cli import options as opt
 from app.cli.output import counted, print_json, remark
 from app.errors import Refusal
-from app.progress import tracked
+from app.progress import progress, tracked
 
 
 def verify(db: opt.Db = None, as_json: opt.Json = False) -> None:
@@ -20,7 +20,8 @@ def verify(db: opt.Db = None, as_json: opt.Json = False) -> None:
 
     path = opt.database_path(db)
     with Database(path) as database, snapshot(database) as reader:
-        problems = file_problems(reader)
+        with progress("Checking the file", None, brief=True):
+            problems = file_problems(reader)
         verdicts = [check(reader, trial) for trial in tracked("Verifying")(reader.trials())]
     problems += [f"trial {v.trial_id}: {problem}" for v in verdicts for problem in v.problems]
     if as_json:
@@ -76,7 +77,8 @@ def withdraw(
         remark(f'Participant "{participant}" of "{held.dataset}" has {what} in {path}.')
         if not yes and not confirm("Erase them for good?", err=True):
             sys.exit("Nothing was erased.")
-        withdrawal.erase(database, participant, held.dataset)
+        with progress("Erasing", None, brief=True):
+            withdrawal.erase(database, participant, held.dataset)
     copies = withdrawal.copies_holding(path, participant, held.dataset, rescue_folders())
     if as_json:
         counts = {f"{thing}s": count for thing, count in erased.items()}
@@ -85,4 +87,6 @@ def withdraw(
         )
         return
     print("Erased.", *(f"Still in: {copy}" for copy in copies), sep="\n")
-    print("Exports, reports, imported log files and other stations may hold their data too.")
+    print(
+        "Exports, reports, user models, imported logs and other stations may hold their data too."
+    )

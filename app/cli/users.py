@@ -10,6 +10,7 @@ from typer import Argument, Option, Typer
 from app.cli import options as opt
 from app.cli.output import counted, print_json, print_table, remark
 from app.errors import Refusal
+from app.progress import tracked
 from app.seeds import MAX_SEED
 
 if TYPE_CHECKING:
@@ -26,20 +27,18 @@ _WEIGHTS_SHOWN, _MATRIX_PEOPLE = 8, 40
 
 
 @users.command()
+@opt.choosing_trials
 def identify(
-    db: opt.Db = None,
+    which: opt.Which,
     panels: Panels = 0,
     shuffle: Annotated[
         bool, Option("--shuffle", help="Mix the participants up; accuracy should fall to chance.")
     ] = False,
     seed: Seed = 0,
-    datasets: opt.Datasets = None,
-    pool: opt.Pool = False,
-    include: opt.Include = None,
     as_json: opt.Json = False,
 ) -> None:
     """Name the participant behind each trial, from the other trials."""
-    traces = _traces(db, datasets, pool, include)
+    traces = _traces(which)
 
     from app.analysis.users import identify as method
 
@@ -76,22 +75,20 @@ def identify(
 
 
 @users.command()
+@opt.choosing_trials
 def fit(
+    which: opt.Which,
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the models.")] = Path("users"),
-    db: opt.Db = None,
     kind: Annotated[
         Literal["rich", "paper"],
         Option(help="Timing and habits, or the paper's three constraints."),
     ] = "rich",
     seed: Seed = 0,
-    datasets: opt.Datasets = None,
-    pool: opt.Pool = False,
-    include: opt.Include = None,
     force: opt.Force = False,
     as_json: opt.Json = False,
 ) -> None:
     """Fit a model to each participant, and report how well it matches."""
-    traces = _traces(db, datasets, pool, include)
+    traces = _traces(which)
 
     import polars as pl
 
@@ -128,24 +125,22 @@ def fit(
 
 
 @users.command()
+@opt.choosing_trials
 def turing(
+    which: opt.Which,
     models: Annotated[
         list[Path] | None, Argument(help="Test these files or folders, in place of fitting anew.")
     ] = None,
-    db: opt.Db = None,
     trials: Trials = 10,
     panels: Panels = 0,
     seed: Seed = 0,
-    datasets: opt.Datasets = None,
-    pool: opt.Pool = False,
-    include: opt.Include = None,
     as_json: opt.Json = False,
 ) -> None:
     """Ask a classifier of people whose the models' trials are."""
     from app.user_models import load_user_models
 
     given = load_user_models(models or ())
-    traces = _traces(db, datasets, pool, include)
+    traces = _traces(which)
 
     from app.analysis.users import turing as method
 
@@ -184,7 +179,9 @@ _PLAYERS = {
 
 
 @users.command()
+@opt.choosing_trials
 def sweep(
+    which: opt.Which,
     models: Annotated[
         list[Path] | None, Argument(help="Files or folders; by default, users.")
     ] = None,
@@ -208,17 +205,13 @@ def sweep(
     dask: Annotated[
         str | None, Option(metavar="ADDRESS", help='A Dask scheduler to run on, or "local".')
     ] = None,
-    db: Annotated[
-        Path | None,
-        Option("--db", metavar="FILE", help="The people's trials, for hypotheses 3 and 4."),
-    ] = None,
-    datasets: opt.Datasets = None,
-    pool: opt.Pool = False,
-    include: opt.Include = None,
     force: opt.Force = False,
     as_json: opt.Json = False,
 ) -> None:
-    """Play user models × assistants × acceptances × seeds. Run it again to resume."""
+    """Play user models × assistants × acceptances × seeds. Run it again to resume.
+
+    With --db, the people's own trials also test the paper's hypotheses 3 and 4.
+    """
     from app.analysis.export import write_csv
     from app.analysis.report.sweep import nearest_half, write_sweep
     from app.analysis.users import hypotheses
@@ -232,7 +225,7 @@ def sweep(
         models or [Path("users")], assistants or ["expert"], _acceptances(p), trials, seed,
         scenario_name, duration, model_file, reading,
     )  # fmt: skip
-    traces = _traces(db, datasets, pool, include) if db else []
+    traces = _traces(which) if which.db else []
     out.mkdir(parents=True, exist_ok=True)
     rows, resumed = method.sweep(design, journal, dask, show=True)
     result: dict[str, Any] = {
@@ -294,15 +287,11 @@ def _acceptances(text: str | None) -> list[float] | None:
         raise Refusal(f'--p: "{text}" should be numbers such as 0,0.5,1') from error
 
 
-def _traces(
-    db: Path | None, datasets: list[str] | None, pool: bool, include: list[opt.Extra] | None
-) -> "list[UserTrace]":
+def _traces(which: opt.Which) -> "list[UserTrace]":
     from app.analysis.users.traces import read_traces
 
-    path = opt.database_path(db)
-    traces, chosen = read_traces(path, datasets or (), pool, include or ())
-    left_out = f"; left out {chosen.account()}" if chosen.left_out else ""
-    remark(f"Using {counted(len(traces), 'trial')} from {path}{left_out}")
+    traces, chosen = read_traces(which.path, *which.filters, track=tracked("Reading", brief=True))
+    which.announce(counted(len(traces), "trial"), chosen)
     return traces
 
 

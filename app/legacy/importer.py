@@ -1,12 +1,13 @@
 """Imports Java logs, and folders of them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from app.errors import Refusal
 from app.legacy.translate import JavaLog, read_log
+from app.progress import Track
 from app.store.database import Database
 from app.store.imported import importing
 
@@ -24,7 +25,7 @@ def import_logs(
     paths: Sequence[Path],
     database_path: Path,
     dataset: str | None = None,
-    track: Callable[[list[Path]], Iterable[Path]] = iter,
+    track: Track = iter,
 ) -> ImportReport:
     """Take every file that is a log, and name the others. `track` can show progress."""
     report = ImportReport()
@@ -40,7 +41,7 @@ def import_logs(
         raise Refusal("\n".join([*reasons, f"no log to import in {', '.join(map(str, paths))}"]))
 
     with Database(database_path, create=True) as database, importing(database) as store:
-        for path, log in logs:
+        for path, log in track(logs):
             if store.holds(log.uid):
                 report.already_present += 1
                 continue

@@ -12,8 +12,9 @@ from app.legacy.lines import END, Line, read_lines
 from app.scenarios import load_scenario
 from sim.core import events as ev
 from sim.core.commands import Edit
+from sim.core.kinds import VehicleKind
 from sim.core.messages import Actor
-from sim.core.scenario import Scenario, VehicleKind
+from sim.core.scenario import Scenario
 
 _MISSION_MS = 480_000
 # Scenarios 1 and 2 of the Duke fork have the original's fleets.
@@ -28,7 +29,7 @@ _EDITS: dict[int, Edit] = {
     11: "add_waypoint", 13: "drag_waypoint", 22: "place_goal", 25: "drag_goal",
 }  # fmt: skip
 # Lines written by one call in the Java program are a few milliseconds apart, 22 at the most.
-_SAME_CALL_MS = 100
+_SAME_CALL_MS, _MOST_LINES_PER_CALL = 100, 40
 
 
 class JavaLog(NamedTuple):
@@ -149,14 +150,19 @@ def _causes_first(lines: list[Line]) -> list[Line]:
             consequences = set()
         first = len(ordered)
         while (
-            first
+            len(ordered) - first < _MOST_LINES_PER_CALL
+            and first
             and line.clock_ms - ordered[first - 1].clock_ms < _SAME_CALL_MS
             and ordered[first - 1].code in (*consequences, *_BYSTANDERS)
         ):
             first -= 1
         recent, ordered[first:] = ordered[first:], []
-        caused = [r for r in recent if r.code in consequences and r.vehicle in (line.vehicle, -1)]
-        ordered += [*(r for r in recent if r not in caused), line, *caused]
+        caused = {r for r in recent if r.code in consequences and r.vehicle in (line.vehicle, -1)}
+        ordered += [
+            *(r for r in recent if r not in caused),
+            line,
+            *(r for r in recent if r in caused),
+        ]
     return ordered
 
 

@@ -92,6 +92,17 @@ class Item(Settings):
             return Answer(text=self.among[index])
         return Answer(index + 1, self.options[index] if self.options else None)
 
+    def at_random(self, random: Random) -> Answer:
+        """For a rehearsal."""
+        low, high = self.bounds
+        if self.type == "slider":
+            return self.on_slider(random.random())
+        if self.type == "number":
+            return Answer(min(high, max(low, random.randrange(100))))
+        if self.type == "text":
+            return Answer(text="(simulated)")
+        return self.picked(random.randrange(self.points or len(self.options)))
+
     def typed(self, text: str) -> Answer | None:
         """None when it is not an answer."""
         text, (low, high) = text.strip(), self.bounds

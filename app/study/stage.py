@@ -61,17 +61,8 @@ class Rehearsal:
         return True
 
     def questionnaire(self, step: PlannedStep, items: list[Item], store: StorePage) -> None:
-        random, answers = stream(step.seed, "operator", self._participant), {}
-        for item in items:
-            low, high = item.bounds
-            if item.type == "slider":
-                answers[item.id] = item.on_slider(random.random())
-            elif item.type == "number":
-                answers[item.id] = Answer(min(high, max(low, random.randrange(100))))
-            elif item.type == "text":
-                answers[item.id] = Answer(text="(simulated)")
-            else:
-                answers[item.id] = item.picked(random.randrange(item.points or len(item.options)))
+        random = stream(step.seed, "operator", self._participant)
+        answers = {item.id: item.at_random(random) for item in items}
         if answers:
             store(answers, 0)
 

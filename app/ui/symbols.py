@@ -9,7 +9,7 @@ from app.ui import theme
 from app.ui.painter import Painter
 from app.ui.sketch import XY, Colour, Sketch, arc, mirrored, shade
 from sim.core.geometry import Point, between
-from sim.core.scenario import VehicleKind
+from sim.core.kinds import VehicleKind, family
 from sim.core.view import Target, Vehicle
 
 _TARGET_FILLS = {  # by (grey, assigned)
@@ -32,9 +32,9 @@ def draw_glyph(
         fill = theme.VEHICLE_WAITING if lit else theme.VEHICLE
     else:
         fill = (*theme.VEHICLE, 170 if on_map and vehicle.status != "searching" else 255)
-    if vehicle.kind == "hale" and on_map:
+    if family(vehicle.kind) == "hale" and on_map:
         painter.sprite(centre, hale_disc)
-    painter.sprite(centre, half_ellipse, vehicle.kind == "uuv", fill, size)
+    painter.sprite(centre, half_ellipse, family(vehicle.kind) == "uuv", fill, size)
     if vehicle.status == "disabled":
         painter.sprite(centre, cross, size * 0.55, theme.ALARM)
 
@@ -49,7 +49,7 @@ def draw_vehicle(
 ) -> None:
     draw_glyph(painter, centre, vehicle, now_ms, size, on_map)
     # The number sits where the half-ellipse is widest.
-    middle = centre[0], centre[1] + size * (-0.1 if vehicle.kind == "uuv" else 0.1)
+    middle = centre[0], centre[1] + size * (-0.1 if family(vehicle.kind) == "uuv" else 0.1)
     text_size = size * (0.62 if vehicle.number < 10 else 0.54)
     if on_map:
         label(painter, middle, str(vehicle.number), text_size)
@@ -153,8 +153,8 @@ def pointer(scale: float, pressed: bool) -> Surface:
 
 def portrait(scale: float, kind: VehicleKind) -> Surface:
     """The picture in a vehicle's tab, 130 units square."""
-    sketch, hull = Sketch(1, 65 * scale, 0 if kind == "uuv" else -35), (226, 230, 234)
-    if kind == "uuv":
+    sketch, hull = Sketch(1, 65 * scale, 0 if family(kind) == "uuv" else -35), (226, 230, 234)
+    if family(kind) == "uuv":
         sketch.shape(
             shade(hull, -0.3), mirrored([(-0.5, -0.05), (-0.68, -0.3), (-0.8, -0.3), (-0.74, 0)])
         )
@@ -164,20 +164,20 @@ def portrait(scale: float, kind: VehicleKind) -> Surface:
         for x in (-0.3, 0.05, 0.5):
             sketch.line(theme.INK, 0.025, (x, -0.16), (x, 0.16))
     else:
-        span, sweep = (0.98, -0.14) if kind == "hale" else (0.7, -0.02)
+        span, sweep = (0.98, -0.14) if family(kind) == "hale" else (0.7, -0.02)
         wing = [(0.1, -0.04), (sweep + 0.03, -span), (sweep - 0.04, -span), (-0.1, -0.04)]
         sketch.shape(shade(hull, -0.12), mirrored(wing))
         sketch.shape(
             shade(hull, -0.12), mirrored([(-0.42, 0), (-0.56, -0.26), (-0.64, -0.26), (-0.58, 0)])
         )
         sketch.shape(hull, mirrored([*arc(0.42, 0, 0.22, 0.095, 0, -120), (-0.66, -0.04)]))
-        if kind == "hale":
+        if family(kind) == "hale":
             sketch.oval(shade(hull, -0.3), -0.33, 0, 0.18, 0.07)
         else:
             sketch.line(theme.INK, 0.03, (-0.69, -0.16), (-0.69, 0.16))
     figure = sketch.finish()
     picture = Surface(figure.size)
-    backdrop = (28, 84, 112) if kind == "uuv" else (86, 132, 188)
+    backdrop = (28, 84, 112) if family(kind) == "uuv" else (86, 132, 188)
     for row in range(picture.height):
         colour = shade(backdrop, 0.2 - 0.4 * row / picture.height)
         pygame.draw.line(picture, colour, (0, row), (picture.width, row))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sim.core import events as ev
+from sim.core.kinds import family
 
 
 class Action(NamedTuple):
@@ -22,7 +23,7 @@ class ActionReader:
     def read(self, timed: ev.TimedEvent) -> Action | None:
         event = timed.event
         if isinstance(event, ev.VehicleAdded):
-            self._kinds[event.vehicle] = event.kind
+            self._kinds[event.vehicle] = family(event.kind)
         if timed.actor != "operator":
             return None
         match event:

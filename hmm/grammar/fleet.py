@@ -11,6 +11,7 @@ from typing import Literal
 from hmm.alphabet import KINDS
 from sim.core import events as ev
 from sim.core.geometry import Point, between
+from sim.core.kinds import family
 
 _CELLS_PER_MS = {"uuv": 0.0008, "male": 0.0016, "hale": 0.0016}
 
@@ -37,7 +38,7 @@ class Known:
 
     @classmethod
     def of_kind(cls, kind: str) -> "Known":
-        return cls(KINDS.index(kind), _CELLS_PER_MS[kind])
+        return cls(KINDS.index(family(kind)), _CELLS_PER_MS[family(kind)])
 
     def read(self, timed: ev.TimedEvent) -> None:
         now_ms = timed.time_ms

@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 
 from sim.core.commands import Advice, DropCause, Edit, Ending, Level, SelectedVia
 from sim.core.geometry import Point
+from sim.core.kinds import VehicleKind
 from sim.core.messages import Actor, Message
 from sim.core.route import Route
-from sim.core.scenario import VehicleKind
 from sim.core.scene import Scene
 
 Reason = Literal[

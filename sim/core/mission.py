@@ -11,6 +11,7 @@ from string import ascii_uppercase
 
 from sim.core import events as ev
 from sim.core.geometry import Point
+from sim.core.kinds import family
 from sim.core.placement import Ground, clear_place
 from sim.core.route import Stop, plan, position
 from sim.core.streams import stream
@@ -21,7 +22,7 @@ def opening(world: World, seed: int) -> Iterator[ev.Event]:
     """Use the scenario's places as far as they go, and draw the rest."""
     scenario = world.scenario
     for number, kind in enumerate(scenario.fleet.vehicles, 1):
-        ground: Ground = "sea" if kind == "uuv" else "anywhere"
+        ground: Ground = "sea" if family(kind) == "uuv" else "anywhere"
         place = _given(scenario.fleet.places, number - 1) or clear_place(
             world, 0, ground, stream(seed, "vehicles", number)
         )

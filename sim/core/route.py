@@ -6,7 +6,8 @@ from math import ceil, dist
 from typing import Literal
 
 from sim.core.geometry import Point, between
-from sim.core.scenario import Scenario, VehicleKind
+from sim.core.kinds import VehicleKind, family
+from sim.core.scenario import Scenario
 
 # A corner is a turn that takes a UUV round the coast; a draft is a waypoint not yet confirmed.
 StopKind = Literal["start", "corner", "waypoint", "draft", "goal"]
@@ -45,7 +46,7 @@ def plan(
         stops.append(Stop(place, stops[-1].at_ms + leg_ms, stop_kind))
 
     for place, stop_kind in marks:
-        if kind == "uuv":
+        if family(kind) == "uuv":
             for corner in scenario.map.coast.corners(stops[-1].place, place):
                 go_to(corner, "corner")
         go_to(place, stop_kind)

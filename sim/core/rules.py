@@ -7,6 +7,7 @@ from sim.core import commands as cmd
 from sim.core import events as ev
 from sim.core.camera import PAN_PX_PER_S, ZOOM_LEVELS, ZOOM_STEP_MS
 from sim.core.geometry import Point, within_box
+from sim.core.kinds import family
 from sim.core.questions import is_right
 from sim.core.route import Mark, nearest_leg, plan
 from sim.core.scene import lay_out, setting_for
@@ -176,7 +177,7 @@ def _change_waypoint(
 def _engage(world: World, seed: int, vehicle: Vehicle) -> Iterator[ev.Event]:
     if vehicle.status != "waiting" or vehicle.target is None:
         raise Refused("not_at_target")
-    if vehicle.kind == "hale":
+    if family(vehicle.kind) == "hale":
         yield ev.TargetDesignated(vehicle.number)
         yield ev.TargetTurnedRed(vehicle.target)
     elif world.scenario.engagement == "instant":

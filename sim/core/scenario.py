@@ -13,6 +13,7 @@ from pydantic import (
 from sim.core.coast import Coast
 from sim.core.cues import Cue
 from sim.core.geometry import Point
+from sim.core.kinds import KINDS, VehicleKind, family
 from sim.core.settings import Amount, AnyCase, Count, Numeric, Place, Settings
 
 MAP_WIDTH, MAP_HEIGHT = 395, 450  # cells
@@ -31,7 +32,6 @@ _ORIGINAL_SHORE = (
 )  # fmt: skip
 
 
-VehicleKind = Literal["male", "hale", "uuv"]
 Speed = Annotated[float, Field(ge=0.05, le=200), Numeric]
 
 
@@ -69,7 +69,8 @@ class FleetSettings(Settings):
     disabling_damage: Amount = 0.0  # 0: damage never disables
 
     def speed(self, kind: VehicleKind) -> float:
-        return self.uuv_cells_per_s if kind == "uuv" else self.aircraft_cells_per_s
+        own_family, pace = KINDS[kind]
+        return pace * (self.uuv_cells_per_s if own_family == "uuv" else self.aircraft_cells_per_s)
 
 
 class TargetSettings(Settings):
@@ -156,7 +157,7 @@ class Scenario(Settings):
         return self
 
     def _count_problems(self) -> list[str]:
-        targets, kinds = self.targets, self.fleet.vehicles
+        targets, kinds = self.targets, list(map(family, self.fleet.vehicles))
         checks = {
             f"targets: land and shore must add up to between 1 and {MAX_TARGETS}": (
                 1 <= targets.land + targets.shore <= MAX_TARGETS
@@ -196,7 +197,7 @@ class Scenario(Settings):
         """Only places that are used are checked: a list may be longer than its count."""
         coast, targets = self.map.coast, self.targets
         lists: dict[str, tuple[tuple[Point, ...], list[str]]] = {
-            "fleet.places": (self.fleet.places, list(self.fleet.vehicles)),
+            "fleet.places": (self.fleet.places, list(map(family, self.fleet.vehicles))),
             "targets.land_places": (targets.land_places, ["land"] * min(targets.land, 99)),
             "targets.shore_places": (targets.shore_places, ["shore"] * min(targets.shore, 99)),
             "hazards.places": (self.hazards.places, ["hazard"] * self.hazards.count),

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from random import Random
 
 from sim.core.geometry import Point
-from sim.core.scenario import Photo, SearchSettings, VehicleKind
+from sim.core.kinds import VehicleKind, family
+from sim.core.scenario import Photo, SearchSettings
 from sim.core.scene_kinds import COLOURS, NEAREST_COLOUR, Setting, look_alikes, zones
 from sim.core.scene_lots import SIZES_PX, play_px, usable_lots
 from sim.core.streams import stream
@@ -36,7 +37,7 @@ class Scene:
 
 
 def setting_for(settings: SearchSettings, kind: VehicleKind, on_shore: bool) -> Setting:
-    if kind == "uuv":
+    if family(kind) == "uuv":
         return "shoreline"
     # A lab's aerial photographs form one sequence, wherever the target lies.
     return "harbour" if on_shore and not settings.photos else "inland"

@@ -8,8 +8,9 @@ from sim.core.camera import Camera
 from sim.core.commands import Advice, Level
 from sim.core.events import Question, Reason
 from sim.core.geometry import Point, within_box
+from sim.core.kinds import VehicleKind, family
 from sim.core.route import Route, Stop, position
-from sim.core.scenario import Scenario, VehicleKind, is_on_map
+from sim.core.scenario import Scenario, is_on_map
 
 Status = Literal["idle", "travelling", "waiting", "searching", "disabled"]
 
@@ -51,9 +52,9 @@ class Target:
         """Why a vehicle of this kind may not take the target, even when it is free."""
         if self.finished:
             return "target_finished"
-        if self.grey != (kind == "hale"):
+        if self.grey != (family(kind) == "hale"):
             return "target_grey" if self.grey else "target_red"
-        return "target_inland" if kind == "uuv" and not self.on_shore else None
+        return "target_inland" if family(kind) == "uuv" and not self.on_shore else None
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,6 @@ class View(NamedTuple):
     def out_of_reach(self, vehicle: Vehicle, place: Point) -> Reason | None:
         if not is_on_map(place):
             return "off_map"
-        if vehicle.kind == "uuv" and not self.scenario.map.coast.is_water(place):
+        if family(vehicle.kind) == "uuv" and not self.scenario.map.coast.is_water(place):
             return "on_land"
         return None

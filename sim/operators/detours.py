@@ -6,6 +6,7 @@ from math import dist
 
 from sim.core.commands import AddWaypoint, Advice
 from sim.core.geometry import Point, chord
+from sim.core.kinds import family
 from sim.core.route import Route, plan, position
 from sim.core.view import Vehicle, View
 
@@ -57,7 +58,7 @@ def _detour(view: View, vehicle: Vehicle) -> AddWaypoint | None:
 
 def path_through(view: View, vehicle: Vehicle, start: Point, places: list[Point]) -> list[Point]:
     """Every turn of a trip through the places, with a UUV's turns round the coast."""
-    if vehicle.kind != "uuv":
+    if family(vehicle.kind) != "uuv":
         return [start, *places]
     route = plan(view.scenario, vehicle.kind, start, 0, [(place, "waypoint") for place in places])
     return [stop.place for stop in route]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from sim.core import commands as cmd
+from sim.core.kinds import family
 from sim.core.view import Search, View
 from sim.operators.assignment import reassignments
 from sim.operators.detours import detours
@@ -13,7 +14,7 @@ from sim.operators.interfaces import Decision
 def engagements(view: View) -> Iterator[cmd.Advice]:
     for vehicle in view.vehicles.values():
         if vehicle.status == "waiting":
-            rule = "designate" if vehicle.kind == "hale" else "engage"
+            rule = "designate" if family(vehicle.kind) == "hale" else "engage"
             yield cmd.Advice(rule, vehicle.number, vehicle.target, (cmd.Engage(vehicle.number),))
 
 

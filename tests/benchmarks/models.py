@@ -7,12 +7,9 @@ from itertools import pairwise
 import numpy as np
 from joblib import Parallel, delayed
 
-from app.analysis.corpus import load_corpus
-from app.analysis.selection import choose
+from app.analysis.corpus import read_corpus
 from app.estimates import Estimator
 from app.models import load_model
-from app.store.database import Database
-from app.store.reader import snapshot
 from app.trial import run_headless
 from hmm.grammar.steps import StepReader
 from hmm.inference.tracking import tracker
@@ -76,8 +73,7 @@ def training(folder):
 
 
 def _symbols(db):
-    with Database(db[1]) as database, snapshot(database) as reader:
-        return [trial.symbols for trial in load_corpus(reader, choose(reader)).trials]
+    return [trial.symbols for trial in read_corpus(db[1]).trials]
 
 
 def hmmlearn(folder):

@@ -1,12 +1,8 @@
 import pytest
 
-from app.analysis.corpus import load_corpus
-from app.analysis.selection import choose
-from app.store.database import Database
-from app.store.reader import snapshot
+from app.analysis.corpus import read_corpus
 
 
 @pytest.fixture(scope="session")
 def duke(duke_db):
-    with Database(duke_db) as database, snapshot(database) as reader:
-        return load_corpus(reader, choose(reader))
+    return read_corpus(duke_db)

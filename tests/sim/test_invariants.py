@@ -34,6 +34,11 @@ def any_command(view, random):
             cmd.Mark(place),
             cmd.SubmitMark(),
             cmd.Pan(place),
+            cmd.Suggest(cmd.Advice("any", 1, None, (cmd.SetGoal(number, place), cmd.Engage(1)))),
+            cmd.AcceptSuggestion(view.suggestion.number if view.suggestion else 0),
+            cmd.DropSuggestion(random.randrange(5), "dismissed"),
+            cmd.Select(number, "tab"),
+            cmd.BeginEdit(number, "drag_goal"),
             cmd.Zoom(random.choice([-1, 1])),
         ]
     )

@@ -50,6 +50,12 @@ class Driver:
             self.screen.draw(self.window.surface, lambda: None)
             self.screen.shown(0, self.clock_ns)
 
+    def resize(self, size):
+        self.window._window.size = size
+        self.window.listen()
+        self.window.inputs.clear()
+        self.screen.resize(self.window.surface.size)
+
     def pixel(self, point):
         return tuple(map(int, self.painter.to_px(point)))
 

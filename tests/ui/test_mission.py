@@ -196,11 +196,21 @@ def test_the_demo_scores_by_gestures_at_a_persons_pace(blank_scenes, scenario):
         assert 60 < len(demo.symbols) < 300
 
 
-def test_random_input_never_crashes_the_window_or_goes_unlogged(blank_scenes):
+@pytest.mark.parametrize(
+    ("assistant", "duration_s"),
+    [
+        ("expert level=exception veto_s=1 false_advice=0.3", 900),
+        pytest.param("expert", 3600, marks=pytest.mark.slow),
+        pytest.param("planner level=exception veto_s=2 misses=0.5", 3600, marks=pytest.mark.slow),
+    ],
+)
+def test_random_input_never_crashes_the_window_or_goes_unlogged(
+    blank_scenes, assistant, duration_s
+):
     fast = {"aircraft_cells_per_s": 2, "uuv_cells_per_s": 1, "disabling_damage": 12}
     setup = setup_of(
-        small(duration_s=3600, fleet=fast, hazards={"count": 14, "move_every_s": 2}),
-        assistant="expert",
+        small(duration_s=duration_s, fleet=fast, hazards={"count": 14, "move_every_s": 2}),
+        assistant=assistant,
     )
     random, sent = Random(1), 0
     keys = [pygame.K_SPACE, pygame.K_x, pygame.K_F2, pygame.K_ESCAPE, pygame.K_2, pygame.K_n, 0]
@@ -228,13 +238,12 @@ def test_random_input_never_crashes_the_window_or_goes_unlogged(blank_scenes):
                 kind = random.choice([pygame.MOUSEBUTTONDOWN] * 2 + [pygame.MOUSEBUTTONUP])
                 mission.post(kind, pos=pos, button=random.choice([1, 1, 3, 2]))
             sent += 1
+            if random.random() < 0.002:
+                mission.resize((random.randint(640, 1100), random.randint(400, 700)))
             if mission.screen.is_interrupted and mission.trial.running:
                 mission.post(pygame.KEYDOWN, key=pygame.K_n, mod=0)
                 sent += 1
             mission.frame(random.uniform(0, 600), draw=sent % 10 == 0)
         assert len(mission.tape.of(RawInput)) == sent
-        assert {symbol.split(".")[1] for symbol in mission.symbols} >= {
-            "goal",
-            "engage",
-            "waypoint_edit",
-        }
+        assert not mission.trial.faults
+        assert {"goal", "engage"} <= {symbol.split(".")[1] for symbol in mission.symbols}

@@ -12,9 +12,9 @@ from app.analysis.report import measure_chart, trial_figures
 from app.analysis.report.page import write_page
 from app.analysis.selection import Chosen
 from app.analysis.study_tables import study_rows
-from app.analysis.tables import Track
 from app.analysis.trial_data import TrialData
 from app.models import load_model
+from app.progress import Track
 from app.store.reader import Reader, StoredTrial
 from app.store.sessions import SessionReader
 from hmm.alphabet import MODES

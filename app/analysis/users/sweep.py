@@ -62,6 +62,8 @@ def design(
 ) -> Design:
     """Everything is read and tried here, so that a fault shows before the long part."""
     levels = sorted({float(p) for p in acceptances or [tenths / 10 for tenths in range(11)]})
+    if not (models and assistants):
+        raise Refusal("a sweep needs a user model and an assistant at least")
     if not all(0 <= p <= 1 for p in levels):
         raise Refusal("p: each acceptance must be from 0 to 1")
     named = [tried(Assistance.parse(name).seen_from(Path())) for name in assistants]

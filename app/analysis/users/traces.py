@@ -11,6 +11,7 @@ from app.analysis.selection import Chosen, choose
 from app.analysis.users.habits import Habits, habits
 from app.analysis.users.paper_features import NEED_POSITIONS, paper_features
 from app.legacy.translate import playable_scenario
+from app.progress import Track
 from app.store.database import Database
 from app.store.reader import snapshot
 from hmm.model import Array
@@ -44,13 +45,17 @@ def trace_of(person: str, scenario: Scenario | None, events: Sequence[ev.TimedEv
 
 
 def read_traces(
-    db: Path, datasets: Sequence[str] = (), pool: bool = False, include: Collection[str] = ()
+    db: Path,
+    datasets: Sequence[str] = (),
+    pool: bool = False,
+    include: Collection[str] = (),
+    track: Track = iter,
 ) -> tuple[list[UserTrace], Chosen]:
     """Unassisted trials that have a participant. IDs belong to their dataset."""
     traces, scenarios = [], dict[Scenario, Scenario]()
     with Database(db) as database, snapshot(database) as reader:
         chosen = choose(reader, datasets, pool, include, of_users=True)
-        for trial in chosen.trials:
+        for trial in track(chosen.trials):
             scenario = reader.scenario(trial.trial_id) or playable_scenario(trial.scenario)
             person = f"{trial.dataset}/" * (len(chosen.datasets) > 1) + str(trial.participant)
             shared = scenario and scenarios.setdefault(scenario, scenario)

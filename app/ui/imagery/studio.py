@@ -13,6 +13,7 @@ from app.ui.imagery.shoreline import paint_shoreline
 from app.ui.imagery.terrain import paint_terrain
 from sim.core.coast import Coast
 from sim.core.geometry import Point
+from sim.core.kinds import family
 from sim.core.scene import Scene, lay_out, setting_for
 from sim.core.scene_kinds import Setting
 from sim.core.world import World
@@ -48,7 +49,7 @@ class Studio:
             setting_for(scenario.search, kind, on_shore)
             for kind in scenario.fleet.vehicles
             for on_shore, count in grounds.items()
-            if count and kind != "hale" and scenario.engagement == "visual"
+            if count and family(kind) != "hale" and scenario.engagement == "visual"
         }
 
     @property

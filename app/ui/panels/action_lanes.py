@@ -66,7 +66,7 @@ class ActionLanes(Panel):
 
         for number, kind in self._kinds.items():
             label = FRect(16, y(number) - 12, 96, 24)
-            painter.text(f"{words(f'kind.{kind}')} {number}", label, 16, align="right", bold=True)
+            painter.text(f"{words.kind(kind)} {number}", label, 16, align="right", bold=True)
         for time_ms in range(0, now_ms + 1, _RULE_MS):
             if x(time_ms) >= _CHART.left:
                 painter.fill(FRect(x(time_ms), _CHART.top, 1, _CHART.height), theme.BUTTON)

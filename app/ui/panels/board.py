@@ -13,6 +13,7 @@ from app.ui.widgets import ENTER, Button, TextField
 from sim.core import events as ev
 from sim.core.commands import SendMessage
 from sim.core.geometry import Point
+from sim.core.kinds import family
 from sim.core.view import View
 
 _PAGE = FRect(12, 388, 430, 59)
@@ -55,7 +56,7 @@ class BoardPanel(Panel):
                 return words("board.started")
             case ev.GoalSet(vehicle) if timed.actor == "system":
                 return words("board.assigned", vehicle=vehicle)
-            case ev.VehicleArrived(vehicle, str()) if vehicles[vehicle].kind != "hale":
+            case ev.VehicleArrived(vehicle, str()) if family(vehicles[vehicle].kind) != "hale":
                 return words("board.arrived", vehicle=vehicle)
             case ev.SceneShown(vehicle, scene):
                 return words("board.prompt", vehicle=vehicle, prompt=words.prompt(scene))

@@ -14,6 +14,7 @@ from app.ui.panels.camera import VIEWPORT, crop, in_viewport
 from app.ui.panels.map_gestures import Gesture
 from app.ui.widgets import ENTER, Button
 from sim.core.geometry import Point
+from sim.core.kinds import family
 from sim.core.view import Target, Vehicle, View
 
 HINT_AFTER_MS = 15_000
@@ -85,7 +86,10 @@ class CoachPanel(Panel):
         return at.move(0, height + 18)
 
     def _draw_legend(self, view: View, at: FRect) -> None:
-        painter, kinds = self.painter, {vehicle.kind: vehicle for vehicle in view.vehicles.values()}
+        painter, kinds = (
+            self.painter,
+            {family(vehicle.kind): vehicle for vehicle in view.vehicles.values()},
+        )
         entries: dict[str, Vehicle | Target | None] = {
             kind: replace(vehicle, status="idle") for kind, vehicle in kinds.items()
         }

@@ -11,6 +11,7 @@ from app.ui.panels.base import Panel, is_unlocked
 from app.ui.widgets import Button
 from sim.core import commands as cmd
 from sim.core import events as ev
+from sim.core.kinds import family
 from sim.core.view import Vehicle, View
 
 _TAB_HEIGHT, _TAB_WIDTH, _ALL_WIDTH, _ROW_HEIGHT = 25, 77, 46, 53
@@ -63,7 +64,7 @@ class SidebarPanel(Panel):
         tabs = [Button("tab:all", area, words("sidebar.all"), show_all, enabled, "bare")]
         for number, vehicle in view.vehicles.items():
             area = FRect(area.right, area.top, width, _TAB_HEIGHT)
-            kind = words("sidebar.uuv" if vehicle.kind == "uuv" else "sidebar.aircraft")
+            kind = words("sidebar.uuv" if family(vehicle.kind) == "uuv" else "sidebar.aircraft")
             label = words("sidebar.tab", vehicle=number, kind=kind) if width > 60 else str(number)
             select = self.sends(cmd.Select(number, "tab"))
             tabs.append(Button(f"tab:{number}", area, label, select, enabled, "bare"))
@@ -147,7 +148,7 @@ class SidebarPanel(Panel):
         painter, words, page = self.painter, self.words, self._page()
         painter.sprite((page.left + 76, page.top + 76), symbols.portrait, vehicle.kind)
         caption = FRect(page.left + 8, page.top + 146, 136, 24)
-        name = f"{words(f'kind.{vehicle.kind}')} {vehicle.number}"
+        name = f"{words.kind(vehicle.kind)} {vehicle.number}"
         painter.text(name, caption, 16, align="centre", bold=True)
 
         heading = FRect(page.left + 156, page.top + 6, 276, 22)

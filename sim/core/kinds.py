@@ -1,0 +1,29 @@
+"""The kinds of vehicle. A new one takes a line in `KINDS`, and scenarios can then name it."""
+
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import AfterValidator
+
+# A MALE takes red targets; a HALE designates grey ones; a UUV keeps to the water.
+Family = Literal["male", "hale", "uuv"]
+
+
+class Kind(NamedTuple):
+    family: Family  # whose rules, camera, symbol and part of the grammar it has
+    pace: float = 1.0  # a multiple of that family's speed
+
+
+KINDS = {"male": Kind("male"), "hale": Kind("hale"), "uuv": Kind("uuv")}
+
+
+def family(kind: str) -> Family:
+    return KINDS[kind].family
+
+
+def _known(kind: str) -> str:
+    if kind not in KINDS:
+        raise ValueError(f"should be one of {', '.join(KINDS)}, not {kind!r:.40}")
+    return kind
+
+
+VehicleKind = Annotated[str, AfterValidator(_known)]

@@ -1,0 +1,70 @@
+"""Uses an installed copy as a lab would: read-only, from an awkward home, in a plain C locale."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.end_to_end.xserver import xvfb
+
+OWN_ASSISTANT = """
+from sim.operators.expert import expert_advice
+class Own:
+    def advise(self, view, state):
+        return expert_advice(view)
+"""
+
+
+def main(environment, home):
+    for arguments in (["--bind", environment], ["-o", "remount,ro,bind"]):
+        subprocess.run(["mount", *arguments, environment], check=True)
+    headless = {"HOME": str(home), "PATH": os.environ["PATH"], "LC_ALL": "C", "PYTHONUTF8": "0"}
+
+    def reschu(*arguments, env=headless, fails=False):
+        command = [environment / "bin" / "reschu", *map(str, arguments)]
+        done = subprocess.run(command, env=env, cwd=home, capture_output=True, timeout=200)
+        printed = (done.stdout + done.stderr).decode(errors="replace")
+        assert bool(done.returncode) == fails and "Traceback" not in printed, (arguments, printed)
+        return printed if fails else done.stdout
+
+    for command in ("play", "demo"):
+        assert "there is no display" in reschu(command, fails=True)
+    (home / "own.py").write_text(OWN_ASSISTANT)
+    with xvfb(1280, 800) as env:
+        no_audio = headless | {"DISPLAY": env["DISPLAY"]}
+        by_exception = "own.py:Own level=exception veto_s=0.5"
+        reschu(
+            "play",
+            "--participant",
+            "007",
+            "--start",
+            "--duration",
+            3,
+            "--assistant",
+            by_exception,
+            env=no_audio,
+        )
+        reschu("demo", "--duration", 60, "--speed", 8, "--db", "demo.db", env=no_audio)
+    (trial,) = json.loads(reschu("trials", "--json"))["trials"]
+    assert (trial["participant"], trial["status"]) == ("007", "complete")
+    reschu("export", "--out", "tables")
+    assert b"automatic" in (home / "tables" / "suggestions.csv").read_bytes()
+    reschu("export", "--out", "demo", "--db", "demo.db")
+    assert b",action," in (home / "demo" / "estimates.csv").read_bytes()
+
+    reschu("new", "study")
+    for participant in ("a", "b"):
+        reschu("run", "study", "--participant", participant, "--simulate", "--db", "study.db")
+    data = "--db", "study.db", "--include", "simulated"
+    for method in ("hsmm", "context"):
+        reschu("train", "--method", method, "--states", 2, "--out", f"{method}.json", *data)
+    reschu("report", "--out", "report.html", *data)
+    assert b"<svg" in (home / "report.html").read_bytes()
+    reschu("users", "fit", "--kind", "paper", *data)
+    reschu("users", "sweep", "--assistant", "own.py:Own", "--p", "0,1", "--trials", 2)
+    print("works")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
