@@ -27,6 +27,11 @@ def run_in_frames(setup, commands, frames_per_s):
     return trial
 
 
+def without_advice(events):
+    """In the window the assistant is asked on a beat; without one, when the operator looks."""
+    return [timed for timed in events if not timed.event.NAME.startswith("suggestion")]
+
+
 @pytest.mark.parametrize("scenario", bundled_scenarios())
 def test_a_stored_trial_folds_and_runs_again_at_any_frame_rate(scenario, database):
     setup = setup_of(scenario, seed=7, operator="expert", assistant="expert")
@@ -42,8 +47,9 @@ def test_a_stored_trial_folds_and_runs_again_at_any_frame_rate(scenario, databas
     assert events == live.events
     assert fold(stored_scenario, events) == live.simulator.world
     again = setup_of(stored_scenario, row.seed, assistant=row.assistant)
-    for frames_per_s in (7, 60, 240):
-        assert run_in_frames(again, commands, frames_per_s).events == events
+    slow, *others = (run_in_frames(again, commands, rate).events for rate in (7, 60, 240))
+    assert others == [slow, slow] and of_type(slow, ev.SuggestionShown)
+    assert without_advice(slow) == without_advice(events)
 
 
 def test_another_seed_gives_another_world():

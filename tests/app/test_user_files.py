@@ -77,7 +77,7 @@ def test_an_own_scenario_reads_the_same_however_it_was_saved(tmp_path, saved):
         ("[search]\ndistractors = 21", "search.distractors: should be less than or equal to 20"),
         (
             '[fleet]\nvehicles = ["male", "tank"]',
-            "fleet.vehicles, item 2: should be 'male', 'hale' or 'uuv'",
+            "fleet.vehicles, item 2: should be one of male, hale, uuv",
         ),
         ("[fleet]\nvehicles = []", "fleet.vehicles: should have at least 1"),
         (

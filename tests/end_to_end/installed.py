@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.app.test_store import eventually
 from tests.end_to_end.xserver import xvfb
 
 OWN_ASSISTANT = """
@@ -19,13 +20,17 @@ class Own:
 def main(environment, home):
     for arguments in (["--bind", environment], ["-o", "remount,ro,bind"]):
         subprocess.run(["mount", *arguments, environment], check=True)
+    program = environment / "bin" / "reschu"
     headless = {"HOME": str(home), "PATH": os.environ["PATH"], "LC_ALL": "C", "PYTHONUTF8": "0"}
 
     def reschu(*arguments, env=headless, fails=False):
-        command = [environment / "bin" / "reschu", *map(str, arguments)]
-        done = subprocess.run(command, env=env, cwd=home, capture_output=True, timeout=200)
+        command = [program, *map(str, arguments)]
+        done = subprocess.run(command, env=env, cwd=home, capture_output=True, timeout=90)
         printed = (done.stdout + done.stderr).decode(errors="replace")
-        assert bool(done.returncode) == fails and "Traceback" not in printed, (arguments, printed)
+        assert fails in (None, bool(done.returncode)) and "Traceback" not in printed, (
+            arguments,
+            printed,
+        )
         return printed if fails else done.stdout
 
     for command in ("play", "demo"):
@@ -34,18 +39,18 @@ def main(environment, home):
     with xvfb(1280, 800) as env:
         no_audio = headless | {"DISPLAY": env["DISPLAY"]}
         by_exception = "own.py:Own level=exception veto_s=0.5"
-        reschu(
-            "play",
-            "--participant",
-            "007",
-            "--start",
-            "--duration",
-            3,
-            "--assistant",
-            by_exception,
-            env=no_audio,
-        )
-        reschu("demo", "--duration", 60, "--speed", 8, "--db", "demo.db", env=no_audio)
+        for db, *arguments in (
+            ((), "play", "--participant", "007", "--start", "--assistant", by_exception),
+            (("--db", "demo.db"), "demo", "--speed", "4", "--scenario", "pickett"),
+        ):
+            command = [program, *arguments, *db, "--duration", "20" if db else "3"]
+            with subprocess.Popen(command, env=no_audio, cwd=home) as window:
+                try:  # its end screen waits for a click
+                    eventually(
+                        lambda db=db: b'"complete"' in reschu("trials", "--json", *db, fails=None)
+                    )
+                finally:
+                    window.terminate()
     (trial,) = json.loads(reschu("trials", "--json"))["trials"]
     assert (trial["participant"], trial["status"]) == ("007", "complete")
     reschu("export", "--out", "tables")

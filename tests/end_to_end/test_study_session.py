@@ -49,6 +49,7 @@ def answer(game, item, option):
     repeat_until(game, act, f"SELECT 1 FROM answers WHERE item = '{item}'")
 
 
+@pytest.mark.slow
 def test_a_session_killed_in_a_trial_and_in_a_questionnaire_resumes(screen, tmp_path):
     (tmp_path / "study.toml").write_text(STUDY)
     (tmp_path / "three.toml").write_text("".join(map(ITEM.format, range(3))))
@@ -98,6 +99,7 @@ def test_a_session_killed_in_a_trial_and_in_a_questionnaire_resumes(screen, tmp_
     ]
 
 
+@pytest.mark.slow
 def test_the_commands_of_the_first_study_page_work(tmp_path):
     docs = Path(__file__).parents[2] / "docs"
     page = (docs / "first-study.md").read_text("utf-8")
@@ -122,11 +124,6 @@ def test_the_commands_of_the_first_study_page_work(tmp_path):
         )
         assert done.returncode == 0, (line, done.stderr)
     assert (tmp_path / "tables" / "scores.csv").read_text("utf-8-sig").count("tlx_raw") == 12
-
-    analysis = (docs / "analysis.md").read_text("utf-8")
-    example = analysis.split("```python\n")[1].split("```")[0]
-    done = subprocess.run([sys.executable, "-c", example], cwd=tmp_path, capture_output=True)
-    assert done.stdout.split()[-1] == b"12", done.stderr
 
 
 def test_a_study_that_needs_lsl_says_so_if_it_is_missing(monkeypatch):

@@ -73,6 +73,7 @@ def test_both_recover_planted_parameters_and_smooth_does_so_from_half_the_labels
     assert np.abs(classic(trials, half, 3, 4).transition - PLANTED.transition).max() > 0.1
 
 
+@pytest.mark.slow
 def test_own_labels_train_and_compare_through_the_commands(tmp_path):
     data = ("--db", tmp_path / "a.db")
     reschu("simulate", "--trials", 4, "--seed", 1, "--duration", 300, *data)

@@ -6,7 +6,7 @@ from sim.core import events as ev
 from sim.core.geometry import Point
 from sim.core.world import fold
 from sim.operators.expert import Expert
-from tests.app.test_trial import run_in_frames
+from tests.app.test_trial import run_in_frames, without_advice
 from tests.helpers import of_type, setup_of, small, started
 
 TOPICS = [
@@ -129,5 +129,6 @@ def test_a_scripted_trial_at_seeded_times_is_as_reproducible_as_any():
         of_type(one.events, ev.CueReached)[0].time_ms
         != of_type(other.events, ev.CueReached)[0].time_ms
     )
-    assert run_in_frames(setups[0], one.commands, 7).events == one.events
+    in_frames = run_in_frames(setups[0], one.commands, 7)
+    assert without_advice(in_frames.events) == without_advice(one.events)
     assert fold(setups[0].scenario, one.events) == one.simulator.world

@@ -1,0 +1,28 @@
+import re
+
+import pytest
+
+from tests.manual import DOCS, carry_out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("page", "printed"),
+    [("python.md", "bits_per_action"), ("assistants.md", "followed"), ("models.md", "Held out")],
+)
+def test_a_pages_examples_work(page, printed, tmp_path, monkeypatch, request):
+    monkeypatch.chdir(tmp_path)
+    if page == "models.md":
+        (tmp_path / "duke-logs").symlink_to(request.getfixturevalue("duke_logs"))
+    assert printed in "".join(carry_out(page))
+
+
+def test_every_link_leads_somewhere():
+    for page in (*DOCS.glob("*.md"), DOCS.parent / "README.md"):
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            if anchor:
+                titles = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+                slugs = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+                assert anchor in slugs, (page.name, file, anchor)
