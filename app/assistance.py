@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from app.catalogue import ASSISTANTS
 from app.errors import Refusal
-from app.files import did_you_mean, validate
+from app.validation import did_you_mean, validate
 from sim.core.commands import Level
 from sim.core.settings import Numeric, Settings
 

@@ -7,8 +7,10 @@ from typing import Any
 
 from app.catalogue import DEFAULT_MODEL, MODELS
 from app.errors import Refusal
-from app.files import check_free, find_file, lay_out_json, parse_json, read_text, validate, writing
+from app.files import find_file, parse_json, read_text
 from app.model_files import FILE_KINDS, AlertSettings, kind_of
+from app.outputs import check_free, lay_out_json, writing
+from app.validation import validate
 from hmm.inference.tracking import Model
 
 
@@ -41,7 +43,7 @@ def parse_model(text: str, source: Path) -> OperatorModel:
     data = parse_json(text, source)
     if isinstance(data, dict) and "profile" in data:
         raise Refusal(f"{source}: is a user model, for --operator; not an operator-state model")
-    kind = str(data.get("kind", "hmm") if isinstance(data, dict) else "hmm")
+    kind = str(data.get("kind", "hmm") if isinstance(data, dict) else "hmm").strip().lower()
     if kind not in FILE_KINDS:
         raise Refusal(f"{source}: kind: should be one of {', '.join(FILE_KINDS)}, not {kind:.40}")
     file = validate(FILE_KINDS[kind], data, source)

@@ -1,32 +1,23 @@
-"""Runs a user's assistant in a process of its own, which can be ended if it hangs.
-
-The process serves one trial after another. Messages go through its standard input and output, and
-what the assistant prints goes to standard error.
-"""
+"""Asks a user's assistant, which runs in a process of its own that can be ended if it hangs."""
 
 import os
 import pickle
-import signal
+import re
 import subprocess
 import sys
 import threading
 import time
 import weakref
-from collections.abc import Iterator
 from contextlib import suppress
-from importlib import import_module
-from itertools import islice
-from pathlib import Path
+from importlib.util import find_spec
 from queue import Empty, SimpleQueue
-from runpy import run_path
-from traceback import format_exception
-from typing import IO, Any
+from typing import Any
 
 from app.assistance import Assistance
+from app.assistant_process import listen
 from app.errors import Refusal
 from app.files import read_bytes
 from sim.core import commands as cmd
-from sim.core.messages import from_tagged
 from sim.core.scenario import Scenario
 from sim.core.view import View
 from sim.operators.interfaces import OperatorState
@@ -34,8 +25,6 @@ from sim.operators.interfaces import OperatorState
 TIME_LIMIT_S = 1.0  # for one call of `advise`
 _LOAD_LIMIT_S = 60.0
 _SERVING = "RESCHU_SERVING_ASSISTANT"  # without this mark, a script could start itself for ever
-_MOST_IDEAS = _MOST_COMMANDS = 30
-_ALLOWED = (cmd.Engage, cmd.SetGoal, cmd.AddWaypoint, cmd.MoveWaypoint, cmd.DeleteWaypoint)
 
 _kept = threading.local()
 
@@ -44,7 +33,7 @@ class OwnAssistant:
     def __init__(self, name: str) -> None:
         self._name, self._asked_at = name, time.monotonic()
         self._process = process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, name],
+            [sys.executable, "-P", "-m", listen.__module__, name],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ
@@ -52,7 +41,7 @@ class OwnAssistant:
         )
         self.close = weakref.finalize(self, _end, process)
         self._replies: SimpleQueue[Any] = SimpleQueue()
-        threading.Thread(target=_listen, args=(process.stdout, self._replies), daemon=True).start()
+        threading.Thread(target=listen, args=(process.stdout, self._replies), daemon=True).start()
         self._awaited = False
 
     @classmethod
@@ -62,6 +51,8 @@ class OwnAssistant:
             raise Refusal(
                 'the assistant\'s file runs trials; put that under `if __name__ == "__main__":`'
             )
+        if not (assistance.file or find_spec(re.split("[.:]", assistance.name)[0] or "?")):
+            raise Refusal(f"assistant {assistance.label}: there is no such file or module here")
         source = assistance.name, assistance.file and read_bytes(assistance.file)
         own: OwnAssistant | None = getattr(_kept, "own", None)
         if own is None or _kept.source != source or not own.close.alive or own._awaited:
@@ -115,83 +106,3 @@ def _end(process: subprocess.Popen[bytes]) -> None:
     process.wait()
     with suppress(OSError):
         process.stdin and process.stdin.close()
-
-
-def _messages(pipe: IO[bytes]) -> Iterator[Any]:
-    with pipe, suppress(EOFError, pickle.UnpicklingError):
-        while True:
-            yield pickle.load(pipe)
-
-
-def _listen(pipe: IO[bytes], into: SimpleQueue[Any]) -> None:
-    for message in _messages(pipe):
-        into.put(message)
-    into.put(None)
-
-
-def _load(name: str) -> Any:
-    module, _, class_name = name.rpartition(":")
-    is_file = module.lower().endswith(".py")
-    sys.path.append(str(Path(module).parent if is_file else Path.cwd()))
-    found = run_path(module) if is_file else vars(import_module(module))
-    if not hasattr(found.get(class_name), "advise"):
-        raise TypeError(f"{Path(module).name} has no class {class_name} with an `advise` method")
-    return found[class_name]
-
-
-def _checked(advice: object, view: View) -> cmd.Advice:
-    if not isinstance(advice, cmd.Advice):
-        raise TypeError(f"`advise` should yield Advice, not {type(advice).__name__}")
-    steps = list(islice(advice.commands, _MOST_COMMANDS + 1))
-    if not 0 < len(steps) <= _MOST_COMMANDS or not all(isinstance(s, _ALLOWED) for s in steps):
-        names = ", ".join(kind.__name__ for kind in _ALLOWED)
-        raise TypeError(f"advice needs 1 to {_MOST_COMMANDS} commands, from: {names}")
-    # Through their stored form, so that a list or a numpy number becomes what the rules expect.
-    commands = tuple(from_tagged(cmd.Command, {"type": s.NAME, **vars(s)}) for s in steps)
-    for number in (advice.vehicle, *(command.vehicle for command in commands)):
-        if number not in view.vehicles:
-            raise ValueError(f"there is no vehicle {number!r}")
-    target = advice.target and str(advice.target)[:8]
-    return cmd.Advice(str(advice.rule)[:200], int(advice.vehicle), target, commands)
-
-
-def _serve(name: str) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the program to handle
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    requests: SimpleQueue[Any] = SimpleQueue()
-
-    def listen() -> None:
-        _listen(sys.stdin.buffer, requests)
-        os._exit(0)  # even if the assistant hangs, this process ends with the one that it serves
-
-    threading.Thread(target=listen, daemon=True).start()
-    kind: Any = None
-    assistant: Any = None
-    scenario = None
-    while True:
-        request = requests.get()
-        try:
-            if isinstance(request, tuple):
-                view = request[0]._replace(scenario=scenario)
-                ideas = islice(assistant.advise(view, request[1]) or (), _MOST_IDEAS)
-                reply: object = [_checked(advice, view) for advice in ideas]
-            else:
-                scenario = request and Scenario.model_validate_json(request)
-                kind = kind or _load(name)
-                assistant, reply = kind(), []
-        except Exception as error:
-            theirs = (line for line in format_exception(error) if not _is_ours(line))
-            reply = "".join(theirs).strip()
-        pickle.dump(reply, replies)
-        replies.flush()
-
-
-def _is_ours(traceback_line: str) -> bool:
-    return traceback_line.startswith("Traceback") or any(
-        place in traceback_line for place in (__file__, "<frozen ")
-    )
-
-
-if __name__ == "__main__":
-    _serve(sys.argv[1])

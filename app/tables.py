@@ -2,19 +2,21 @@
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from app.errors import Refusal
 from app.files import read_text
 
+_INVISIBLE = re.compile(r"\0|\x1b\[[\d;]*m")  # padding, and a terminal's colour codes
 _HEADER_WITHIN_ROWS = 30
 _MAX_TABLE_BYTES = 16 * 2**20  # labels for about 400,000 actions
 
 
 def read_table(path: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
     """Each row's line number and its cells under `columns`. Other columns are passed over."""
-    text, closest = read_text(path, _MAX_TABLE_BYTES), set[str]()
+    text, closest = _INVISIBLE.sub("", read_text(path, _MAX_TABLE_BYTES)), set[str]()
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         try:

@@ -1,5 +1,6 @@
 """A user model's file, and the synthetic operators that commands can name."""
 
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Literal
@@ -7,15 +8,9 @@ from typing import Any, Literal
 from pydantic import Field
 
 from app.errors import Refusal
-from app.files import (
-    check_free,
-    did_you_mean,
-    lay_out_json,
-    parse_json,
-    read_text,
-    validate,
-    writing,
-)
+from app.files import lower_keys, parse_json, read_text
+from app.outputs import check_free, lay_out_json, writing
+from app.validation import did_you_mean, validate
 from sim.core.commands import Advice
 from sim.core.settings import Label, Settings
 from sim.core.view import View
@@ -58,7 +53,12 @@ def load_user_model(path: Path) -> UserModel:
     data = parse_json(read_text(path), path)
     if isinstance(data, dict) and "symbols" in data:
         raise Refusal(f"{path}: is an operator-state model, for --model; not a user model")
-    return validate(UserModel, data, path)
+    try:
+        return validate(UserModel, lower_keys(data, path), path)
+    except RecursionError as error:
+        raise Refusal(f"{path}: is nested too deeply") from error
+    except Refusal as refusal:  # pydantic puts the kind into each place, but the file does not
+        raise Refusal(re.sub(r": profile\.(rich|paper)\b", ": profile", str(refusal))) from refusal
 
 
 def load_user_models(sources: Iterable[UserModel | str | Path]) -> list[UserModel]:

@@ -62,14 +62,14 @@ def command_line(*arguments):
     return [sys.executable, "-m", "app", *map(str, arguments)]
 
 
-def reschu(*arguments, fails=False, env=None):
+def reschu(*arguments, fails=False, env=None, timeout=240):
     """Run the real command. It must succeed, or fail without a traceback, as `fails` says."""
     done = subprocess.run(
         command_line(*arguments),
         capture_output=True,
         encoding="utf-8",
         env=(env or os.environ) | {"PYTHONIOENCODING": "utf-8"},
-        timeout=240,
+        timeout=timeout,
     )
     assert "Traceback" not in done.stderr, done.stderr
     assert bool(done.returncode) == fails, done.stderr

@@ -10,7 +10,7 @@ import polars as pl
 
 from app.analysis import codebook
 from app.analysis.tables import Tables
-from app.files import check_free, writing
+from app.outputs import check_free, writing
 from app.progress import Track
 from app.store.reader import Reader
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from app.errors import Refusal
-from app.files import did_you_mean
 from app.store.reader import Reader, StoredTrial
+from app.validation import did_you_mean
 
 
 class Chosen(NamedTuple):

@@ -16,6 +16,7 @@ from app.cli import (
     report,
     simulate,
     study,
+    sweep,
     upkeep,
     users,
 )
@@ -48,6 +49,7 @@ cli.command()(report.report)
 cli.command()(models.train)
 cli.command()(models.evaluate)
 cli.command()(models.compare)
+users.users.command()(sweep.sweep)
 cli.add_typer(users.users, name="users")
 
 

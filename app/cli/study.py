@@ -34,7 +34,7 @@ def new(
     ] = Template.example,
 ) -> None:
     """Write a commented study, which runs as it stands, as DIR/study.toml."""
-    from app.files import writing
+    from app.outputs import writing
 
     path = folder / "study.toml"
     if path.exists():

@@ -1,15 +1,14 @@
-"""Pickett's method: tell users apart, model them, and test assistants on the models."""
+"""Commands that tell users apart, model them, and check the models."""
 
 import re
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
 
 from app.cli import options as opt
-from app.cli.output import counted, print_json, print_table, remark
-from app.errors import Refusal
+from app.cli.output import counted, print_json, print_table
 from app.progress import tracked
 from app.seeds import MAX_SEED
 
@@ -38,7 +37,7 @@ def identify(
     as_json: opt.Json = False,
 ) -> None:
     """Name the participant behind each trial, from the other trials."""
-    traces = _traces(which)
+    traces = traces_of(which)
 
     from app.analysis.users import identify as method
 
@@ -88,13 +87,13 @@ def fit(
     as_json: opt.Json = False,
 ) -> None:
     """Fit a model to each participant, and report how well it matches."""
-    traces = _traces(which)
+    traces = traces_of(which)
 
     import polars as pl
 
     from app.analysis.export import write_csv
     from app.analysis.users.matching import by_feature, fit_all
-    from app.files import check_free, writing
+    from app.outputs import check_free, writing
     from app.user_models import save_user_model
 
     files = file_names(list(dict.fromkeys(trace.person for trace in traces)), kind, out)
@@ -140,7 +139,7 @@ def turing(
     from app.user_models import load_user_models
 
     given = load_user_models(models or ())
-    traces = _traces(which)
+    traces = traces_of(which)
 
     from app.analysis.users import turing as method
 
@@ -178,116 +177,7 @@ _PLAYERS = {
 }
 
 
-@users.command()
-@opt.choosing_trials
-def sweep(
-    which: opt.Which,
-    models: Annotated[
-        list[Path] | None, Argument(help="Files or folders; by default, users.")
-    ] = None,
-    out: Annotated[Path, Option(metavar="DIR", help="For the table and report.")] = Path("sweep"),
-    assistants: Annotated[
-        list[str] | None,
-        Option("--assistant", metavar="NAME", help=f"{opt.ASSISTANT_HELP} Repeat to compare."),
-    ] = None,
-    p: Annotated[
-        str | None,
-        Option("--p", metavar="P,P,...", help="Acceptances; 0 to 1 in tenths unless given."),
-    ] = None,
-    trials: Trials = 10,
-    seed: Annotated[int, Option(min=0, max=MAX_SEED, metavar="N", help="The first world.")] = 1,
-    scenario_name: opt.ScenarioName = "pickett",
-    duration: opt.Duration = None,
-    reading: Annotated[
-        float, Option(min=0, max=60, metavar="S", help="Time to read a suggestion that it follows.")
-    ] = 0,
-    model_file: opt.ModelFile = None,
-    dask: Annotated[
-        str | None, Option(metavar="ADDRESS", help='A Dask scheduler to run on, or "local".')
-    ] = None,
-    force: opt.Force = False,
-    as_json: opt.Json = False,
-) -> None:
-    """Play user models × assistants × acceptances × seeds. Run it again to resume.
-
-    With --db, the people's own trials also test the paper's hypotheses 3 and 4.
-    """
-    from app.analysis.export import write_csv
-    from app.analysis.report.sweep import nearest_half, write_sweep
-    from app.analysis.users import hypotheses
-    from app.analysis.users import sweep as method
-    from app.files import check_free, writing
-
-    table, report, journal = out / "sweep.csv", out / "sweep.html", out / "unfinished.jsonl"
-    for path in (table, report):
-        check_free(path, force or journal.exists())
-    design = method.design(
-        models or [Path("users")], assistants or ["expert"], _acceptances(p), trials, seed,
-        scenario_name, duration, model_file, reading,
-    )  # fmt: skip
-    traces = _traces(which) if which.db else []
-    out.mkdir(parents=True, exist_ok=True)
-    rows, resumed = method.sweep(design, journal, dask, show=True)
-    result: dict[str, Any] = {
-        "scenario": design.scenario.name,
-        "trials": design.trials,
-        "resumed": resumed,
-        "models": len(design.models),
-        "seeds": list(design.seeds),
-        "reading_s": reading,
-        "assistants": hypotheses.summarise(rows),
-        "hypotheses": hypotheses.about_the_models(traces, design.models, show=True),
-    }
-    with writing(table) as partial:
-        write_csv(rows.lazy(), partial)
-    write_sweep(result, report)
-    journal.unlink()
-    _print_sweep(
-        result, [nearest_half(own) for own in result["assistants"]], as_json, table, report
-    )
-
-
-def _print_sweep(
-    result: dict[str, Any], halfway: list[dict[str, Any]], as_json: bool, table: Path, report: Path
-) -> None:
-    for own in (own for own in result["assistants"] if own["faults"]):
-        remark(
-            f"{own['assistant']} failed in {counted(own['faults'], 'trial')}:\n{own['first_fault']}"
-        )
-    if as_json:
-        print_json({"table": table, "report": report, **result})
-        return
-    print(f"At p = {halfway[0]['p']:g}:")
-    print_table(
-        ["assistant", "score", "gain", "damage", "suggestions", "hypothesis 1", "hypothesis 2"],
-        (
-            (
-                own["assistant"],
-                at["score"][0],
-                at["gain"][0],
-                at["damage"],
-                at["suggestions"],
-                *(row["verdict"] for row in own["hypotheses"]),
-            )
-            for own, at in zip(result["assistants"], halfway, strict=True)
-        ),
-    )
-    for row in result["hypotheses"]:
-        print("\n{hypothesis}\n   {verdict}: {evidence}".format(**row))
-    resumed = f", {result['resumed']:,} of them resumed" * bool(result["resumed"])
-    print(f"\n{counted(result['trials'], 'synthetic trial')}{resumed}: see {table} and {report}")
-
-
-def _acceptances(text: str | None) -> list[float] | None:
-    try:
-        return (
-            None if text is None else [float(part) for part in re.split(r"[,;\s]+", text.strip())]
-        )
-    except ValueError as error:
-        raise Refusal(f'--p: "{text}" should be numbers such as 0,0.5,1') from error
-
-
-def _traces(which: opt.Which) -> "list[UserTrace]":
+def traces_of(which: opt.Which) -> "list[UserTrace]":
     from app.analysis.users.traces import read_traces
 
     traces, chosen = read_traces(which.path, *which.filters, track=tracked("Reading", brief=True))

@@ -13,7 +13,7 @@ END = 92
 _VEHICLE_CODES = {*range(11, 18), *range(21, 29), *range(41, 45), *range(51, 56), 101, 103, 104}
 _CODES = _VEHICLE_CODES | {31, 32, 33, 61, 62, 91, END, 102}
 _DAY_MS = 24 * 3600 * 1000
-_MAX_LINE_LENGTH = 1000
+_MAX_LINE_LENGTH, _FURTHEST_CELLS = 1000, 100_000
 
 _HEADER = re.compile(r"time\s*/\s*invoker\s*/\s*type\s*/\s*vidx", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[,;\t|]")
@@ -75,6 +75,8 @@ def _parse(number: int, row: str) -> Line:
         raise ValueError(f"code {code} belongs to another fork; only Duke 2015 logs are read")
     if code in _VEHICLE_CODES and not 1 <= vehicle <= MAX_VEHICLES:
         raise ValueError(f"vehicle {vehicle} is not between 1 and {MAX_VEHICLES}")
+    if max(abs(x), abs(y)) > _FURTHEST_CELLS:
+        raise ValueError("x and y lie far off the map")
     hours, minutes, seconds, milliseconds = map(int, time.groups())  # ":80" is 80 ms, not 800
     if hours > 23 or minutes > 59 or seconds > 59:
         raise ValueError(f"{fields[0]} is not a time of day")

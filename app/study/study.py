@@ -11,14 +11,7 @@ from typing import Any
 
 from app.assistance import assistance, tried
 from app.errors import Refusal
-from app.files import (
-    find_file,
-    keeping_copies,
-    overlay,
-    read_text,
-    read_toml,
-    validate,
-)
+from app.files import find_file, keeping_copies, overlay, read_text, read_toml
 from app.models import load_model
 from app.paths import ASSETS
 from app.scenarios import load_scenario
@@ -27,6 +20,7 @@ from app.study.orders import Condition, Order, conditions, names
 from app.study.plan import Plan, PlannedStep
 from app.study.protocol import ASSISTANCE, MISSIONS, Level, Protocol, Step
 from app.study.questionnaire import load_questionnaire
+from app.validation import validate
 from app.words import load_words
 from sim.core.streams import stream
 

@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from app import api
+from app.analysis.users.traces import own_features, read_traces
 from app.errors import Refusal
 from app.legacy.importer import import_logs
 from app.legacy.translate import read_log
@@ -130,6 +132,33 @@ def test_a_mangled_log_is_read_in_order_or_refused(tmp_path_factory, edits):
         assert str(refusal).startswith(str(path))
     else:
         assert times == sorted(times) and min(times, default=0) >= 0
+
+
+CODES = [11, 12, 13, 14, 15, 16, 17, 22, 23, 24, 25, 26, 27, 31, 32, 33, 41, 42, 43, 44, 53, 54, 55]
+
+
+@pytest.mark.slow
+@settings(max_examples=60)
+@given(st.randoms(use_true_random=True), st.booleans())
+def test_a_log_of_any_lines_in_any_order_goes_through_every_analysis(
+    tmp_path_factory, random, ends
+):
+    lines, time_ms = [], 0
+    for _ in range(random.randrange(80)):
+        time_ms += random.choice([0, 0, 1, 40, 900, 30_000, -5]) * (time_ms > 5) + 6 * (
+            time_ms <= 5
+        )
+        code = random.choice([*CODES, 101, 102, 103, 104])
+        vehicle = 3 if code == 41 else random.choice([1, 2, 4, 5] + [3] * (code != 42))
+        clock = f"00:{time_ms // 60_000:02}:{time_ms // 1000 % 60:02}:{time_ms % 1000}"
+        lines.append((clock, 1, code, vehicle, "[A]", random.randrange(-1, 3), random.randrange(2)))
+    folder = tmp_path_factory.mktemp("fuzz")
+    import_logs([write_log(folder / "1.1.txt", log_text(lines + [END] * ends))], folder / "a.db")
+    tables = api.read_tables(folder / "a.db")
+    assert tables["trials"]["status"].to_list() == ["complete" if ends else "interrupted"]
+    assert tables["state_shares"]["share"].sum() in (0, pytest.approx(1))
+    (trace,), _ = read_traces(folder / "a.db", include=["unfinished"])
+    assert len(trace.paper) == 36 and len(own_features(trace.habits)) == 32
 
 
 def test_the_duke_logs_give_the_reference_figures(duke_db):

@@ -100,6 +100,20 @@ def test_a_bad_scenario_is_refused_with_file_field_and_cause(tmp_path, text, mes
     )
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("#" * 2**21, "larger than the limit of 1 MiB"),
+        ("\na" + ".a" * 100_000 + " = 1", "line 2: a key is nested more than 32 deep"),
+        ("a = " + "[" * 9999, "nested too deeply"),
+        ("".join(f"k{n} = 1\n" for n in range(5000)), "and 4981 more problems"),
+    ],
+    ids=["size", "dots", "brackets", "keys"],
+)
+def test_a_file_beyond_the_limits_is_refused(tmp_path, text, message):
+    assert message in refusal_of(load_scenario, tmp_path / "big.toml", text)
+
+
 def test_a_circle_of_bases_and_a_misspelt_name_are_explained(tmp_path):
     assert "circle" in refusal_of(load_scenario, tmp_path / "me.toml", 'based_on = "me.toml"')
     with pytest.raises(Refusal, match='did you mean "pickett"'):

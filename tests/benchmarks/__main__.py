@@ -12,23 +12,22 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from random import Random
 
 import numpy as np
 
-from app.recording import Recording
-from app.records import Note, PointerMove, RawInput
+from app.records import PointerMove
 from app.store.database import Database
-from app.store.reader import snapshot
 from app.store.writer import Writer
 from app.trial import Trial, run_headless
 from sim.operators.expert import Expert
-from tests.benchmarks.measuring import report, spread, timed, whole_process
+from tests.benchmarks.interfaces import interfaces
+from tests.benchmarks.measuring import report, spread, timed
 from tests.benchmarks.models import dynamax, hmmlearn, steps, training
+from tests.benchmarks.users import assistants, users
 from tests.end_to_end.kills import kill_once
 from tests.end_to_end.x11 import Display
 from tests.end_to_end.xserver import xvfb
-from tests.helpers import command_line, reschu, setup_of
+from tests.helpers import command_line, setup_of
 
 
 def in_window(env, measure):
@@ -89,85 +88,6 @@ def core(folder):
     report("Record to commit, median / p99", spread(lags))
 
 
-def with_pointer_traffic(database, seed):
-    """A ten-minute trial with 300 clicks, and the pointer moving for a third of the time."""
-    setup, random = (
-        setup_of("mit-4", seed, participant=f"p{seed % 50}", assistant=["expert", None][seed % 2]),
-        Random(seed),
-    )
-    with Writer(database, setup) as writer:
-        writer.add(Note(0, "layout", {"window": [1620, 980], "map_area": [457, 20, 810, 923]}))
-        run_headless(setup, Expert(2000, 12_000), writer)
-        for time_ms in range(0, 600_000, 50):
-            place = random.randrange(1280), random.randrange(980)
-            writer.add(PointerMove(time_ms, *place))
-            for kind in ("mouse_down", "mouse_up") if time_ms % 2000 == 0 else ():
-                writer.add(
-                    RawInput(
-                        time_ms,
-                        time_ms * 1000,
-                        "mission",
-                        kind,
-                        "left",
-                        None,
-                        *place,
-                        "map",
-                        1,
-                        1,
-                        None,
-                    )
-                )
-
-
-def start_ms(path):
-    """From opening the database to the first commit of a new trial."""
-    setup = setup_of("mit-4", participant="new")
-    began = time.perf_counter()
-    with Database(path, create=True) as database:
-        with snapshot(database) as reader:
-            reader.scenes_seen(setup.dataset, "new")
-        with Writer(database, setup) as writer:
-            Trial(setup, writer).start()
-    return (time.perf_counter() - began) * 1000
-
-
-def commands(folder):
-    report("reschu --help", f"{min(timed(lambda: reschu('--help')) for _ in range(3)):.2f} s")
-    report("reschu simulate --trials 100", whole_process("simulate", "--trials", 100, "--seed", 1))
-    path, made = folder / "large.db", 0
-    for count in (50, 500):
-        with Database(path, create=True) as database:
-            for made in range(made + 1, count + 1):  # noqa: B020
-                with_pointer_traffic(database, made)
-        out = folder / str(count)
-        for name, arguments in {
-            "trials": ("trials",),
-            "export --no-pointer": ("export", "--no-pointer", "--out", out / "lean"),
-            "export": ("export", "--out", out / "all"),
-            "report": ("report", "--out", out / "report.html"),
-            "verify": ("verify",),
-            "evaluate": ("evaluate",),
-        }.items():
-            report(f"reschu {name}, {count} trials", whole_process(*arguments, "--db", path))
-        report(
-            f"reschu import, a database of {count} trials",
-            whole_process("import", path, "--db", out / "merged.db"),
-        )
-        sizes = (file.stat().st_size / 2**20 for file in (path, out / "report.html"))
-        report("  sizes of the database and the report", "{:.0f} and {:.1f} MiB".format(*sizes))
-    with Database(path) as database, snapshot(database) as reader:
-        recording = Recording(reader, 1)
-    times = [
-        1000 * timed(lambda n=n: recording.seek(Random(n).randrange(600_000))) for n in range(200)
-    ]
-    report("Replay's seek, to the world being ready, median / p99", spread(times))
-    for name, where in (("an empty database", folder / "empty.db"), ("500 trials", path)):
-        report(
-            f"Starting a trial on {name}",
-            f"{np.median([start_ms(where) for _ in range(7)]):.0f} ms",
-        )
-
-
 def kills(folder):
     with xvfb(1620, 980) as env:
         runs = [kill_once(env, folder, seed) for seed in range(100)]
@@ -183,13 +103,25 @@ def kills(folder):
 
 PARTS = {
     part.__name__: part
-    for part in (window, memory, core, commands, kills, steps, training, hmmlearn, dynamax)
+    for part in (
+        window,
+        memory,
+        core,
+        steps,
+        kills,
+        interfaces,
+        training,
+        hmmlearn,
+        dynamax,
+        assistants,
+        users,
+    )
 }
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or PARTS:
-            if name in ("window", "memory", "kills") and not shutil.which("Xvfb"):
+            if name in ("window", "memory", "kills", "interfaces") and not shutil.which("Xvfb"):
                 report(name, "skipped: needs Xvfb")
             else:
                 PARTS[name](Path(scratch))

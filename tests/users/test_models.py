@@ -117,11 +117,13 @@ def test_a_model_survives_its_file_and_bad_ones_are_named(tmp_path):
     path = tmp_path / "m.json"
     save_user_model(HOBBLED, path)
     assert load_player(path) == HOBBLED
+    path.write_text('{"Participant": 7, "Profile": {"Kind": " Paper", "IDLE_S": 2}}', "utf-16")
+    assert load_player(path) == user("7", "paper", idle_s=2)
     for profile, message in [
         ({"kind": "rich", "pauses": {"search": [9, 2, 3]}}, "pauses.search: should be the 10, 50"),
         ({"kind": "rich", "choices": {"look_frist": 1}}, 'did you mean "look_first"'),
         ({"kind": "paper", "idle_s": -1}, "idle_s: should be greater"),
-        ({"kind": "poor"}, "profile: .*'paper', 'rich'"),
+        ({"kind": "poor"}, "profile: its kind should be 'paper' or 'rich'"),
     ]:
         path.write_text(json.dumps({"participant": "x", "profile": profile}))
         with pytest.raises(Refusal, match=f"m.json: .*{message}"):

@@ -1,8 +1,8 @@
 """The parameters of the two kinds of user model."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from sim.core.settings import Amount, Numeric, Settings
 
@@ -80,4 +80,12 @@ class Manner(Settings):
     diligence: Diligence = Diligence()
 
 
-Profile = Annotated[Constraints | Manner, Field(discriminator="kind")]
+def _with_kind(profile: Any) -> Any:
+    if not isinstance(profile, dict):
+        return profile
+    if (kind := str(profile.get("kind", "rich")).strip().lower()) not in ("paper", "rich"):
+        raise ValueError(f"its kind should be 'paper' or 'rich', not {kind!r:.40}")
+    return profile | {"kind": kind}
+
+
+Profile = Annotated[Constraints | Manner, Field(discriminator="kind"), BeforeValidator(_with_kind)]

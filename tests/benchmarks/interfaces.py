@@ -1,0 +1,182 @@
+"""Every command, through the command line and Python, at the usual size and at ten times that.
+
+The trials are synthetic and nothing was tuned to them: ten minutes of `mit-4` each, four for each
+made-up user, with 300 clicks and 12,000 pointer positions.
+"""
+
+import subprocess
+import time
+from random import Random
+
+import numpy as np
+import typer
+
+from app import api
+from app.cli.main import cli
+from app.recording import Recording
+from app.records import Note, PointerMove, RawInput
+from app.simulation import simulate
+from app.store.database import Database
+from app.store.reader import snapshot
+from app.store.writer import Writer
+from app.trial import Trial, run_headless
+from app.user_models import UserModel, save_user_model
+from sim.operators.expert import Expert
+from tests.app.java_logs import as_java_log, write_log
+from tests.benchmarks.measuring import report, spread, timed, whole_process
+from tests.end_to_end.x11 import Display
+from tests.end_to_end.xserver import xvfb
+from tests.helpers import command_line, reschu, setup_of
+
+USUAL_TRIALS = 40
+_IN_THE_WINDOW = ("play", "demo", "replay", "doctor")
+
+
+def _user(number):
+    random = Random(number)
+    pace = random.lognormvariate(0, 0.3)
+    pauses = {
+        "menu_to_engage": [pace * s for s in (0.5, 0.6, 1)],
+        "search": [pace * s for s in (6, 12, 25)],
+    }
+    choices = {"look_first": random.random(), "drag_goal": random.random()}
+    return UserModel(
+        participant=f"p{number}", profile={"kind": "rich", "pauses": pauses, "choices": choices}
+    )
+
+
+def _record(database, seed):
+    player, random = _user(seed // 4), Random(seed)
+    setup = setup_of("mit-4", seed, participant=player.participant)
+    with Writer(database, setup) as writer:
+        writer.add(Note(0, "layout", {"window": [1620, 980], "map_area": [457, 20, 810, 923]}))
+        simulate(setup, player, recorder=writer)
+        for time_ms in range(0, 600_000, 50):
+            place = random.randrange(1280), random.randrange(980)
+            writer.add(PointerMove(time_ms, *place))
+            for kind in ("mouse_down", "mouse_up") if time_ms % 2000 == 0 else ():
+                click = kind, "left", None, *place, "map", 1, 1, None
+                writer.add(RawInput(time_ms, time_ms * 1000, "mission", *click))
+
+
+def _jobs(db, out, count):
+    """Each command's arguments, and the same in Python if it is there."""
+    on, scale = ("--db", db), count // USUAL_TRIALS
+    models = [_user(number) for number in range(2 * scale)]
+    for model in models:
+        save_user_model(model, out / "users" / f"{model.participant}.json")
+    log = as_java_log(run_headless(setup_of("duke-4"), Expert(3000, 15_000)).events)
+    for number in range(count):  # a log is known by its content, so each gets a click of its own
+        own = f"\r\n10:00:00:0,1,103,1,select,{number},0\r\n"
+        write_log(out / "logs" / f"{number}.1.txt", log.replace("\r\n", own, 1))
+    study = out / "study" / "study.toml"
+    few = "--states", "3-4", "--restarts", 8
+    return {
+        "new": (("new", study.parent), None),
+        "check": (("check", study), None),
+        "run --simulate": (
+            ("run", study, "--simulate", "--participant", count, "--db", out / "s.db"),
+            None,
+        ),
+        "simulate": (("simulate", "--trials", count), lambda: api.simulate(trials=count)),
+        "trials": (("trials", *on), None),
+        "monitor --once": (("monitor", "--once", *on), None),
+        "verify": (("verify", *on), None),
+        "export --no-pointer": (
+            ("export", "--no-pointer", "--out", out / "t", *on),
+            lambda: api.read_tables(db),
+        ),
+        "report": (("report", "--out", out / "r.html", *on), None),
+        "import, Java logs": (
+            ("import", out / "logs", "--db", out / "j.db"),
+            lambda: api.import_logs(out / "k.db", out / "logs"),
+        ),
+        "import, a database": (("import", db, "--db", out / "m.db"), None),
+        "withdraw": (("withdraw", "p1", "--yes", "--db", out / "m.db"), None),
+        "evaluate": (("evaluate", *on), lambda: api.evaluate(db)),
+        "train, 3 to 4 states": (
+            ("train", *few, "--out", out / "m.json", *on),
+            lambda: api.train(db, "baum-welch", [3, 4], 8),
+        ),
+        "compare, the same in 2 folds": (
+            ("compare", *few, "--folds", 2, "--out", out / "c.html", *on),
+            None,
+        ),
+        "users identify": (("users", "identify", *on), lambda: api.identify(db)),
+        "users fit": (("users", "fit", "--out", out / "fitted", *on), None),
+        "users turing, 2 or 20 models": (
+            ("users", "turing", out / "users", *on),
+            lambda: api.turing(db, models),
+        ),
+        "users sweep, the same": (
+            ("users", "sweep", out / "users", "--trials", 2, "--out", out / "w"),
+            lambda: api.sweep(models, trials=2),
+        ),
+    }
+
+
+def _commands(group=None):
+    for name, command in (group or typer.main.get_command(cli)).commands.items():
+        if hasattr(command, "commands"):
+            yield from (f"{name} {inner}" for inner in _commands(command))
+        else:
+            yield name
+
+
+def _first_frame_s(env, *arguments):
+    display, began = Display(env["DISPLAY"]), time.perf_counter()
+    with subprocess.Popen(command_line(*arguments), env=env, stderr=subprocess.DEVNULL) as program:
+        while not display.pixel(200, 540):
+            assert program.poll() is None, arguments
+            time.sleep(0.003)
+        seconds = time.perf_counter() - began
+        program.kill()
+    while display.pixel(200, 540):
+        time.sleep(0.01)
+    return seconds
+
+
+def _start_ms(path):
+    """From opening the database to the first commit of a new trial."""
+    setup, began = setup_of("mit-4", participant="new"), time.perf_counter()
+    with Database(path, create=True) as database:
+        with snapshot(database) as reader:
+            reader.scenes_seen(setup.dataset, "new")
+        with Writer(database, setup) as writer:
+            Trial(setup, writer).start()
+    return (time.perf_counter() - began) * 1000
+
+
+def interfaces(folder):
+    report("reschu --help", f"{min(timed(lambda: reschu('--help')) for _ in range(3)):.2f} s")
+    db, made = folder / "large.db", 0
+    for count in (USUAL_TRIALS, 10 * USUAL_TRIALS):
+        with Database(db, create=True) as database:
+            for seed in range(made, made := count):
+                _record(database, seed)
+        report(f"With {count} trials", f"{db.stat().st_size / 2**20:.0f} MiB")
+        jobs = _jobs(db, folder / str(count), count)
+        untimed = [
+            c for c in _commands() if not any(n.startswith(c) for n in (*jobs, *_IN_THE_WINDOW))
+        ]
+        assert not untimed, untimed
+        for name, (arguments, in_python) in jobs.items():
+            figure = whole_process(*arguments)
+            report(
+                f"  {name}", figure + (f"; Python {timed(in_python):.1f} s" if in_python else "")
+            )
+        with xvfb(1620, 980) as env:
+            for name in _IN_THE_WINDOW:
+                arguments = name, *["1"] * (name == "replay"), "--fullscreen", "--db", db
+                report(f"  {name}, to its first frame", f"{_first_frame_s(env, *arguments):.1f} s")
+    with Database(db) as database, snapshot(database) as reader:
+        recording = Recording(reader, 1)
+    seeks = [
+        1000 * timed(lambda n=n: recording.seek(Random(n).randrange(600_000))) for n in range(200)
+    ]
+    report("Replay's seek, to the world being ready, median / p99", spread(seeks))
+    for name, where in (("an empty database", folder / "empty.db"), ("the large one", db)):
+        report(
+            f"Starting a trial on {name}",
+            f"{np.median([_start_ms(where) for _ in range(7)]):.0f} ms",
+        )
