@@ -74,7 +74,7 @@ def estimates(db: Db, trial_id: int, model: Model = None) -> pl.DataFrame:
 
 def train(
     db: Db,
-    method: str = "context",
+    method: str = "baum-welch",
     states: Sequence[int] = range(2, 16),
     restarts: int = 32,
     folds: int | None = None,
@@ -126,7 +126,7 @@ def simulate(
     setup = Setup(load_scenario(scenario), seed, _model(model), assistant=named)
     seeds, path = range(seed, seed + trials), Path(db) if db else None
     rows = simulation.simulate_many(setup, player, Trust(acceptance), seeds, path)
-    return pl.DataFrame(rows, infer_schema_length=None)
+    return _warned_of(pl.DataFrame(rows, infer_schema_length=None))
 
 
 def identify(
@@ -177,7 +177,13 @@ def sweep(
     _within(trials=(trials, 1, 100_000))
     names = [assistants] if isinstance(assistants, str | type) else assistants
     design = method.design(models, list(map(_import_path, names)), p, trials, **more)
-    return method.sweep(design, cluster=dask)[0]
+    return _warned_of(method.sweep(design, cluster=dask)[0])
+
+
+def _warned_of(trials: pl.DataFrame) -> pl.DataFrame:
+    for complaint in simulation.complaints(trials.iter_rows(named=True)):
+        warn(complaint, stacklevel=3)
+    return trials
 
 
 def _within(**arguments: tuple[float, float, float]) -> None:

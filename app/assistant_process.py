@@ -12,12 +12,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
 from itertools import islice
+from math import isfinite
 from pathlib import Path
 from queue import SimpleQueue
 from runpy import run_path
 from traceback import format_exception
 from typing import IO, Any
 
+from app.errors import Refusal
 from sim.core import commands as cmd
 from sim.core.messages import from_tagged
 from sim.core.scenario import Scenario
@@ -45,24 +47,40 @@ def _load(name: str) -> Any:
     sys.path.append(str(Path(module).parent if is_file else Path.cwd()))
     found = run_path(module) if is_file else vars(import_module(module))
     if not hasattr(found.get(class_name), "advise"):
-        raise TypeError(f"{Path(module).name} has no class {class_name} with an `advise` method")
+        has = ", ".join(key for key, thing in found.items() if hasattr(thing, "advise")) or "none"
+        raise TypeError(
+            f"{Path(module).name} has no class {class_name} with `advise`; it has: {has}"
+        )
     return found[class_name]
 
 
 def _checked(advice: object, view: View) -> cmd.Advice:
     if not isinstance(advice, cmd.Advice):
         raise TypeError(f"`advise` should yield Advice, not {type(advice).__name__}")
+    if isinstance(advice.commands, cmd.Command):
+        raise TypeError("the commands of Advice are a tuple; a single one needs a comma after it")
     steps = list(islice(advice.commands, _MOST_COMMANDS + 1))
     if not 0 < len(steps) <= _MOST_COMMANDS or not all(isinstance(s, _ALLOWED) for s in steps):
         names = ", ".join(kind.__name__ for kind in _ALLOWED)
         raise TypeError(f"advice needs 1 to {_MOST_COMMANDS} commands, from: {names}")
-    # Through their stored form, so that a list or a numpy number becomes what the rules expect.
-    commands = tuple(from_tagged(cmd.Command, {"type": s.NAME, **vars(s)}) for s in steps)
+    commands = tuple(map(_as_stored, steps))
     for number in (advice.vehicle, *(command.vehicle for command in commands)):
         if number not in view.vehicles:
             raise ValueError(f"there is no vehicle {number!r}")
     target = advice.target and str(advice.target)[:8]
     return cmd.Advice(str(advice.rule)[:200], int(advice.vehicle), target, commands)
+
+
+def _as_stored(command: cmd.Command) -> Any:
+    """So that a list or a numpy number becomes what the rules expect."""
+    try:
+        stored = from_tagged(cmd.Command, {"type": command.NAME, **vars(command)})
+    except ValueError:
+        stored = None
+    places = [value for value in vars(stored or command).values() if isinstance(value, tuple)]
+    if stored is None or not all(isfinite(number) for place in places for number in place):
+        raise TypeError(f"{command!r:.200}: a vehicle is its number, and a place is (x, y)")
+    return stored
 
 
 def _serve(name: str) -> None:
@@ -84,15 +102,16 @@ def _serve(name: str) -> None:
         try:
             if isinstance(request, tuple):
                 view = request[0]._replace(scenario=scenario)
-                ideas = islice(assistant.advise(view, request[1]) or (), _MOST_IDEAS)
+                ideas = assistant.advise(view, request[1]) or ()
+                ideas = [ideas] if isinstance(ideas, cmd.Advice) else islice(ideas, _MOST_IDEAS)
                 reply: object = [_checked(advice, view) for advice in ideas]
             else:
                 scenario = request and Scenario.model_validate_json(request)
                 kind = kind or _load(name)
                 assistant, reply = kind(), []
         except Exception as error:
-            theirs = (line for line in format_exception(error) if not _is_ours(line))
-            reply = "".join(theirs).strip()
+            theirs = (line for line in format_exception(error, chain=False) if not _is_ours(line))
+            reply = str(error) if isinstance(error, Refusal) else "".join(theirs).strip()
         pickle.dump(reply, replies)
         replies.flush()
 

@@ -13,11 +13,14 @@ def progress(
 ) -> Iterator[Callable[[float], None]]:
     """Yield a function that moves the bar on. Without a total it pulses; a brief one then goes."""
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
     console = Console(stderr=True)
     hidden = brief and not console.is_terminal
-    with Progress(console=console, redirect_stdout=False, transient=brief, disable=hidden) as bar:
+    columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with Progress(
+        *columns, console=console, redirect_stdout=False, transient=brief, disable=hidden
+    ) as bar:
         task = bar.add_task(label, total=total)
         yield lambda steps: bar.advance(task, steps)
 

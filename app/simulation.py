@@ -9,8 +9,10 @@ from typing import Any
 from app.trial import MAX_PARTICIPANT_LENGTH, Recorder, Setup, Trial, run_headless
 from app.user_models import Player, UserModel, name_of, operator_for
 from sim.core import commands as cmd
+from sim.core import events as ev
 from sim.operators.follower import Trust
 
+_STALE_SHARE = 0.05  # a few are overtaken while they are read, which is no fault
 _NOT_WORK = (cmd.Select, cmd.Deselect, cmd.DropSuggestion)
 
 
@@ -25,24 +27,53 @@ def played_by(setup: Setup, player: Player, seed: int) -> Setup:
 def simulate(
     setup: Setup, player: Player, trust: Trust | None = None, recorder: Recorder | None = None
 ) -> Trial:
-    operator = operator_for(player, setup.seed, trust if setup.assistant else None)
+    assistant, restraint = setup.assistant, 0.0
+    if trust and assistant and assistant.name == "expert":
+        # The paper's assistant also advises doing nothing, which makes p = 1 the expert.
+        restraint = trust.acceptance * (1 - assistant.misses)
+    operator = operator_for(player, setup.seed, trust if assistant else None, restraint)
     return run_headless(setup, operator, recorder)
 
 
 def figures(trial: Trial) -> dict[str, Any]:
     own = (timed.command for timed in trial.commands if timed.actor == "operator")
-    row = {"seed": trial.setup.seed, "score": trial.outcome.score, "damage": trial.outcome.damage}
+    row: dict[str, Any] = {
+        "seed": trial.setup.seed,
+        "score": trial.outcome.score,
+    }
+    row["damage"] = round(trial.outcome.damage or 0, 6)
     row["commands"] = sum(not isinstance(command, _NOT_WORK) for command in own)
     if not trial.setup.assistant:
         return row
     kinds = Counter(type(timed.command) for timed in trial.commands)
+    refused = sum(
+        isinstance(event, ev.CommandRefused) and (assisted or actor == "assistant")
+        for _, actor, event, assisted in trial.events
+    )
     return row | {
         "suggestions": kinds[cmd.Suggest],
-        "followed": kinds[cmd.AcceptSuggestion],
+        "followed": kinds[cmd.AcceptSuggestion] - refused,
+        "refused": refused,
         "missed": kinds[cmd.Withhold],
         "false": sum(getattr(timed.command, "is_false", False) for timed in trial.commands),
         "fault": trial.faults.get("assistant"),
     }
+
+
+def complaints(rows: Iterable[dict[str, Any]]) -> Iterator[str]:
+    """What is wrong with each assistant in some trials' figures."""
+    groups: dict[str, list[dict[str, Any]]] = {}
+    for row in (row for row in rows if "fault" in row):
+        groups.setdefault(row.get("assistant", "The assistant"), []).append(row)
+    for name, own in groups.items():
+        if faults := [row["fault"] for row in own if row["fault"]]:
+            yield f"{name} failed in {len(faults)} of {len(own)} trials:\n{faults[0]}"
+        refused, followed = (sum(row[key] for row in own) for key in ("refused", "followed"))
+        if refused > _STALE_SHARE * (refused + followed):
+            yield (
+                f"{name}: the rules refused {refused} of its suggestions that were accepted. With "
+                "`simulate --db`, the command_refused events give the reasons."
+            )
 
 
 def simulate_many(

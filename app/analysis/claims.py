@@ -30,7 +30,14 @@ def _claims(
         return "holds" if holds else "does not hold"
 
     size = figures["states_by_bic"]
-    yield "BIC chooses four states.", verdict(size == 4), f"It chooses {size}."
+    tried = figures["bic"]
+    # Untried sizes could still win, if the best lies at the edge on the side of four.
+    is_open = (size == max(tried) and size <= 4) or (size == min(tried) and size >= 4)
+    yield (
+        "BIC chooses four states.",
+        "undecided" if is_open else verdict(size == 4),
+        f"It chooses {size}, among sizes {min(tried)} to {max(tried)}.",
+    )
     for claim, better, worse in (
         (
             "Unsupervised learning forecasts better than classic supervised.",

@@ -67,7 +67,10 @@ def main() -> None:
         cli(prog_name="reschu")
     except SystemExit as leaving:
         if leaving.code == _INTERRUPTED:
-            print("reschu: stopped. Whatever was recorded until now is kept.", file=sys.stderr)
+            print(
+                "reschu: stopped. Recorded trials are kept, and no file is half written.",
+                file=sys.stderr,
+            )
         raise
     except Refusal as refusal:
         sys.exit(f"reschu: {refusal}")

@@ -110,10 +110,16 @@ def train(
     )
     print(f"The model of {size} is in {out}")
     print(*(f"  {number}. {name}" for number, name in enumerate(model.state_names, 1)), sep="\n")
+    if selection and len(sizes) > 1 and len(model.state_names) == max(sizes):
+        print("That is the largest size tried, so a larger one may be better.")
     if held_out:
         print(f"\nHeld out, in {folds} folds by participant:\n{_in_words(held_out)}")
     if model.alerts:
         _print_alerts(held_out["alerts"])
+        if max(held_out["alerts"]["false_alarms"].values()) > 1.25 * rate:
+            print(
+                f"\nThat is over the {rate:.0%} asked for. More people or folds make it steadier."
+            )
     else:
         print(f"\nIt raises no alerts. To set them takes --folds and {trials_needed(rate)} trials.")
 

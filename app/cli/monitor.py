@@ -79,6 +79,7 @@ def describe(activity: dict[str, Any]) -> str:
         "Trial    {trial_id}, {scenario}: {status}".format(**trial) + f", {clock}",
         "Score    {score}, damage {damage:.1f}".format(**trial),
         f"Logging  {trial['logging']}",
+        *(f"FAULT    in the {part}; its traceback is stored" for part in trial["faults"]),
         *_alert_lines(trial["alerts"]),
         "",
     ]

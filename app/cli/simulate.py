@@ -26,7 +26,7 @@ def simulate(
     as_json: opt.Json = False,
 ) -> None:
     """Run trials without a window. Their seeds count up from --seed."""
-    from app.simulation import simulate_many
+    from app.simulation import complaints, simulate_many
     from app.user_models import load_player, name_of
     from sim.operators.follower import Trust
 
@@ -34,8 +34,8 @@ def simulate(
     first = opt.setup(scenario_name, duration, seed_or_random(seed), model_file, None, assistant)
     seeds = tracked("Simulating")(range(first.seed, first.seed + trials))
     results = list(simulate_many(first, player, Trust(acceptance), seeds, db))
-    for fault in {result["fault"] for result in results if result.get("fault")}:
-        remark(f"The assistant failed, and was silent from then on:\n{fault}")
+    for complaint in complaints(results):
+        remark(complaint)
     means = {key: mean(row[key] for row in results) for key in ("score", "damage", "commands")}
     if as_json:
         about = {"scenario": first.scenario.name, "operator": name_of(player), "database": db}

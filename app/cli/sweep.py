@@ -47,7 +47,7 @@ def sweep(
     With --db, the people's own trials also test the paper's hypotheses 3 and 4.
     """
     from app.analysis.export import write_csv
-    from app.analysis.report.sweep import nearest_half, write_sweep
+    from app.analysis.report.sweep import write_sweep
     from app.analysis.users import hypotheses
     from app.analysis.users import sweep as method
     from app.outputs import check_free, writing
@@ -61,7 +61,11 @@ def sweep(
     )  # fmt: skip
     traces = traces_of(which) if which.db else []
     out.mkdir(parents=True, exist_ok=True)
-    rows, resumed = method.sweep(design, journal, dask, show=True)
+    try:
+        rows, resumed = method.sweep(design, journal, dask, show=True)
+    except KeyboardInterrupt:
+        remark("The same command will resume this sweep.")
+        raise
     result: dict[str, Any] = {
         "scenario": design.scenario.name,
         "trials": design.trials,
@@ -77,26 +81,37 @@ def sweep(
     write_sweep(result, report)
     journal.unlink()
     _print_sweep(
-        result, [nearest_half(own) for own in result["assistants"]], as_json, table, report
+        result,
+        [hypotheses.nearest_half(own) for own in result["assistants"]],
+        as_json,
+        table,
+        report,
     )
 
 
 def _print_sweep(
     result: dict[str, Any], halfway: list[dict[str, Any]], as_json: bool, table: Path, report: Path
 ) -> None:
-    for own in (own for own in result["assistants"] if own["faults"]):
-        remark(
-            f"{own['assistant']} failed in {counted(own['faults'], 'trial')}:\n{own['first_fault']}"
-        )
+    for complaint in (complaint for own in result["assistants"] for complaint in own["complaints"]):
+        remark(complaint)
     if as_json:
         print_json({"table": table, "report": report, **result})
         return
+    lowest = result["assistants"][0]["by_p"][0]["p"]
     print(f"At p = {halfway[0]['p']:g}:")
     print_table(
-        ["assistant", "score", "gain", "damage", "suggestions", "hypothesis 1", "hypothesis 2"],
+        [
+            "assistant",
+            "score",
+            f"gain over p = {lowest:g}",
+            "damage",
+            "suggestions",
+            "1. use helps",
+            "2. the weak gain most",
+        ],
         (
             (
-                own["assistant"],
+                own["assistant"] + " (faulty)" * bool(own["complaints"]),
                 at["score"][0],
                 at["gain"][0],
                 at["damage"],

@@ -63,7 +63,7 @@ def _trial(connection: Connection, trial: Any) -> dict[str, Any]:
         query = select(table).where(table.c.trial_id == trial.id, *conditions)
         return connection.execute(query.order_by(table.c.seq.desc()).limit(1)).first()
 
-    status, logging = trial.status, "closed"
+    status, logging, notes = trial.status, "closed", schema.notes.c
     if status == "interrupted" and is_alive(trial.runner):
         hold = newest(schema.notes, schema.notes.c.kind.in_(("clock_held", "clock_resumed")))
         status = "paused" if hold and hold.kind == "clock_held" else "running"
@@ -86,6 +86,12 @@ def _trial(connection: Connection, trial: Any) -> dict[str, Any]:
         "states": dict(zip(names, estimate.probabilities, strict=True)) if estimate else {},
         "next_action_due_s": _due_s(estimate, trial.length_ms) if status == "running" else None,
         "alerts": _alerts(connection, trial),
+        "faults": [
+            note["part"]
+            for note in connection.scalars(
+                select(notes.data).where(notes.trial_id == trial.id, notes.kind == "error")
+            )
+        ],
         "logging": logging,
     }
 

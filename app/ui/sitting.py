@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from app.errors import Refusal
 from app.fresh_pictures import avoiding
 from app.modes import Mode, trials_for
-from app.records import Outcome
+from app.records import Note, Outcome, Record
 from app.store.database import Database
 from app.store.reader import snapshot
 from app.store.withdrawal import check_not_withdrawn
@@ -66,6 +66,7 @@ def play_trial(
     with ExitStack() as stack:
         writer = stack.enter_context(Writer(database, setup)) if database else None
         trial = Trial(setup, writer)
+        trial.listeners.append(_print_faults)
         screen = (DemoScreen if setup.operator else kind)(
             trial, presentation, perf_counter_ns(), writer
         )
@@ -77,8 +78,6 @@ def play_trial(
         screen.log.note("display", **window.describe())
         with trial.surviving("window"):
             loop.run(window, screen)
-    for part, traceback in trial.faults.items():
-        print(f"A fault in {part} is stored with the trial:\n{traceback}", file=sys.stderr)
     if "window" in trial.faults:
         raise Refusal("a fault stopped the trial; everything up to it is stored")
     if writer and writer.rescued_to:
@@ -89,3 +88,8 @@ def play_trial(
     return Played(
         writer.trial_id if writer else None, trial.outcome, screen.interruptions.leaving_program
     )
+
+
+def _print_faults(record: Record) -> None:
+    if isinstance(record, Note) and record.kind == "error":
+        print("A fault in {part}:\n{traceback}".format(**record.data), file=sys.stderr)

@@ -10,7 +10,7 @@ from sim.core.streams import stream
 from sim.core.view import View
 
 _READING_MS = 3000  # a better idea does not displace one that still holds before this
-_MUTED_MS = 30_000  # how long advice that was dismissed or missed stays away
+_MUTED_MS = 30_000  # how long advice that was dismissed, missed or refused stays away
 _FALSE_SHOWN_MS = 8000  # beyond any time to veto
 _FALSE_DETOUR_CELLS = 35
 
@@ -34,13 +34,17 @@ class Adviser:
         self._veto_ms = veto_ms if level == "exception" else 0
         self._random = stream(seed, "assistant")
         self._shown: ev.SuggestionShown | None = None
+        self._taken_ms: int | None = None
         self._muted_until_ms: dict[Topic, int] = {}
         self._settled_until_ms: dict[Topic, int] = {}
 
     def notice(self, time_ms: int, event: ev.Event) -> None:
-        if isinstance(event, ev.SuggestionShown):
+        if isinstance(event, ev.CommandRefused) and self._shown and time_ms == self._taken_ms:
+            self._muted_until_ms[_topic(self._shown.advice)] = time_ms + _MUTED_MS
+        elif isinstance(event, ev.SuggestionShown):
             self._shown = event
         elif self._shown and isinstance(event, ev.SuggestionTaken):
+            self._taken_ms = time_ms
             self._settled_until_ms.pop(_topic(self._shown.advice), None)
         elif self._shown and isinstance(event, ev.SuggestionDropped) and event.cause == "dismissed":
             self._muted_until_ms[_topic(self._shown.advice)] = time_ms + _MUTED_MS

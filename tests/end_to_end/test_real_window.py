@@ -1,6 +1,8 @@
 import json
 import time
 
+import pytest
+
 from app.ui.layout import on_screen
 from sim.core.geometry import Point
 from tests.end_to_end.xserver import Program
@@ -20,6 +22,7 @@ land = 4
 shore = 0
 land_places = [[150, 60], [50, 300], [150, 400], [150, 180]]
 grey = [2]
+replace_every_s = 1000  # or the advice would depend on how quickly the test clicks
 [hazards]
 count = 0
 [search]
@@ -68,6 +71,7 @@ def solve_visual_task(game):
     return json.loads(game.wait_for_event("search_answered"))["correct"]
 
 
+@pytest.mark.slow
 def test_a_whole_mission_is_logged_click_by_click_and_trains_a_model_that_plays(screen, tmp_path):
     db, scenario, model = tmp_path / "lab.db", tmp_path / "crawl.toml", tmp_path / "ours.json"
     scenario.write_text(SCENARIO)

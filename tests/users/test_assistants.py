@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from app import api
 from app.analysis.episodes import suggestions
 from app.assistance import Assistance, assistance, tried
 from app.errors import Refusal
@@ -138,6 +139,18 @@ class Quits:
     def advise(self, view, state):
         yield Advice("bye", 1, None, (EndMission("aborted"),))
 
+class Commaless:
+    def advise(self, view, state):
+        return Advice("engage", 1, None, (Engage(1)))
+
+class Lettered:
+    def advise(self, view, state):
+        yield Advice("reassign", 1, "A", (SetGoal(1, "A"),))
+
+class Hasty:
+    def advise(self, view, state):
+        yield Advice("engage", 1, None, (Engage(1),))
+
 class Strays:
     def advise(self, view, state):
         yield Advice("engage", 9, None, (Engage(9),))
@@ -173,6 +186,8 @@ def test_a_users_own_advice_is_shown_and_can_be_accepted(own):
         ("Raises", 'own.py", line 13, in advise'),
         ("Quits", "advice needs 1 to 30 commands"),
         ("Strays", "there is no vehicle 9"),
+        ("Commaless", "needs a comma"),
+        ("Lettered", "a place is (x, y)"),
         ("Dies", "its process ended"),
         ("Hangs", "longer than 1 s"),
     ],
@@ -184,13 +199,25 @@ def test_a_faulty_one_is_reported_and_play_goes_on(own, name, report):
     assert name != "Hangs" or frames > 3
 
 
+def test_impossible_advice_is_counted_and_a_silent_assistant_changes_nothing(own):
+    with pytest.warns(UserWarning, match="the rules refused"):
+        (hasty,) = api.simulate(
+            "pickett", user(), assistant=f"{own}:Hasty", acceptance=1
+        ).to_dicts()
+    assert hasty["followed"] < hasty["refused"] <= 10  # once in 30 s, at the most
+    with pytest.warns(UserWarning, match="failed in 3 of 3 trials"):
+        silent = api.simulate("pickett", user(), 3, assistant=f"{own}:Strays", acceptance=1)
+    alone = api.simulate("pickett", user(), 3)
+    assert silent.select(alone.columns).equals(alone)
+
+
 def test_one_that_cannot_start_is_refused_at_once(own, tmp_path):
     (tmp_path / "typo.py").write_text("class A(:")
     (tmp_path / "script.py").write_text(
         f"from app import api\napi.simulate(assistant=r'{own}:Good')"
     )
     for name, message in [
-        (f"{own}:Absent", "has no class Absent"),
+        (f"{own}:Absent", "has no class Absent with `advise`; it has: Good, Raises"),
         (f"{tmp_path}/typo.py:A", "SyntaxError"),
         (f"{tmp_path}/none.py:A", "cannot be read"),
         (f"{tmp_path}/script.py:A", "__main__"),

@@ -81,6 +81,8 @@ def verdicts(gain_of_model):
             0,
             0,
             0,
+            0,
+            0,
             None,
         )
         for model in range(8)
@@ -97,6 +99,8 @@ def verdicts(gain_of_model):
         "damage",
         "commands",
         "suggestions",
+        "followed",
+        "refused",
         "fault",
     ]
     (summary,) = summarise(pl.DataFrame(rows, names, orient="row"))

@@ -5,12 +5,7 @@ from typing import Any
 
 from app.analysis.report.line_chart import line_chart
 from app.analysis.report.page import write_page
-
-
-def nearest_half(summary: dict[str, Any]) -> dict[str, Any]:
-    """The figures at the value of p by which assistants are ranked."""
-    at_p: dict[str, Any] = min(summary["by_p"], key=lambda at: (abs(at["p"] - 0.5), -at["p"]))
-    return at_p
+from app.analysis.users.hypotheses import nearest_half
 
 
 def write_sweep(result: dict[str, Any], path: Path) -> None:
@@ -31,8 +26,5 @@ def write_sweep(result: dict[str, Any], path: Path) -> None:
                 reach=[(0, min(scores)), (1, max(scores))],  # the same axes for every assistant
             )
         )
-    ranked = sorted(
-        ((own["assistant"], nearest_half(own)) for own in summaries),
-        key=lambda r: -r[1]["score"][0],
-    )
+    ranked = [(own, nearest_half(own)) for own in summaries]
     write_page("sweep.html", path, **result, charts=charts, ranked=ranked)

@@ -9,6 +9,7 @@ import polars as pl
 from scipy.special import stdtrit
 
 from app.analysis.users.traces import UserTrace, by_person
+from app.simulation import complaints
 from app.user_models import UserModel
 from hmm.model import Array
 
@@ -20,12 +21,13 @@ HYPOTHESES = (
     "3. The classifier names users better than chance.",
     "4. User models pass the Turing test more often than a random one.",
 )
+_FEWEST = 3  # for an interval
 _AVERAGED = ("damage", "commands", "suggestions")
 
 
 def interval(values: Array) -> Interval:
     mean = float(np.mean(values))
-    if len(values) < 2:
+    if len(values) < _FEWEST:
         return [mean, None, None]
     reach = float(stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / sqrt(len(values)))
     return [mean, mean - reach, mean + reach]
@@ -33,6 +35,8 @@ def interval(values: Array) -> Interval:
 
 def _across_both(cells: Array) -> Interval:
     """Of (models, seeds). Both are samples, so the wider of their two intervals counts."""
+    if cells.shape[1] < _FEWEST:
+        return [float(cells.mean()), None, None]
     candidates = interval(cells.mean(axis=1)), interval(cells.mean(axis=0))
     return max(candidates, key=lambda ends: (ends[2] or 0) - (ends[1] or 0))
 
@@ -56,7 +60,7 @@ def _verdict(
 
 
 def summarise(rows: pl.DataFrame) -> list[dict[str, Any]]:
-    """One entry for each assistant."""
+    """One entry for each assistant, the best first."""
     summaries = []
     for (assistant,), own in rows.group_by("assistant", maintain_order=True):
         own = own.sort("participant", "kind", "p", "seed")
@@ -66,18 +70,22 @@ def summarise(rows: pl.DataFrame) -> list[dict[str, Any]]:
         for index, at_p in enumerate(means):
             at_p["score"] = _across_both(scores[:, index])
             at_p["gain"] = _across_both(scores[:, index] - scores[:, 0])
-        faults = own["fault"].drop_nulls()
         summaries.append(
             {
                 "assistant": assistant,
                 "by_p": means,
                 "by_model": scores.mean(axis=2).tolist(),
-                "faults": len(faults),
-                "first_fault": faults[0] if len(faults) else None,
+                "complaints": list(complaints(own.iter_rows(named=True))),
                 "hypotheses": [_use_helps(levels, scores), _helps_the_weak(scores)],
             }
         )
-    return summaries
+    return sorted(summaries, key=lambda own: -nearest_half(own)["score"][0])
+
+
+def nearest_half(summary: dict[str, Any]) -> dict[str, Any]:
+    """The figures at the value of p by which assistants are ranked."""
+    at_p: dict[str, Any] = min(summary["by_p"], key=lambda at: (abs(at["p"] - 0.5), -at["p"]))
+    return at_p
 
 
 def _use_helps(levels: Array, scores: Array) -> dict[str, Any]:
@@ -85,7 +93,7 @@ def _use_helps(levels: Array, scores: Array) -> dict[str, Any]:
         return _verdict(1, None, "It takes two values of p.")
     centred = levels - levels.mean()
     slopes = np.einsum("mps,p->ms", scores, centred / (centred @ centred))
-    return _verdict(1, _across_both(slopes), "The score rises by {} per unit of p ({}).")
+    return _verdict(1, _across_both(slopes), "The score changes by {} per unit of p ({}).")
 
 
 def _helps_the_weak(scores: Array) -> dict[str, Any]:

@@ -7,17 +7,16 @@ import numpy as np
 
 from app.analysis.users.fitting import Kind, fit, play
 from app.analysis.users.paper_features import GOAL_CHANGES, HAZARD_DISTANCE, IDLE
-from app.analysis.users.traces import UserTrace, by_person, lacking, table
+from app.analysis.users.traces import Table, UserTrace, by_person, in_plain_units, lacking, table
 from app.parallel import in_processes
 from app.user_models import UserModel
-from hmm.model import Array
 
 _CHECK_TRIALS = 8
 _FITTED = {
-    "paper": {HAZARD_DISTANCE, GOAL_CHANGES, IDLE, "rate: goal changes"},
+    "paper": {HAZARD_DISTANCE, GOAL_CHANGES, IDLE, "per minute: goal changes"},
     "rich": {GOAL_CHANGES, "tally: add WP", "tally: change WP"},
 }
-_NEVER_FITTED = {"share: review_first", "rate: waypoints deleted", "rate: engagements"}
+_NEVER_FITTED = {"share: review_first", "per minute: waypoints deleted", "per minute: engagements"}
 
 
 def _fit_and_play(own: list[UserTrace], kind: Kind, seed: int) -> tuple[UserModel, list[UserTrace]]:
@@ -37,7 +36,7 @@ def fit_all(
         for features in ("paper", "ours"):
             theirs, models = (table(each, features, lacking(traces)) for each in (own, played))
             for name, real, synthetic in zip(
-                theirs.names, _means(theirs.values), _means(models.values), strict=True
+                theirs.names, _means(theirs), _means(models), strict=True
             ):
                 is_fitted = name in _FITTED[kind] or (
                     (kind, features) == ("rich", "ours") and name not in _NEVER_FITTED
@@ -49,9 +48,12 @@ def fit_all(
     return [model for model, _ in fitted], rows
 
 
-def _means(values: Array) -> list[float | None]:
-    known = (column[~np.isnan(column)] for column in values.T)
-    return [float(column.mean()) if len(column) else None for column in known]
+def _means(trials: Table) -> list[float | None]:
+    known = (column[~np.isnan(column)] for column in trials.values.T)
+    return [
+        round(in_plain_units(name, float(column.mean())), 4) if len(column) else None
+        for name, column in zip(trials.names, known, strict=True)
+    ]
 
 
 def by_feature(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:

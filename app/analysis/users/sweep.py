@@ -28,8 +28,8 @@ MAX_TRIALS = 10**7
 COLUMNS = {
     "participant": pl.String, "kind": pl.String, "assistant": pl.String, "p": pl.Float64,
     "scenario": pl.String, "seed": pl.Int64, "score": pl.Int64, "damage": pl.Float64,
-    "commands": pl.Int64, "suggestions": pl.Int64, "followed": pl.Int64, "missed": pl.Int64,
-    "false": pl.Int64, "fault": pl.String,
+    "commands": pl.Int64, "suggestions": pl.Int64, "followed": pl.Int64, "refused": pl.Int64,
+    "missed": pl.Int64, "false": pl.Int64, "fault": pl.String,
 }  # fmt: skip
 
 Row = dict[str, Any]

@@ -1,7 +1,7 @@
 """What is kept of a trial for telling users apart and for modelling them."""
 
 from collections.abc import Collection, Sequence
-from math import asin, ceil, isnan, nan, sqrt
+from math import asin, ceil, exp, isnan, nan, sin, sqrt
 from pathlib import Path
 from typing import NamedTuple
 
@@ -71,22 +71,34 @@ def by_person(traces: Sequence[UserTrace]) -> dict[str, list[UserTrace]]:
 
 
 def own_features(done: Habits) -> dict[str, tuple[float, int]]:
-    """Each value, with the number of observations behind it. Behaviour only: no clock, no order."""
+    """Each value, on a scale that evens out its noise, with the observations behind it."""
     features = {}
     for name in _PAUSES:
         logs = np.sort(np.log(np.maximum(done.pauses.get(name, []), _LEAST_PAUSE_S)))
         # The slowest quarter says more about distraction than about the person's hand.
         quick = logs[: ceil(0.75 * len(logs))]
-        features[f"log pause: {name}"] = quick.mean() if len(logs) else nan, len(logs)
+        features[f"pause in s: {name}"] = quick.mean() if len(logs) else nan, len(logs)
         if name in ("search", "menu_to_engage"):
-            features[f"spread: {name}"] = logs.std() if len(logs) > 2 else nan, len(logs)
+            features[f"log spread: {name}"] = logs.std() if len(logs) > 2 else nan, len(logs)
     for name in _CHOICES:
         made = done.choices.get(name, [])
         features[f"share: {name}"] = asin(sqrt(np.mean(made))) if made else nan, len(made)
     for name, clicks in _RATES.items():
         count = sum(done.counts.get(click, 0) for click in clicks)
-        features[f"rate: {name}"] = sqrt(count / max(done.minutes, 0.01)), _WHOLE_TRIAL
+        features[f"per minute: {name}"] = sqrt(count / max(done.minutes, 0.01)), _WHOLE_TRIAL
     return features
+
+
+def in_plain_units(feature: str, value: float) -> float:
+    """Undo the scale of `own_features`."""
+    match feature.partition(":")[0]:
+        case "pause in s":
+            return exp(value)
+        case "share":
+            return sin(value) ** 2
+        case "per minute":
+            return value * value
+    return value
 
 
 class Table(NamedTuple):
