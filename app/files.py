@@ -67,12 +67,16 @@ def parse_json(text: str, source: Path) -> Any:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    return parse_toml(read_text(path), path)
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
     """Keys are read without regard to letter case."""
     # Settings copied from a web page have no-break spaces around their equals signs.
     text = re.sub(
         r"(?m)^[\w. \t\xa0-]{0,200}?=[ \xa0]*",
         lambda key: key[0].replace("\xa0", " "),
-        read_text(path),
+        text,
     )
     if found := _DEEP_KEY.search(text):  # tomllib's time grows with the square of a key's depth
         line = text.count("\n", 0, found.start()) + 1

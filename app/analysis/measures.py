@@ -84,7 +84,10 @@ class Measured:
             row["distance_cells"] = sum(dist(*leg) for t in tallies for leg in pairwise(t.track))
             row["idle_s"] = sum(tally.idle_ms for tally in tallies) / 1000
         if self._has_assistant:
-            row |= {f"suggestions_{what}": counts[what] for what in ("shown", "taken", "dismissed")}
+            row |= {
+                f"suggestions_{what}": counts[what]
+                for what in ("shown", "taken", "automatic", "dismissed")
+            }
         return row | self._workload([tally.attention for tally in tallies])
 
     def _workload(self, shares: list[Attention]) -> Row:
@@ -158,6 +161,8 @@ def _tally(own: Sequence[ev.TimedEvent], end_ms: int) -> Tally:
                 tally.counts["threats"] += 1
             case ev.RouteCleared():
                 threatened_ms = None
+            case ev.SuggestionTaken() if actor == "assistant":
+                tally.counts["automatic"] += 1
             case ev.SuggestionShown() | ev.SuggestionTaken() | ev.SuggestionDropped():
                 tally.counts[getattr(event, "cause", event.NAME.removeprefix("suggestion_"))] += 1
     return tally

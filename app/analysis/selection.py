@@ -50,7 +50,7 @@ def choose(
 
     used: list[StoredTrial] = []
     left_out: Counter[str] = Counter()
-    to_include: set[str] = set()
+    remedies: Counter[tuple[str, ...]] = Counter()
     for trial in stored:
         if datasets and trial.dataset not in datasets:
             left_out["of other datasets"] += 1
@@ -63,14 +63,15 @@ def choose(
             if reason not in include
         ]:
             left_out[reasons[0]] += 1
-            to_include.update(reasons)
+            remedies[tuple(sorted(reasons))] += 1
         else:
             used.append(trial)
     chosen = Chosen(used, dict(left_out))
 
     if not used:
-        flags = " ".join(f"--include {reason}" for reason in sorted(to_include))
-        how = f"; to use them add {flags}" if flags else ""
+        commonest = max(remedies, key=remedies.__getitem__, default=())
+        flags = " ".join(f"--include {reason}" for reason in commonest)
+        how = f"; to use {remedies[commonest]} of them add {flags}" if flags else ""
         why = f" ({chosen.account()} left out{how})" if left_out else ""
         raise Refusal(f"{reader.path}: has no trials to use{why}")
     if len(chosen.datasets) > 1 and not (datasets or pool):

@@ -27,6 +27,7 @@ WindowSize = Annotated[
 ]
 Fullscreen = Annotated[bool, Option("--fullscreen", help="Fill the monitor.")]
 Monitor = Annotated[int, Option(min=1, metavar="N", help="Which monitor, from 1.")]
+Lecture = Annotated[bool, Option("--lecture", help="A large state panel, for a projector.")]
 TextFile = Annotated[
     Path | None, Option("--text", metavar="FILE", help="Your own or translated screen text.")
 ]
@@ -78,6 +79,7 @@ def play(
     assistant: opt.AssistantName = None,
     model_file: opt.ModelFile = None,
     inference: Annotated[bool, Option(help="Show the operator-state panel. F2 toggles it.")] = True,
+    lecture: Lecture = False,
     start: Annotated[bool, Option("--start", help="Skip the ready screen.")] = False,
     size: WindowSize = None,
     fullscreen: Fullscreen = False,
@@ -94,7 +96,7 @@ def play(
     setup = opt.setup(
         scenario_name, duration, seed_or_random(seed), model_file, participant, assistant
     )
-    presentation = Presentation(load_words(text), inference, start)
+    presentation = Presentation(load_words(text), inference, start, lecture=lecture)
     with open_window(size, fullscreen, monitor) as window:
         _run(window, mode.value, setup, presentation, opt.database_path(db))
 
@@ -105,6 +107,7 @@ def demo(
     duration: opt.Duration = None,
     operator: opt.OperatorName = "expert",
     model_file: opt.ModelFile = None,
+    lecture: Lecture = False,
     speed: Annotated[
         float, Option(min=0.25, max=16, metavar="X", help="Run this much faster.")
     ] = 1,
@@ -121,7 +124,7 @@ def demo(
 
     setup = opt.setup(scenario_name, duration, seed_or_random(seed), model_file)
     setup = replace(setup, player=load_player(operator))
-    presentation = Presentation(load_words(text), speed=speed)
+    presentation = Presentation(load_words(text), speed=speed, lecture=lecture)
     with open_window(size, fullscreen, monitor) as window:
         _run(window, "demo", setup, presentation, db)
 

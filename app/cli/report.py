@@ -14,6 +14,9 @@ from app.progress import tracked
 def report(
     which: opt.Which,
     out: Annotated[Path, Option(metavar="FILE", help="The HTML file to write.")],
+    figures: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write the charts and their means here.")
+    ] = None,
     force: opt.Force = False,
     as_json: opt.Json = False,
 ) -> None:
@@ -28,7 +31,7 @@ def report(
     path = which.path
     with Database(path) as database, snapshot(database) as reader:
         chosen = choose(reader, *which.filters)
-        write_report(reader, chosen, out, tracked("Reporting"))
+        write_report(reader, chosen, out, tracked("Reporting"), figures, force)
     if as_json:
         print_json(
             {

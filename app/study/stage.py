@@ -10,8 +10,9 @@ from app.study.plan import Plan, PlannedStep
 from app.study.questionnaire import Answer, Item
 from app.trial import Setup, run_headless
 from sim.core.streams import stream
-from sim.operators.expert import Expert
 from sim.operators.follower import Follower, Trust
+from sim.operators.users.mimic import Mimic
+from sim.operators.users.profiles import Manner, Pauses
 
 Query = Literal["similar_id", "changed", "changed_resume", "interrupted", "lsl", "leave"]
 StorePage = Callable[[Mapping[str, Answer], int], None]  # the answers, and the page's time in ms
@@ -39,15 +40,20 @@ class Stage(Protocol):
 
 
 class Rehearsal:
-    """The expert flies, with a pace and a trust drawn for each participant. Answers are random."""
+    """A typical user model flies, with a pace and a trust drawn for each participant.
 
-    operator: str | None = "expert"
+    Questionnaires get random answers.
+    """
+
+    operator: str | None = "rehearsal model"
 
     def __init__(self, database: Database, participant: str) -> None:
         self._database, self._participant = database, participant
-        pace = stream(0, "operator", participant)
-        self._expert = Expert(pace.randint(1000, 4000), pace.randint(8000, 20_000))
-        self._trust = Trust(pace.uniform(0.3, 0.9), reading_ms=500)
+        random = stream(0, "operator", participant)
+        pace = random.lognormvariate(0, 0.25)
+        pauses = {name: [pace * seconds for seconds in points] for name, points in Pauses()}
+        self._manner = Manner(pauses=Pauses.model_validate(pauses))
+        self._trust = Trust(random.uniform(0.5, 0.95), reading_ms=round(1000 * pace))
 
     def ask(self, query: Query, details: str, options: Sequence[str]) -> str:
         if query == "similar_id":
@@ -68,4 +74,5 @@ class Rehearsal:
 
     def mission(self, step: PlannedStep, setup: Setup) -> None:
         with Writer(self._database, setup) as writer:
-            run_headless(setup, Follower(self._expert, self._trust, setup.seed), writer)
+            operator = Mimic(self._manner, setup.seed, self._participant)
+            run_headless(setup, Follower(operator, self._trust, setup.seed), writer)

@@ -12,6 +12,7 @@ HEIGHT = 980
 UNITS_PER_CELL = 810 / MAP_WIDTH
 MAP_AREA = FRect(457, 20, 810, MAP_HEIGHT * UNITS_PER_CELL)
 STATUS_STRIP = FRect(457, MAP_AREA.bottom, 810, 974 - MAP_AREA.bottom)
+LECTURE_WIDTH = 636
 ONE_COLUMN_FLEET = 6  # a larger fleet gets two columns in the sidebar and a taller time line
 
 
@@ -19,10 +20,11 @@ ONE_COLUMN_FLEET = 6  # a larger fleet gets two columns in the sidebar and a tal
 class Layout:
     fleet_size: int
     side_panel: str | None  # the name of a panel to the right of the original five
+    side_width: int = 336
 
     @property
     def size(self) -> tuple[int, int]:
-        return 1620 if self.side_panel else 1280, HEIGHT
+        return 1284 + self.side_width if self.side_panel else 1280, HEIGHT
 
     @cached_property
     def panels(self) -> dict[str, FRect]:
@@ -34,7 +36,9 @@ class Layout:
             "timeline": FRect(7, divide, 440, HEIGHT - divide),
             "map": FRect(452, 0, 820, HEIGHT),
         }
-        return panels | ({self.side_panel: FRect(1277, 0, 336, HEIGHT)} if self.side_panel else {})
+        return panels | (
+            {self.side_panel: FRect(1277, 0, self.side_width, HEIGHT)} if self.side_panel else {}
+        )
 
 
 def on_screen(cell: Point) -> Point:

@@ -3,16 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf, log
+from math import ceil, inf, log
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 
 from hmm.learn.baum_welch import PSEUDO_COUNT, Fit, Options, baum_welch, random_start
+from hmm.learn.lanes import LANES
 from hmm.model import Hmm, Symbols
 
 _SETTLING_ITERATIONS = 20
-_RESTARTS_PER_JOB = 16  # enough to keep the lanes full, few enough to share between cores
+_MOST_PER_JOB = 64  # so that progress shows
 
 
 @dataclass(frozen=True)
@@ -60,11 +61,14 @@ def select(
         starts = [random_start(states, alphabet, seed, number) for number in numbers]
         return baum_welch(trials, starts, Options())
 
+    # A job's last starts leave lanes idle, so sizes are split only as far as the cores need.
+    pieces = ceil(2 * effective_n_jobs(cores) / len(sizes)) if cores != 1 else 1
+    per_job = min(_MOST_PER_JOB, LANES * ceil(restarts / pieces / LANES))
     # The largest go first, so that no core is left with a long job at the end.
     jobs = (
-        delayed(fit_batch)(states, range(first, min(first + _RESTARTS_PER_JOB, restarts)))
+        delayed(fit_batch)(states, range(first, min(first + per_job, restarts)))
         for states in sorted(sizes, reverse=True)
-        for first in range(0, restarts, _RESTARTS_PER_JOB)
+        for first in range(0, restarts, per_job)
     )
     best: dict[int, Fit] = {}
     for fits in Parallel(n_jobs=cores, prefer="threads", return_as="generator")(jobs):

@@ -210,7 +210,7 @@ class Scenario(Settings):
                 if not is_on_map(place):
                     cause = f"is off the {MAP_WIDTH} × {MAP_HEIGHT} map"
                 elif kind == "uuv" and out_to_sea < 0:
-                    cause = f"puts a UUV on land; {shore}"
+                    cause = f"puts a UUV on land; {shore}. With places = [], all are drawn"
                 elif kind == "land" and out_to_sea > 0:
                     cause = f"is at sea; {shore}"
                 elif kind == "shore" and not 0 <= out_to_sea <= _SHORE_REACH_CELLS:

@@ -26,7 +26,7 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def _as_text(value: Any) -> Any:
+def as_text(value: Any) -> Any:
     """A name is the same however its accents and spaces were typed."""
     value = str(value) if type(value) is int else value
     return normalize("NFC", value).replace("\xa0", " ").strip() if isinstance(value, str) else value
@@ -44,4 +44,4 @@ OneOrMore = BeforeValidator(_as_list)
 Place = Annotated[Point, BeforeValidator(_pair)]
 Amount = Annotated[float, Field(ge=0, le=20_000), Numeric]
 Count = Annotated[int, Field(ge=0), Numeric]
-Label = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(_as_text)]
+Label = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(as_text)]

@@ -2,16 +2,19 @@ import shlex
 import subprocess
 import sys
 import time
+from itertools import product
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
 from app.api import read_tables
 from app.errors import Refusal
+from app.files import read_toml
 from app.lsl import load_pylsl
 from tests.end_to_end.namespaces import run_isolated
 from tests.end_to_end.xserver import Program
-from tests.helpers import command_line, reschu_json
+from tests.helpers import command_line, read_csv, reschu_json
 
 STUDY = """
 [[steps]]
@@ -124,6 +127,11 @@ def test_the_commands_of_the_first_study_page_work(tmp_path):
         )
         assert done.returncode == 0, (line, done.stderr)
     assert (tmp_path / "tables" / "scores.csv").read_text("utf-8-sig").count("tlx_raw") == 12
+    scores = [r for r in read_csv(tmp_path / "figures" / "summary.csv") if r["measure"] == "Score"]
+    factors = read_toml(tmp_path / "fleet-study" / "study.toml")["factors"]
+    levels = product(*([level["name"] for level in factor["levels"]] for factor in factors))
+    assert [row["condition"] for row in scores] == [" / ".join(pair) for pair in levels]
+    assert ElementTree.parse(tmp_path / "figures" / "01-score.svg").getroot().tag.endswith("}svg")
 
 
 def test_a_study_that_needs_lsl_says_so_if_it_is_missing(monkeypatch):

@@ -24,7 +24,7 @@ from sim.core.geometry import Point
 from sim.core.scenario import SearchSettings
 from sim.core.scene import lay_out
 from sim.core.scene_kinds import GROUPS
-from tests.helpers import setup_of, small
+from tests.helpers import model, setup_of, small
 from tests.ui.driver import Driver, Mission
 
 SIZES = [(1280, 720), (1024, 768), (1280, 1024), (1920, 1080), (3440, 1440), (3840, 2160)]
@@ -124,6 +124,17 @@ def test_the_launcher_collects_every_choice():
             True,
         )
         assert launcher.painter.cut_short == set()
+
+
+@pytest.mark.parametrize("name", ["context", "hsmm"])
+def test_the_lecture_panel_is_wider_and_leaves_the_map_working(blank_scenes, name):
+    with Mission(
+        replace(setup_of(small()), model=model(name)), (1024, 768), lecture=True
+    ) as mission:
+        mission.click(mission.vehicle(1))
+        mission.frame(2000)
+        assert mission.screen.desk.layout.panels["inference"].width > 600
+        assert mission.symbols == ["male.select_map"] and not mission.trial.faults
 
 
 def test_terrain_follows_the_scenarios_coast_and_stays_muted():

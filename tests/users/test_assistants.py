@@ -4,6 +4,7 @@ import pytest
 
 from app import api
 from app.analysis.episodes import suggestions
+from app.analysis.measures import Measured
 from app.assistance import Assistance, assistance, tried
 from app.errors import Refusal
 from app.simulation import figures, simulate
@@ -62,6 +63,8 @@ def test_by_exception_it_acts_on_time_unless_it_is_stopped():
     (added,) = of_type(trial.events, ev.WaypointAdded)
     assert (added.time_ms, added.actor, actions(trial.events)) == (3500, "assistant", [])
     assert outcomes(trial) == ["automatic"]
+    measures = Measured(trial.events, trial.now_ms, has_assistant=True).in_all()
+    assert (measures["suggestions_taken"], measures["suggestions_automatic"]) == (0, 1)
 
     trial = advised("expert level=exception veto_s=3")
     trial.submit(cmd.DropSuggestion(1, "dismissed"))

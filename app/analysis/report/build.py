@@ -13,24 +13,33 @@ from app.analysis.report.page import write_page
 from app.analysis.selection import Chosen
 from app.analysis.study_tables import study_rows
 from app.analysis.trial_data import TrialData
+from app.files import decode, parse_toml
 from app.models import load_model
 from app.progress import Track
 from app.store.reader import Reader, StoredTrial
 from app.store.sessions import SessionReader
 from hmm.alphabet import MODES
+from sim.core.settings import as_text
 
 _MEASURES = {
     "score": "Score", "accuracy": "Accuracy", "damage": "Damage", "utilisation": "Utilisation",
     "arrival_to_engage_s": "Arrival to engage", "visual_task_s": "Visual task",
     "threat_reaction_s": "Reaction to a threatened route", "idle_s": "Idle time",
     "actions": "Actions", "fan_out_with_waits": "Fan-out, with waits",
-    "suggestions_taken": "Suggestions taken",
+    "suggestions_taken": "Suggestions taken", "suggestions_automatic": "Suggestions by exception",
 }  # fmt: skip
 _PROBES = {"freeze": "Freeze questions right", "chat": "Chat questions right"}
 
 
-def write_report(reader: Reader, chosen: Chosen, path: Path, track: Track = iter) -> None:
-    conditions = _conditions(chosen)
+def write_report(
+    reader: Reader,
+    chosen: Chosen,
+    path: Path,
+    track: Track = iter,
+    figures: Path | None = None,
+    force: bool = False,
+) -> None:
+    conditions = _conditions(chosen, _level_order(reader, chosen))
     trials, stand_in = [], load_model()
     for trial in track(chosen.trials):
         data = TrialData(reader, trial, stand_in)
@@ -46,6 +55,14 @@ def write_report(reader: Reader, chosen: Chosen, path: Path, track: Track = iter
         (name, row) for name, row in study_rows(reader, stored) if row["dataset"] in chosen.datasets
     ]
     order = list(dict.fromkeys(conditions.values()))
+    measures = list(
+        _measures(trials, [row for name, row in about_study if name == "scores"], order)
+    )
+    simulated = sum(row["source"] == "simulated" for row in trials)
+    if figures:
+        from app.analysis.report.figure_files import write_figures  # Polars is slow to load
+
+        write_figures(measures, simulated, figures, force)
     write_page(
         "report.html",
         path,
@@ -53,7 +70,7 @@ def write_report(reader: Reader, chosen: Chosen, path: Path, track: Track = iter
         database=reader.path.name,
         trials=trials,
         people=len({row["who"] for row in trials}),
-        simulated=sum(row["source"] == "simulated" for row in trials),
+        simulated=simulated,
         left_out=chosen.left_out,
         mixed_versions=SessionReader(reader.connection).mixed_versions(
             {t.session_id or 0 for t in chosen.trials}
@@ -79,9 +96,7 @@ def write_report(reader: Reader, chosen: Chosen, path: Path, track: Track = iter
         factors=" / ".join(
             dict.fromkeys(name for trial in chosen.trials for name in trial.conditions or ())
         ),
-        measures=list(
-            _measures(trials, [row for name, row in about_study if name == "scores"], order)
-        ),
+        measures=measures,
         modes=MODES,
         chart=measure_chart,
         figure=trial_figures,
@@ -99,7 +114,18 @@ def _who(trial: StoredTrial, chosen: Chosen) -> str:
     return name + "".join(f" ({mark})" for mark in marks)
 
 
-def _conditions(chosen: Chosen) -> dict[int, str]:
+def _level_order(reader: Reader, chosen: Chosen) -> dict[tuple[str, str], int]:
+    """Each factor's levels, as the study file that was stored with a session lists them."""
+    order = {}
+    for session_id in {t.dataset: t.session_id for t in chosen.trials if t.session_id}.values():
+        stored = SessionReader(reader.connection).files(session_id)["study.toml"]
+        for factor in parse_toml(decode(stored, reader.path), reader.path).get("factors", ()):
+            for place, level in enumerate(factor["levels"]):
+                order[as_text(factor["name"]), as_text(level["name"])] = place
+    return order
+
+
+def _conditions(chosen: Chosen, level_order: dict[tuple[str, str], int]) -> dict[int, str]:
     """A study's levels; elsewhere the scenario and the assistant."""
     several = len(chosen.datasets) > 1
     names = {}
@@ -109,8 +135,9 @@ def _conditions(chosen: Chosen) -> dict[int, str]:
             trial.assistant or "",
         ]
         parts = [trial.dataset * several, *parts, trial.purpose * (trial.purpose != "mission")]
-        names[trial.trial_id] = " / ".join(filter(None, parts))
-    return dict(sorted(names.items(), key=lambda entry: entry[1]))
+        places = [level_order.get(level, 0) for level in (trial.conditions or {}).items()]
+        names[trial.trial_id] = trial.dataset, places, " / ".join(filter(None, parts))
+    return {trial_id: key[-1] for trial_id, key in sorted(names.items(), key=lambda e: e[1])}
 
 
 def _measures(trials: list[Row], scores: list[Row], order: list[str]) -> Iterator[dict[str, Any]]:

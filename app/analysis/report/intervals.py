@@ -17,6 +17,7 @@ class Summary(NamedTuple):
     condition: str
     people: int
     mean: float
+    sd: float | None  # of the participants' means
     half_width: float | None  # of the 95 % interval
     is_within: bool
 
@@ -40,6 +41,6 @@ def summarise(cells: Cells, condition: str) -> Summary:
     half_width = None
     if (count := len(spread)) > 1:
         half_width = float(stdtrit(count - 1, 0.975)) * stdev(spread) / sqrt(count) * correction
-    return Summary(
-        condition, len(own), fmean(means[condition] for means in own), half_width, is_within
-    )
+    values = [means[condition] for means in own]
+    sd = stdev(values) if len(values) > 1 else None
+    return Summary(condition, len(own), fmean(values), sd, half_width, is_within)

@@ -32,6 +32,7 @@ class Presentation:
     caption: str = ""  # the condition's name, if the study shows it
     show_running_score: bool = False
     show_final_score: bool = True
+    lecture: bool = False  # a larger inference panel
 
 
 class Mission(Protocol):

@@ -19,6 +19,7 @@ _FIXED_HEIGHT = 552  # of everything but the rows of states and the ribbon's lan
 class InferencePanel(Panel):
     name = "inference"
     can_be_hidden = True
+    text_size = 14
 
     def start_over(self) -> None:
         self._names = self.desk.trial.setup.model.state_names
@@ -27,7 +28,7 @@ class InferencePanel(Panel):
         self._estimates_read = 0
 
     def content(self, view: View) -> object:
-        return len(self.desk.trial.estimates), view.now_ms // 1000
+        return len(self.desk.trial.estimates), view.now_ms // 1000, view.running
 
     def draw(self, view: View) -> None:
         self.draw_border()
@@ -37,12 +38,20 @@ class InferencePanel(Panel):
         self._top = self.rect.top + 20
         self._draw_current(estimate, view.now_ms)
         self._draw_states(estimate, row_height)
-        self._draw_ribbon(
-            view, min(22 * len(self._names), room + 40 - row_height * len(self._names))
-        )
+        span_ms = view.scenario.duration_ms
+        if self.desk.trial.setup.is_open_ended:
+            span_ms = (view.now_ms // 300_000 + 1) * 300_000
+        height = min(22 * len(self._names), room + 40 - row_height * len(self._names))
+        self._draw_ribbon(view, height, span_ms)
         self._draw_next(estimate, view.now_ms)
         self._draw_surprise(estimate)
-        footer = FRect(self.rect.left + 12, self.rect.bottom - 28, self.rect.width - 24, 20)
+        self._draw_footer(view)
+
+    def _draw_footer(self, view: View) -> None:
+        height = self.text_size + 6
+        footer = FRect(
+            self.rect.left + 12, self.rect.bottom - height - 8, self.rect.width - 24, height
+        )
         setup = self.desk.trial.setup
         alerts = self.desk.trial.alerts
         if setup.in_study:
@@ -50,7 +59,7 @@ class InferencePanel(Panel):
         if alerts and view.now_ms - alerts[-1].time_ms < _ALERT_SHOWN_MS:
             text = self.words(f"alert.{alerts[-1].sign}", seconds=round(alerts[-1].level))
             self.painter.fill(footer.inflate(8, 8), shade(_ALARM, 0.6), radius=4)
-            self.painter.text(text, footer, 14, bold=True)
+            self.painter.text(text, footer, self.text_size, bold=True)
         else:
             text = self.words("inference.footer", model=setup.model.name)
             text += f" {self.words('inference.hide')}" * self.can_be_hidden
@@ -62,7 +71,12 @@ class InferencePanel(Panel):
         return row
 
     def _heading(self, key: str) -> None:
-        self.painter.text(self.words(f"inference.{key}"), self._row(24, gap=10), 14, bold=True)
+        self.painter.text(
+            self.words(f"inference.{key}"),
+            self._row(self.text_size + 10, gap=10),
+            self.text_size,
+            bold=True,
+        )
 
     def _draw_current(self, estimate: Estimate, now_ms: int) -> None:
         painter, card = self.painter, self._row(116, gap=4)
@@ -85,7 +99,7 @@ class InferencePanel(Panel):
                 self._row(height).inflate(0, -min(3, height / 10)),
                 theme.state_colour(state),
             )
-            badge, size = row.move_to(width=22), min(14, height * 0.8)
+            badge, size = row.move_to(width=self.text_size + 8), min(self.text_size, height * 0.8)
             self.painter.fill(badge, shade(colour, -0.15))
             self.painter.text(str(state + 1), badge, size, theme.WHITE, "centre", bold=True)
             bar = FRect(badge.right, row.top, row.width - badge.width, row.height)
@@ -96,23 +110,21 @@ class InferencePanel(Panel):
         painter.fill(bar, theme.PAPER)
         if share >= 0.005:
             painter.fill(bar.move_to(width=bar.width * share), shade(colour, 0.58))
-        painter.text(text, FRect(bar.left + 6, bar.top, bar.width - 50, bar.height), size)
-        figure = FRect(bar.right - 46, bar.top, 42, bar.height)
+        width = 3 * self.text_size
+        painter.text(text, FRect(bar.left + 6, bar.top, bar.width - width - 8, bar.height), size)
+        figure = FRect(bar.right - width - 4, bar.top, width, bar.height)
         painter.text(f"{share:.0%}", figure, size, align="right", bold=True)
 
-    def _draw_ribbon(self, view: View, height: float) -> None:
+    def _draw_ribbon(self, view: View, height: float, span_ms: int) -> None:
         """One lane per state, so that it reads without colour."""
         self._heading("ribbon")
         painter, row = self.painter, self._row(height)
         chart = FRect(row.left + 22, row.top, row.width - 22, row.height)
-        lane = chart.height / len(self._names)
-        span_ms = view.scenario.duration_ms
-        if self.desk.trial.setup.is_open_ended:
-            span_ms = (view.now_ms // 300_000 + 1) * 300_000
+        lane, size = chart.height / len(self._names), self.text_size * 0.85
         painter.fill(chart, theme.PAPER)
         for state in range(0, len(self._names), 1 if lane >= 11 else 5):
             label = FRect(row.left, chart.top + state * lane, 18, lane)
-            painter.text(str(state + 1), label, 12, theme.SOFT_INK, "right")
+            painter.text(str(state + 1), label, min(size, max(12, lane)), theme.SOFT_INK, "right")
         runs = self._spells()
         ends = [*(start for start, _ in runs[1:]), view.now_ms]
         for (start_ms, state), end_ms in zip(runs, ends, strict=False):
@@ -124,9 +136,9 @@ class InferencePanel(Panel):
         now = FRect(chart.left + chart.width * view.now_ms / span_ms, chart.top, 1, chart.height)
         painter.fill(now, theme.INK)
         painter.frame(chart, theme.BORDER)
-        axis = self._row(18).move_to(left=chart.left, width=chart.width)
-        painter.text(clock_text(0), axis, 12, theme.SOFT_INK)
-        painter.text(clock_text(span_ms), axis, 12, theme.SOFT_INK, "right")
+        axis = self._row(1.5 * size).move_to(left=chart.left, width=chart.width)
+        painter.text(clock_text(0), axis, size, theme.SOFT_INK)
+        painter.text(clock_text(span_ms), axis, size, theme.SOFT_INK, "right")
 
     def _spells(self) -> list[tuple[int, int]]:
         estimates = self.desk.trial.estimates
@@ -140,7 +152,7 @@ class InferencePanel(Panel):
 
     def _draw_next(self, estimate: Estimate, now_ms: int) -> None:
         self._heading("next")
-        if estimate.due_s:
+        if estimate.due_s and self.desk.trial.running:
             passed_s = (now_ms - estimate.time_ms) / 1000
             low, due, high = (round(max(0, seconds - passed_s)) for seconds in estimate.due_s)
             text = self.words("inference.due", seconds=due, low=low, high=high)

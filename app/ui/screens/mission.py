@@ -6,6 +6,7 @@ trial. The trial's events come back to every panel through `notice`.
 
 import gc
 from collections.abc import Callable
+from dataclasses import replace
 
 from pygame import FRect, Surface
 
@@ -14,13 +15,14 @@ from app.ui import sounds, theme
 from app.ui.curtains import Curtain
 from app.ui.imagery.studio import Studio
 from app.ui.inputs import Input
-from app.ui.layout import MAP_AREA, UNITS_PER_CELL, Layout
+from app.ui.layout import LECTURE_WIDTH, MAP_AREA, UNITS_PER_CELL, Layout
 from app.ui.loop import Screen
 from app.ui.painter import Painter
 from app.ui.panels.base import Desk, Panel, Presentation
 from app.ui.panels.board import BoardPanel
 from app.ui.panels.camera import CameraPanel
 from app.ui.panels.inference import InferencePanel
+from app.ui.panels.lecture import LecturePanel
 from app.ui.panels.map import MapPanel
 from app.ui.panels.sidebar import SidebarPanel
 from app.ui.panels.timeline import TimelinePanel
@@ -41,12 +43,15 @@ class MissionScreen(Screen):
         self.trial, self.clock_ns = trial, opened_ns
         self.inference_shown = presentation.show_inference
         layout = Layout(len(trial.view.vehicles), "inference" if self.inference_shown else None)
+        if presentation.lecture:
+            layout = replace(layout, side_width=LECTURE_WIDTH)
         studio = Studio(trial.simulator.world, trial.setup.seed)
         self.desk = desk = Desk(trial, presentation, studio, layout, Painter((1, 1), layout.size))
         self.camera, self.board = CameraPanel(desk), BoardPanel(desk)
         self.sidebar, self.map = SidebarPanel(desk), MapPanel(desk)
         self._original_panels = self.camera, self.board, self.sidebar, TimelinePanel(desk), self.map
-        self._inference, self._repainter = InferencePanel(desk), Repainter(desk)
+        self._inference = (LecturePanel if presentation.lecture else InferencePanel)(desk)
+        self._repainter = Repainter(desk)
         self.clock = MissionClock(presentation.speed)
         self.log = WindowLog(desk, trial, self.clock, opened_ns)
         self.interruptions = Interruptions(desk, trial, self.log, saver, self.start)
@@ -95,7 +100,7 @@ class MissionScreen(Screen):
         """Hiding the panel leaves its place empty, so that the others do not move."""
         if not self.trial.setup.in_study:  # there it is the study's choice
             self.inference_shown = not self.inference_shown
-            self.desk.layout = Layout(self.desk.layout.fleet_size, side_panel="inference")
+            self.desk.layout = replace(self.desk.layout, side_panel="inference")
             self.resize(self.desk.painter.window_px)
 
     # Time and events

@@ -21,6 +21,7 @@ def ready(desk: Desk, start: Act) -> Dialog:
     paragraphs = [
         words(f"ready.{setup.scenario.engagement}"),
         words("ready.controls"),
+        *([words(f"ready.{setup.assistant.level}")] if setup.assistant else []),
         length,
     ]
     label = words("ready.start" if is_ready else "ready.preparing")

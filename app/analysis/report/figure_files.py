@@ -1,0 +1,37 @@
+"""The report's charts and their means, as files for a paper."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from app.analysis.export import write_csv
+from app.analysis.report import measure_chart
+from app.analysis.report.page import write_page
+from app.outputs import check_free, writing
+
+
+def write_figures(
+    measures: Sequence[dict[str, Any]], simulated: int, folder: Path, force: bool
+) -> None:
+    # The number keeps two scales apart whose names differ only in odd characters.
+    slugs = (re.sub(r"[^a-z0-9]+", "-", m["title"].lower()).strip("-")[:60] for m in measures)
+    charts = [folder / f"{number:02}-{slug}.svg" for number, slug in enumerate(slugs, 1)]
+    for path in (*charts, folder / "summary.csv"):
+        check_free(path, force)
+    for measure, path in zip(measures, charts, strict=True):
+        write_page("measure.svg", path, measure=measure, chart=measure_chart, simulated=simulated)
+    rows = [
+        {"measure": measure["title"], "unit": measure["unit"] or None}
+        | {key: row[key] for key in ("condition", "people", "mean", "sd")}
+        | {
+            "half_interval": row["half_width"],
+            "interval": "within" if row["is_within"] else "between",
+        }
+        for measure in measures
+        for row in measure["rows"]
+    ]
+    with writing(folder / "summary.csv") as partial:
+        write_csv(pl.LazyFrame(rows, infer_schema_length=None), partial)
