@@ -70,7 +70,7 @@ def across_scenarios(trials: Sequence[Played]) -> dict[tuple[str, str], Split]:
 
 def side_by_side(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
     """Linear algebra keeps to one thread, so that its sums are the same on any number of cores."""
-    import scipy.optimize  # noqa: F401  # the limit reaches only libraries that are loaded
+    import scipy.linalg  # noqa: F401  # the limit reaches only libraries that are loaded
 
     with threadpool_limits(1):
         return list(Parallel(n_jobs=-1, prefer="threads")(delayed(job)() for job in jobs))

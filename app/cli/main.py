@@ -1,5 +1,6 @@
 """The `reschu` command. Each subcommand imports what it needs when it runs, to start quickly."""
 
+import gc
 import signal
 import sys
 from io import TextIOWrapper
@@ -76,3 +77,5 @@ def main() -> None:
         sys.exit(f"reschu: {refusal}")
     except OSError as error:
         sys.exit(f"reschu: {error.filename or 'the system refused'}: {error.strerror}")
+    finally:
+        gc.freeze()  # or the exit would spend half a second collecting the libraries' objects

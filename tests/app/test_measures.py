@@ -140,7 +140,14 @@ def test_a_within_interval_for_two_conditions_is_the_paired_one_over_root_two():
     cells = {person: {"a": a[person], "b": b[person]} for person in range(5)}
     cells[0]["stray"] = 99
     low, high = stats.ttest_rel(b, a).confidence_interval()
-    assert summarise(cells, "a") == ("a", 5, 22.2, pytest.approx((high - low) / 2 / 2**0.5), True)
+    assert summarise(cells, "a") == (
+        "a",
+        5,
+        22.2,
+        pytest.approx(16.177144),
+        pytest.approx((high - low) / 2 / 2**0.5),
+        True,
+    )
     low, high = stats.ttest_1samp(a, 0).confidence_interval()
     between = summarise({person: {"a": a[person]} for person in range(5)} | {9: {"b": 1}}, "a")
     assert (between.half_width, between.is_within) == (pytest.approx((high - low) / 2), False)
