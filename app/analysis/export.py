@@ -1,5 +1,6 @@
 """Writes tables as CSV and Parquet files."""
 
+import os
 from collections import Counter
 from collections.abc import Collection
 from contextlib import ExitStack
@@ -10,6 +11,7 @@ import polars as pl
 
 from app.analysis import codebook
 from app.analysis.tables import Tables
+from app.errors import Refusal
 from app.outputs import check_free, writing
 from app.progress import Track
 from app.store.reader import Reader
@@ -20,7 +22,7 @@ _FORMATS = ("csv", "parquet")
 def write_csv(table: pl.LazyFrame, path: Path) -> None:
     """The byte-order mark makes Excel read UTF-8, and a leading ' keeps it from running text."""
     table.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1")).sink_csv(
-        path, include_bom=True
+        _for_polars(path), include_bom=True
     )
 
 
@@ -51,15 +53,25 @@ def export(
         for number, (name, frame) in enumerate(tables.batches(names, track)):
             if frame.height or not pieces[name]:
                 pieces[name].append(scratch / f"{number}.arrow")
-                frame.write_ipc(pieces[name][-1], compression="lz4")
+                frame.write_ipc(_for_polars(pieces[name][-1]), compression="lz4")
                 counts[name] += frame.height
         for path in paths:
-            table = pl.scan_ipc(pieces[path.stem], glob=False)
+            table = pl.scan_ipc(list(map(_for_polars, pieces[path.stem])), glob=False)
             partial = stack.enter_context(writing(path))
-            write_csv(table, partial) if path.suffix == ".csv" else table.sink_parquet(partial)
+            write_csv(table, partial) if path.suffix == ".csv" else table.sink_parquet(
+                _for_polars(partial)
+            )
     for path in stale:
         path.unlink(missing_ok=True)
     return {name: counts[name] for name in names}
+
+
+def _for_polars(path: Path) -> str:
+    """Polars takes a path as UTF-8 text, whatever encoding the locale gives Python."""
+    try:
+        return os.fsencode(path).decode()
+    except UnicodeDecodeError as error:
+        raise Refusal(f"{path.parent}: its name is not UTF-8; choose another folder") from error
 
 
 def _codebook(names: list[str], factors: list[str]) -> pl.LazyFrame:

@@ -1,6 +1,7 @@
 """The `reschu` command. Each subcommand imports what it needs when it runs, to start quickly."""
 
 import gc
+import os
 import signal
 import sys
 from io import TextIOWrapper
@@ -61,6 +62,12 @@ def _unwind(*signal_and_frame: object) -> None:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":  # in which no path with an accent can be stored
+        os.execve(
+            sys.executable,
+            [sys.executable, "-X", "utf8", *sys.orig_argv[1:]],
+            os.environ | {"PYTHONUTF8": "1"},
+        )
     signal.signal(signal.SIGTERM, _unwind)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for consoles that lack a character
@@ -77,5 +84,8 @@ def main() -> None:
         sys.exit(f"reschu: {refusal}")
     except OSError as error:
         sys.exit(f"reschu: {error.filename or 'the system refused'}: {error.strerror}")
+    except UnicodeEncodeError as error:
+        text = error.object[max(0, error.start - 30) : error.end + 30]
+        sys.exit(f"reschu: {text!a} is not in this system's encoding; rename it")
     finally:
         gc.freeze()  # or the exit would spend half a second collecting the libraries' objects

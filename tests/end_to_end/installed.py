@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.app.java_logs import write_log
 from tests.app.test_store import eventually
 from tests.end_to_end.xserver import xvfb
 
@@ -28,8 +29,7 @@ def main(environment, home):
         done = subprocess.run(command, env=env, cwd=home, capture_output=True, timeout=90)
         printed = (done.stdout + done.stderr).decode(errors="replace")
         assert fails in (None, bool(done.returncode)) and "Traceback" not in printed, (
-            arguments,
-            printed,
+            f"{arguments}\n{printed}"
         )
         return printed if fails else done.stdout
 
@@ -53,18 +53,20 @@ def main(environment, home):
                     window.terminate()
     (trial,) = json.loads(reschu("trials", "--json"))["trials"]
     assert (trial["participant"], trial["status"]) == ("007", "complete")
-    reschu("export", "--out", "tables")
+    reschu("export", "--out", home / "tables")
     assert b"automatic" in (home / "tables" / "suggestions.csv").read_bytes()
     reschu("export", "--out", "demo", "--db", "demo.db")
     assert b",action," in (home / "demo" / "estimates.csv").read_bytes()
 
-    reschu("new", "study")
+    logs = write_log(home / "Läufe" / "1.1.txt").parent
+    reschu("import", logs, "--db", home / "java.db")
+    reschu("new", home / "study")
     for participant in ("a", "b"):
         reschu("run", "study", "--participant", participant, "--simulate", "--db", "study.db")
     data = "--db", "study.db", "--include", "simulated"
     for method in ("hsmm", "context"):
         reschu("train", "--method", method, "--states", 2, "--out", f"{method}.json", *data)
-    reschu("report", "--out", "report.html", *data)
+    reschu("report", "--out", "report.html", "--figures", home / "figures", *data)
     assert b"<svg" in (home / "report.html").read_bytes()
     reschu("users", "fit", "--kind", "paper", *data)
     reschu("users", "sweep", "--assistant", "own.py:Own", "--p", "0,1", "--trials", 2)
