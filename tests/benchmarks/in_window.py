@@ -43,7 +43,7 @@ class Played(MissionScreen):
 
     def play(self):
         if self.trial.running and self.trial.now_ms >= self.busy_until_ms:
-            commands, busy_ms = Expert().act(self.trial.view)
+            commands, busy_ms, *_ = Expert().act(self.trial.view)
             self.busy_until_ms = self.trial.now_ms + busy_ms
             for command in commands:
                 self.submit(command)
