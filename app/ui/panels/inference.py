@@ -28,7 +28,8 @@ class InferencePanel(Panel):
         self._estimates_read = 0
 
     def content(self, view: View) -> object:
-        return len(self.desk.trial.estimates), view.now_ms // 1000, view.running
+        """What a silence changes waits for the panel's turn, like all that only time changes."""
+        return self.desk.trial.estimate.actions_seen, view.search is None
 
     def draw(self, view: View) -> None:
         self.draw_border()
