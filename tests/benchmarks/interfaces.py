@@ -49,7 +49,8 @@ def _record(database, seed):
     player, random = _user(seed // 4), Random(seed)
     setup = setup_of("mit-4", seed, participant=player.participant)
     with Writer(database, setup) as writer:
-        writer.add(Note(0, "layout", {"window": [1620, 980], "map_area": [457, 20, 810, 923]}))
+        layout = {"window": [1620, 980], "map_area": [457, 20, 810, 923], "inference_shown": True}
+        writer.add(Note(0, "layout", layout))
         simulate(setup, player, recorder=writer)
         for time_ms in range(0, 600_000, 50):
             place = random.randrange(1280), random.randrange(980)
