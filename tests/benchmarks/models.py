@@ -115,7 +115,7 @@ def dynamax(folder):
     trials, ours, theirs = _symbols(db), {}, {}
     pieces = jax.numpy.array(np.concatenate(trials).reshape(116, -1, 1))
     options = Options(max_iterations=25, tolerance=-np.inf)
-    for states in range(2, 16):
+    for states in (4, 8, 15):
         hmm = CategoricalHMM(states, 1, 19)
         drawn = [hmm.initialize(jax.random.PRNGKey(restart)) for restart in range(16)]
 
@@ -136,9 +136,5 @@ def dynamax(folder):
         halves = [[random_start(states, 19, 0, 8 * h + n) for n in range(8)] for h in (0, 1)]
         jobs = [delayed(baum_welch)(trials, half, options) for half in halves]
         ours[states] = min(timed(lambda j=jobs: Parallel(2, prefer="threads")(j)) for _ in range(2))
-    for states in (4, 8, 15):
-        figures = (f"{times[states] / 0.4:.2f}" for times in (ours, theirs))
+        figures = (f"{times[states] / 0.4:.2f}" for times in (ours, theirs))  # 400 iterations
         report(f"One iteration, {states} states: ours / dynamax", " / ".join(figures) + " ms")
-    report(
-        "  over 2 to 15 states", f"{sum(theirs.values()) / sum(ours.values()):.1f} times as fast"
-    )
