@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 from app.files import overlay
 from app.trial import OPEN_ENDED_S, Setup
-from app.user_models import name_of
 from sim.core.kinds import family
 from sim.core.scenario import Scenario
 
@@ -19,9 +18,8 @@ def trials_for(mode: Mode, setup: Setup) -> list[Setup]:
         case "mission":
             return [setup]
         case "demo":
-            name = name_of(player := setup.player or "expert") + " (paced)" * isinstance(
-                player, str
-            )
+            player = setup.player or "expert"
+            name = f"{player} (paced)" if isinstance(player, str) else player.name
             return [replace(setup, participant=None, assistant=None, operator=name)]
         case "practice":
             return [practice(setup)]

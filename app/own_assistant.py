@@ -31,7 +31,7 @@ _kept = threading.local()
 
 class OwnAssistant:
     def __init__(self, name: str) -> None:
-        self._name, self._asked_at = name, time.monotonic()
+        self._asked_at = time.monotonic()
         self._process = process = subprocess.Popen(
             [sys.executable, "-P", "-m", listen.__module__, name],
             stdin=subprocess.PIPE,
@@ -104,5 +104,6 @@ class OwnAssistant:
 def _end(process: subprocess.Popen[bytes]) -> None:
     process.kill()
     process.wait()
+    assert process.stdin
     with suppress(OSError):
-        process.stdin and process.stdin.close()
+        process.stdin.close()

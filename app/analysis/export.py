@@ -58,9 +58,10 @@ def export(
         for path in paths:
             table = pl.scan_ipc(list(map(_for_polars, pieces[path.stem])), glob=False)
             partial = stack.enter_context(writing(path))
-            write_csv(table, partial) if path.suffix == ".csv" else table.sink_parquet(
-                _for_polars(partial)
-            )
+            if path.suffix == ".csv":
+                write_csv(table, partial)
+            else:
+                table.sink_parquet(_for_polars(partial))
     for path in stale:
         path.unlink(missing_ok=True)
     return {name: counts[name] for name in names}

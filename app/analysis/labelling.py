@@ -45,10 +45,8 @@ def _from_table(corpus: Corpus, table: Path) -> Labels:
         numbers = [cells[column].removesuffix(".0") for column in ("trial_id", "index")]
         if not all(number.isdecimal() and len(number) < 10 for number in numbers):
             raise Refusal(f"{table}: line {line}: trial_id and index should be whole numbers")
-        (trial_id, index), name = (
-            map(int, numbers),
-            " ".join(normalize("NFKC", cells["label"]).split())[:80],
-        )
+        trial_id, index = map(int, numbers)
+        name = " ".join(normalize("NFKC", cells["label"]).split())[:80]
         if trial_id not in sequences or name.casefold() in ("", "na", "n/a", "nan"):
             continue
         if index >= len(own := sequences[trial_id]):

@@ -8,7 +8,7 @@ from math import dist
 from statistics import fmean
 
 from app.analysis.episodes import Row, visual_tasks
-from app.analysis.workload import ENGAGEMENTS, ROUTE_CHANGES, Attention, attention, interactions
+from app.analysis.workload import Attention, attention, interactions
 from hmm.grammar.actions import actions
 from sim.core import events as ev
 from sim.core.geometry import Point
@@ -130,10 +130,14 @@ def _tally(own: Sequence[ev.TimedEvent], end_ms: int) -> Tally:
         tally.damage += damage_per_s * passed_ms / 1000
         tally.hazard_ms += passed_ms * (damage_per_s > 0)
         tally.idle_ms += passed_ms * is_idle
-        if isinstance(event, ENGAGEMENTS) and arrived_ms is not None:
+        if isinstance(event, ev.ENGAGEMENTS) and arrived_ms is not None:
             tally.engage_waits_ms.append(time_ms - arrived_ms)
             arrived_ms = None
-        if isinstance(event, ROUTE_CHANGES) and actor == "operator" and threatened_ms is not None:
+        if (
+            isinstance(event, ev.ROUTE_CHANGES)
+            and actor == "operator"
+            and threatened_ms is not None
+        ):
             tally.reactions_ms.append(time_ms - threatened_ms)
             threatened_ms = None
         match event:

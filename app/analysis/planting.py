@@ -12,8 +12,7 @@ from sim.core.scenario import MAP_HEIGHT, MAP_WIDTH
 Events = Sequence[ev.TimedEvent]
 PLANTED_MS = 120_000
 
-_ENGAGEMENTS = (ev.SearchStarted, ev.TargetDesignated, ev.TargetAcquired)
-_OPERATIONS = (*_ENGAGEMENTS, ev.GoalSet, ev.WaypointAdded, ev.WaypointMoved, ev.WaypointDeleted)
+_OPERATIONS = (*ev.ENGAGEMENTS, *ev.ROUTE_CHANGES)
 
 
 def _operations(events: Events) -> Iterator[tuple[int, list[int]]]:
@@ -40,7 +39,7 @@ def by_tabs(events: Events) -> Events:
         if isinstance(timed.event, ev.VehicleSelected) and timed.event.via == "left_click"
     }
     for index, leading in _operations(events):
-        if leading and isinstance(engagement := events[index].event, _ENGAGEMENTS):
+        if leading and isinstance(engagement := events[index].event, ev.ENGAGEMENTS):
             tabs = ev.SelectionCleared("tab"), ev.VehicleSelected(engagement.vehicle, "tab")
             changes |= {at: [] for at in leading}
             changes[leading[0]] = [events[leading[0]]._replace(event=tab) for tab in tabs]
@@ -50,7 +49,7 @@ def by_tabs(events: Events) -> Events:
 def by_buttons(events: Events) -> Events:
     """Each engagement is one press of an ENGAGE button, with no selection."""
     engagements = (
-        own for at, own in _operations(events) if isinstance(events[at].event, _ENGAGEMENTS)
+        own for at, own in _operations(events) if isinstance(events[at].event, ev.ENGAGEMENTS)
     )
     return _rewritten(events, {at: [] for leading in engagements for at in leading})
 

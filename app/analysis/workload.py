@@ -9,10 +9,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sim.core import events as ev
+from sim.core.events import ENGAGEMENTS, ROUTE_CHANGES
 
 _GAP_MS, _EDITING_GAP_MS = 3000, 10_000
-ROUTE_CHANGES = (ev.GoalSet, ev.WaypointAdded, ev.WaypointMoved, ev.WaypointDeleted)
-ENGAGEMENTS = (ev.SearchStarted, ev.TargetDesignated, ev.TargetAcquired)
 _STEPS = (ev.VehicleSelected, ev.EditStarted, ev.EditCancelled, ev.SearchAnswered)
 
 

@@ -27,7 +27,10 @@ def monitor(
     path = opt.database_path(db)
     if once or as_json:
         activity = _read(path)
-        print_json(activity) if as_json else print(describe(activity))
+        if as_json:
+            print_json(activity)
+        else:
+            print(describe(activity))
         return
     with Live(auto_refresh=False) as live, suppress(KeyboardInterrupt):
         shown = None
@@ -36,11 +39,11 @@ def monitor(
                 text = describe(_read(path))
             except Refusal as refusal:
                 text = f"Waiting: {refusal}"
-            if text != shown:
-                shown = text
-                live.update(Text(text), refresh=True) if live.console.is_terminal else print(
-                    f"{text}\n", flush=True
-                )
+            if text != shown and live.console.is_terminal:
+                live.update(Text(text), refresh=True)
+            elif text != shown:
+                print(f"{text}\n", flush=True)
+            shown = text
             time.sleep(_REFRESH_S)
 
 
@@ -56,11 +59,9 @@ def _read(path: Path) -> dict[str, Any]:
 def describe(activity: dict[str, Any]) -> str:
     from app.words import clock_text
 
-    lines, session, trial = (
-        [f"Data     {activity['database']}"],
-        activity["session"],
-        activity["trial"],
-    )
+    lines = [f"Data     {activity['database']}"]
+    session = activity["session"]
+    trial = activity["trial"]
     if session:
         conditions = "".join(f", {k} = {v}" for k, v in session["conditions"].items())
         lines.append(

@@ -14,7 +14,7 @@ def replay(
         str | None,
         Option("--model", metavar="NAME|FILE", help="Show this model's estimates instead."),
     ] = None,
-    speed: Annotated[float, Option(min=0.25, max=16, metavar="X")] = 1,
+    speed: Annotated[float, Option(min=0.25, max=16, metavar="X", help="To begin with.")] = 1,
     size: WindowSize = None,
     fullscreen: Fullscreen = False,
     monitor: Monitor = 1,

@@ -35,10 +35,8 @@ def current_activity(database: Database) -> dict[str, Any]:
 
 def _session(connection: Connection, session: Any) -> dict[str, Any]:
     reader = SessionReader(connection)
-    number, steps = (
-        max(reader.steps(session.session_id), default=1),
-        reader.plan(session.session_id).steps,
-    )
+    number = max(reader.steps(session.session_id), default=1)
+    steps = reader.plan(session.session_id).steps
     status = (
         "finished"
         if session.finished_utc

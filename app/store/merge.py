@@ -73,12 +73,10 @@ class _Merge:
         suffix: str | None,
         same_people: bool,
     ) -> None:
-        self._ours, self._theirs, self._suffix, self._same_people = (
-            ours,
-            theirs,
-            suffix,
-            same_people,
-        )
+        self._ours = ours
+        self._theirs = theirs
+        self._suffix = suffix
+        self._same_people = same_people
         self._report = report
         tables = schema.sessions, schema.trials
         self._here = {table: _rows(ours, table) for table in tables}

@@ -48,11 +48,9 @@ def order_for(protocol: Protocol, slot: int, station: int = 1) -> Order:
     Stations start at evenly spaced places in the cycle and each goes through all of it, so together
     they fill it without talking, and no order belongs to one station.
     """
-    groups, within, cycle = (
-        conditions(protocol, "between"),
-        conditions(protocol, "within"),
-        cycle_length(protocol),
-    )
+    groups = conditions(protocol, "between")
+    within = conditions(protocol, "within")
+    cycle = cycle_length(protocol)
     place = (slot + (station - 1) * cycle // protocol.stations) % cycle
     row, group = divmod(place, len(groups))
     if protocol.order == "latin":

@@ -30,11 +30,9 @@ class Repainter:
         self, panels: Sequence[Panel], view: View, to_cover: list[FRect], listen: Callable[[], None]
     ) -> None:
         """`to_cover` are the areas that the caller will then draw over."""
-        painter, pointer, turn = (
-            self._desk.painter,
-            self._desk.pointer,
-            next(self._turns)[bool(view.search)],
-        )
+        painter = self._desk.painter
+        pointer = self._desk.pointer
+        turn = next(self._turns)[bool(view.search)]
         spoilt, self._covered = self._covered + to_cover, to_cover
         if not self._drawn:
             painter.surface.fill(theme.BACKGROUND)

@@ -36,11 +36,9 @@ class Button(NamedTuple):
         if self.look == "bare":
             return
         hover = self.rect.collidepoint(pointer)
-        fill, edge, ink = (
-            theme.BUTTON_HOVER if hover else theme.BUTTON,
-            theme.BUTTON_EDGE,
-            theme.INK,
-        )
+        fill = theme.BUTTON_HOVER if hover else theme.BUTTON
+        edge = theme.BUTTON_EDGE
+        ink = theme.INK
         if not self.enabled:
             fill, edge, ink = theme.BACKGROUND, theme.BORDER, theme.FADED_INK
         elif self.look == "main":

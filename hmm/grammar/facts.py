@@ -12,7 +12,7 @@ from struct import pack
 
 import numpy as np
 
-from hmm.alphabet import KINDS
+from hmm.alphabet import FAMILIES
 from hmm.grammar.fleet import Known
 from hmm.trace import GESTURES, NEEDS, NO_VEHICLE, Situation
 
@@ -52,7 +52,7 @@ _NOT_WAITING, _NOT_THREATENED, _NOT_TRAVELLING, _NOT_RECKONED, _NOT_GOALLESS = (
     (0.0,) * len(names) for names in (_WAITING, _THREATENED, _TRAVELLING, _RECKONED, _GOALLESS)
 )
 _NONE = np.zeros(0)
-_UUV, _HALE = KINDS.index("uuv"), KINDS.index("hale")
+_UUV, _HALE = FAMILIES.index("uuv"), FAMILIES.index("hale")
 _LAST = len(VEHICLE_FACTS)
 _LAST_ALONE, _BEFORE_LAST, _BEFORE_LAST_SAME, _PLAIN = (
     _LAST + len(GESTURES) * (len(NEEDS) + block) for block in range(4)
@@ -84,7 +84,7 @@ class History:
     looks: int = 0
     tabs: int = 0
     all_tabs: int = 0
-    by_kind: list[int] = field(default_factory=lambda: [0] * len(KINDS))
+    by_kind: list[int] = field(default_factory=lambda: [0] * len(FAMILIES))
     turns_by_need: list[int] = field(default_factory=lambda: [0] * len(NEEDS))
     # Of the logarithms of gaps before staying and before turning: sums, then counts.
     gaps: list[float] = field(default_factory=lambda: [0.0] * 4)
@@ -171,7 +171,9 @@ def _vehicle_facts(
 ) -> list[float]:
     """VEHICLE_FACTS for each vehicle, end to end."""
     seen = past.actions + 3
-    liking = [(past.by_kind[k] + 1) / seen - kinds.count(k) / len(kinds) for k in range(len(KINDS))]
+    liking = [
+        (past.by_kind[k] + 1) / seen - kinds.count(k) / len(kinds) for k in range(len(FAMILIES))
+    ]
     habit = [4 * turns / seen for turns in past.turns_by_need]
     first_ms, last_ms, crowd = min(waits, default=0), max(waits, default=0), log1p(len(waits))
     facts: list[float] = []

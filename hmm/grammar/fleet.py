@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from math import dist, inf
 from typing import Literal
 
-from hmm.alphabet import KINDS
+from hmm.alphabet import FAMILIES
 from sim.core import events as ev
 from sim.core.geometry import Point, between
 from sim.core.kinds import family
@@ -38,7 +38,7 @@ class Known:
 
     @classmethod
     def of_kind(cls, kind: str) -> "Known":
-        return cls(KINDS.index(family(kind)), _CELLS_PER_MS[family(kind)])
+        return cls(FAMILIES.index(family(kind)), _CELLS_PER_MS[family(kind)])
 
     def read(self, timed: ev.TimedEvent) -> None:
         now_ms = timed.time_ms

@@ -10,7 +10,7 @@ from math import log
 
 import numpy as np
 
-from hmm.alphabet import KINDS
+from hmm.alphabet import FAMILIES
 from hmm.inference.forecast import Forecast
 from hmm.inference.waits import LEAST_SPREAD, Wait, density
 from hmm.model import Array
@@ -25,7 +25,7 @@ _RULED_OUT = -6.0
 LARGEST_LOGIT = 30.0  # keeps every choice possible, whatever the weights
 
 _MEDIANS, _SPREADS = ((slice(first, first + 2), None) for first in (TIMING.start, TIMING.start + 2))
-_IS_KIND, _ONES = np.eye(len(KINDS)), np.ones(1000)
+_IS_KIND, _ONES = np.eye(len(FAMILIES)), np.ones(1000)
 
 
 @dataclass(frozen=True, eq=False)

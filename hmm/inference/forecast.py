@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from hmm.alphabet import KINDS, MODES
+from hmm.alphabet import FAMILIES, MODES
 from hmm.inference.waits import Wait
 from hmm.model import Array, Symbols
 from hmm.trace import Situation, Step
@@ -25,7 +25,7 @@ class Forecast(NamedTuple):
         """(V, 6), the two ways of selecting first. A model of symbols splits each kind evenly."""
         if self.choices is not None:
             return self.choices
-        by_kind = self.symbols[1:].reshape(len(KINDS), len(MODES))
+        by_kind = self.symbols[1:].reshape(len(FAMILIES), len(MODES))
         return np.asarray(by_kind[kinds] / np.bincount(kinds)[kinds, None])
 
     def states_after(self, silent_s: float) -> Array:

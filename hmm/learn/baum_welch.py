@@ -47,10 +47,8 @@ def baum_welch(trials: Sequence[Symbols], starts: Sequence[Hmm], options: Option
     symbols, ends = _end_to_end(trials, starts[0].emission.shape[1])
     states, alphabet = starts[0].emission.shape
     initial, transition = np.empty((states, LANES)), np.empty((states, states, LANES))
-    emission, history = (
-        np.empty((alphabet, states, LANES)),
-        np.empty((LANES, options.max_iterations + 1)),
-    )
+    emission = np.empty((alphabet, states, LANES))
+    history = np.empty((LANES, options.max_iterations + 1))
     lengths, waiting = np.full(LANES, -1), list(reversed(range(len(starts))))
     in_lane: dict[int, int] = {}
     fits: dict[int, Fit] = {}

@@ -282,3 +282,8 @@ class CueReached(Event, name="cue_reached"):
     type: str
     vehicle: int | None
     staged: bool
+
+
+# The operations that an operator completes.
+ROUTE_CHANGES = (GoalSet, WaypointAdded, WaypointMoved, WaypointDeleted)
+ENGAGEMENTS = (SearchStarted, TargetDesignated, TargetAcquired)

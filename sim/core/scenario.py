@@ -117,12 +117,9 @@ class Photo(Settings):
 
 
 class SearchSettings(Settings):
-    distractors: Count = Field(
-        default=14, le=20
-    )  # each shares the wanted object's shape or its colour
-    similarity: Amount = Field(
-        default=0.5, le=1
-    )  # the share of them that is also close in the other
+    # Each distractor shares the wanted object's shape or its colour.
+    distractors: Count = Field(default=14, le=20)
+    similarity: Amount = Field(default=0.5, le=1)  # the share of them also close in the other
     other_objects: Count = Field(default=20, le=24)
     object_px: Count = Field(default=60, ge=30, le=90)
     tolerance_px: Count = Field(default=75, ge=10, le=100)

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from scipy.special import stdtrit
 
-Cells = Mapping[
-    Hashable, Mapping[str, float]
-]  # each participant's mean in each of their conditions
+# Each participant's mean in each of their conditions.
+Cells = Mapping[Hashable, Mapping[str, float]]
 
 
 class Summary(NamedTuple):

@@ -49,10 +49,8 @@ def _verdict(
     if mean is None:
         verdict = "not tested"
     elif low is None or high is None:
-        verdict, evidence = (
-            "undecided",
-            evidence.format(f"{mean:.{digits}f}", "too few for an interval"),
-        )
+        verdict = "undecided"
+        evidence = evidence.format(f"{mean:.{digits}f}", "too few for an interval")
     else:
         verdict = "holds" if low > 0 else "does not hold" if high <= 0 else "undecided"
         evidence = evidence.format(f"{mean:.{digits}f}", f"{low:.{digits}f} to {high:.{digits}f}")

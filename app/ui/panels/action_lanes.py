@@ -113,10 +113,8 @@ class ActionLanes(Panel):
             theme.SOFT_INK,
         )
         for line, action in enumerate(reversed(done[-_FEED_LINES:])):
-            row, ink = (
-                FRect(_CHART.left, 706 + 28 * line, 80, 26),
-                theme.SOFT_INK if line else theme.INK,
-            )
+            row = FRect(_CHART.left, 706 + 28 * line, 80, 26)
+            ink = theme.SOFT_INK if line else theme.INK
             painter.text(clock_text(action.time_ms), row, 17, ink, bold=not line)
             text = words.action(action.symbol) + (f" ({action.vehicle})" if action.vehicle else "")
             painter.text(text, row.move(80, 0).move_to(width=900), 17, ink, bold=not line)

@@ -86,10 +86,8 @@ class CoachPanel(Panel):
         return at.move(0, height + 18)
 
     def _draw_legend(self, view: View, at: FRect) -> None:
-        painter, kinds = (
-            self.painter,
-            {family(vehicle.kind): vehicle for vehicle in view.vehicles.values()},
-        )
+        painter = self.painter
+        kinds = {family(vehicle.kind): vehicle for vehicle in view.vehicles.values()}
         entries: dict[str, Vehicle | Target | None] = {
             kind: replace(vehicle, status="idle") for kind, vehicle in kinds.items()
         }

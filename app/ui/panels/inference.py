@@ -96,10 +96,8 @@ class InferencePanel(Panel):
     def _draw_states(self, estimate: Estimate, height: float) -> None:
         self._heading("states")
         for state, share in enumerate(estimate.probabilities):
-            row, colour = (
-                self._row(height).inflate(0, -min(3, height / 10)),
-                theme.state_colour(state),
-            )
+            row = self._row(height).inflate(0, -min(3, height / 10))
+            colour = theme.state_colour(state)
             badge, size = row.move_to(width=self.text_size + 8), min(self.text_size, height * 0.8)
             self.painter.fill(badge, shade(colour, -0.15))
             self.painter.text(str(state + 1), badge, size, theme.WHITE, "centre", bold=True)

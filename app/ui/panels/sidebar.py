@@ -138,7 +138,8 @@ class SidebarPanel(Panel):
             painter.fill(readings.move_to(height=readings.height / 2), theme.ALARM, 2)
         size, ink = min(14, line.height * 0.82), theme.WHITE if hurt else theme.INK
         painter.text(words("sidebar.damage", damage=damage), line, size, ink, bold=True)
-        task = words(f"sidebar.{'designation' if vehicle.kind == 'hale' else 'search'}_task")
+        is_hale = family(vehicle.kind) == "hale"
+        task = words("sidebar.designation_task" if is_hale else "sidebar.search_task")
         doing = words("sidebar.task", task=task)
         if vehicle.status == "disabled":
             doing = words("sidebar.out_of_action")

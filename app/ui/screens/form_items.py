@@ -61,10 +61,8 @@ class Control:
             (self.item.low, self.area.left),
             (self.item.high, self.area.right - 172),
         ):
-            place, is_low = (
-                FRect(left, self.area.top, 172, self.area.height),
-                left == self.area.left,
-            )
+            place = FRect(left, self.area.top, 172, self.area.height)
+            is_low = left == self.area.left
             _draw_label(painter, text or "", place, theme.SOFT_INK, "right" if is_low else "left")
 
 

@@ -31,13 +31,11 @@ class Interruptions:
         saver: Saver | None,
         start: Callable[[], None],
     ) -> None:
-        self._desk, self._trial, self._log, self._saver, self._start = (
-            desk,
-            trial,
-            log,
-            saver,
-            start,
-        )
+        self._desk = desk
+        self._trial = trial
+        self._log = log
+        self._saver = saver
+        self._start = start
         self._freeze: Freeze | None = None
         self._pause: Pause | None = None
         self._asking_to_quit = False

@@ -57,9 +57,7 @@ class LauncherScreen(Screen):
             "study": TextField(1000),
             "station": TextField(3),
         }
-        self.mode: Mode | Literal["run", "pilot"] | None = (
-            None  # stays None when the window is closed
-        )
+        self.mode: Mode | Literal["run", "pilot"] | None = None  # None if the window was closed
         self.message, self.message_is_error = "", False
 
     @property
@@ -120,10 +118,8 @@ class LauncherScreen(Screen):
                 )
             )
         for choice, (left, width) in _STUDY_BUTTONS.items():
-            area, start = (
-                FRect(left, _ROWS["study"], width, _CONTROL_HEIGHT),
-                partial(self._start, choice),
-            )
+            area = FRect(left, _ROWS["study"], width, _CONTROL_HEIGHT)
+            start = partial(self._start, choice)
             buttons.append(
                 Button(
                     choice,

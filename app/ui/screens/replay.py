@@ -44,10 +44,8 @@ class ReplayScreen(Screen):
         self.desk = Desk(recording, presentation, studio, layout, Painter((1, 1), layout.size))
         self._repainter, self._pointer = Repainter(self.desk), NOWHERE
         self._exact_ms, self._last_ns, self._scrubbing = 0.0, 0, False
-        self._board, self._inference = (
-            BoardPanel(self.desk, self._wall_clock),
-            InferencePanel(self.desk),
-        )
+        self._board = BoardPanel(self.desk, self._wall_clock)
+        self._inference = InferencePanel(self.desk)
         self._inference.can_be_hidden = False
         self._panels: list[Panel] = [self._inference]
         if recording.has_world:
