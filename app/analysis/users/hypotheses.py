@@ -34,7 +34,7 @@ def interval(values: Array) -> Interval:
 
 
 def _across_both(cells: Array) -> Interval:
-    """Of (models, seeds). Both are samples, so the wider of their two intervals counts."""
+    """Of (people, seeds). Both are samples, so the wider of their two intervals counts."""
     if cells.shape[1] < _FEWEST:
         return [float(cells.mean()), None, None]
     candidates = interval(cells.mean(axis=1)), interval(cells.mean(axis=0))
@@ -63,7 +63,10 @@ def summarise(rows: pl.DataFrame) -> list[dict[str, Any]]:
     for (assistant,), own in rows.group_by("assistant", maintain_order=True):
         own = own.sort("participant", "kind", "p", "seed")
         levels = own["p"].unique().sort().to_numpy()
-        scores = own["score"].to_numpy().reshape(-1, len(levels), own["seed"].n_unique())
+        shape = -1, len(levels), own["seed"].n_unique()
+        # Two kinds of model of one person are not two people.
+        cells = own.group_by("participant", "p", "seed", maintain_order=True)
+        scores = cells.agg(pl.col("score").mean())["score"].to_numpy().reshape(shape)
         means = own.group_by("p").agg(pl.col(*_AVERAGED).mean()).sort("p").to_dicts()
         for index, at_p in enumerate(means):
             at_p["score"] = _across_both(scores[:, index])
@@ -72,7 +75,7 @@ def summarise(rows: pl.DataFrame) -> list[dict[str, Any]]:
             {
                 "assistant": assistant,
                 "by_p": means,
-                "by_model": scores.mean(axis=2).tolist(),
+                "by_model": own["score"].to_numpy().reshape(shape).mean(axis=2).tolist(),
                 "complaints": list(complaints(own.iter_rows(named=True))),
                 "hypotheses": [_use_helps(levels, scores), _helps_the_weak(scores)],
             }
@@ -97,7 +100,7 @@ def _use_helps(levels: Array, scores: Array) -> dict[str, Any]:
 def _helps_the_weak(scores: Array) -> dict[str, Any]:
     """Weakness and gain come from different seeds; otherwise luck alone would tie them together."""
     if min(scores.shape[1:]) < 2 or len(scores) < 4:
-        return _verdict(2, None, "It takes four models, two values of p and two trials.")
+        return _verdict(2, None, "It takes models of four people, two values of p and two trials.")
     weakness = -scores[:, 0, ::2].mean(axis=1)
     gain = (scores[:, 1:, 1::2].mean(axis=1) - scores[:, 0, 1::2]).mean(axis=1)
     if not (weakness.std() and gain.std()):
