@@ -1,4 +1,5 @@
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -14,7 +15,7 @@ from app.files import read_toml
 from app.lsl import load_pylsl
 from tests.end_to_end.namespaces import run_isolated
 from tests.end_to_end.xserver import Program
-from tests.helpers import command_line, read_csv, reschu_json
+from tests.helpers import command_line, read_csv, reschu, reschu_json
 
 STUDY = """
 [[steps]]
@@ -132,6 +133,13 @@ def test_the_commands_of_the_first_study_page_work(tmp_path):
     levels = product(*([level["name"] for level in factor["levels"]] for factor in factors))
     assert [row["condition"] for row in scores] == [" / ".join(pair) for pair in levels]
     assert ElementTree.parse(tmp_path / "figures" / "01-score.svg").getroot().tag.endswith("}svg")
+
+    charts = tmp_path / "figures"
+    shutil.copy(charts / "01-score.svg", charts / "40-dropped-scale.svg")
+    (charts / "41-my-own.svg").write_text("<svg/>")
+    again = "--out", tmp_path / "report.html", "--figures", charts, "--db", tmp_path / "fleet.db"
+    reschu("report", *again, "--include", "simulated", "--force")
+    assert [path.name for path in charts.glob("4*")] == ["41-my-own.svg"]
 
 
 def test_a_study_that_needs_lsl_says_so_if_it_is_missing(monkeypatch):

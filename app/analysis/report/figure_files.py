@@ -12,6 +12,8 @@ from app.analysis.report import measure_chart
 from app.analysis.report.page import write_page
 from app.outputs import check_free, writing
 
+_MARK = b"<!-- reschu report -->"  # in measure.svg
+
 
 def write_figures(
     measures: Sequence[dict[str, Any]], simulated: int, folder: Path, force: bool
@@ -19,8 +21,13 @@ def write_figures(
     # The number keeps two scales apart whose names differ only in odd characters.
     slugs = (re.sub(r"[^a-z0-9]+", "-", m["title"].lower()).strip("-")[:60] for m in measures)
     charts = [folder / f"{number:02}-{slug}.svg" for number, slug in enumerate(slugs, 1)]
-    for path in (*charts, folder / "summary.csv"):
+    # An earlier report's other charts must go, because they could pass for current.
+    earlier = (path for path in folder.glob("[0-9][0-9]*-*.svg") if path not in charts)
+    stale = [path for path in earlier if path.is_file() and _MARK in path.read_bytes()]
+    for path in (*charts, *stale, folder / "summary.csv"):
         check_free(path, force)
+    for path in stale:
+        path.unlink()
     for measure, path in zip(measures, charts, strict=True):
         write_page("measure.svg", path, measure=measure, chart=measure_chart, simulated=simulated)
     rows = [
