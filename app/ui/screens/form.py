@@ -14,6 +14,7 @@ from app.ui.widgets import Button
 from app.words import Words
 
 _GAP, _PAIR_DROP = 10, 180
+_PROGRESS = FRect(BODY.left, FOOT.bottom + 4, BODY.width, 24)
 
 
 class FormScreen(Sheet):
@@ -23,7 +24,7 @@ class FormScreen(Sheet):
         super().__init__(words, questionnaire.title)
         self._instructions, self._store = questionnaire.instructions, store
         self._waiting, self.controls = items, list[Control]()
-        self._trouble = ""
+        self._count, self._trouble = len(items), ""
 
     def resize(self, window_px: tuple[int, int]) -> None:
         super().resize(window_px)
@@ -82,6 +83,10 @@ class FormScreen(Sheet):
             painter.paragraph(self._instructions, self._lead, 17, theme.SOFT_INK)
         for control in self.controls:
             control.draw(painter)
+        if self._count > len(self.controls):
+            done = self._count - len(self._waiting) + sum(bool(c.answer) for c in self.controls)
+            progress = self.words("form.progress", done=done, count=self._count)
+            painter.text(progress, _PROGRESS, 16, theme.SOFT_INK, "right")
         remark = FRect(FOOT.left, FOOT.top + 4, FOOT.width - 300, 70)
         if self._trouble:
             painter.paragraph(self._trouble, remark, 16, theme.ALARM)
