@@ -33,9 +33,9 @@ from app.validation import did_you_mean
 from sim.operators.follower import Trust
 
 __all__ = [
-    "Refusal", "estimates", "evaluate", "fit_users", "identify", "import_logs", "load_model",
-    "read_table", "read_tables", "save_model", "save_user_model", "simulate", "sweep", "train",
-    "turing",
+    "Refusal", "compare", "estimates", "evaluate", "fit_users", "identify", "import_logs",
+    "load_model", "read_table", "read_tables", "save_model", "save_user_model", "simulate",
+    "sweep", "train", "turing",
 ]  # fmt: skip
 
 Db = str | Path | None  # None is the database in the user's data folder
@@ -86,13 +86,28 @@ def train(
 
     if method not in LEARNERS:
         raise Refusal(f'there is no method "{method}"; {did_you_mean(method, list(LEARNERS))}')
-    _within(states=(min(states, default=0), 1, MAX_STATES), restarts=(restarts, 1, 10_000))
-    _within(
-        states=(max(states), 1, MAX_STATES), folds=(folds or 2, 2, 1000), seed=(seed, 0, MAX_SEED)
-    )
+    _check_task(states, restarts, folds or 2, seed)
     corpus = read_corpus(_path(db), **which)
     task = Task(states, restarts, seed, label(corpus))
     return training.train(corpus, method, method, task, folds).model
+
+
+def compare(
+    db: Db,
+    states: Sequence[int] = range(2, 16),
+    restarts: int = 16,
+    folds: int = 5,
+    seed: int = 0,
+    **which: Any,
+) -> dict[str, Any]:
+    """What `reschu compare --json` prints."""
+    from app.analysis import comparing
+    from app.analysis.splits import by_participant
+
+    _check_task(states, restarts, folds, seed)
+    corpus = read_corpus(_path(db), **which)
+    splits = by_participant(corpus.acted, folds, seed)
+    return comparing.compare(corpus, splits, Task(states, restarts, seed, label(corpus))).figures
 
 
 def evaluate(db: Db, model: Model = None, **which: Any) -> dict[str, float | None]:
@@ -184,6 +199,12 @@ def _warned_of(trials: pl.DataFrame) -> pl.DataFrame:
     for complaint in simulation.complaints(trials.iter_rows(named=True)):
         warn(complaint, stacklevel=3)
     return trials
+
+
+def _check_task(states: Sequence[int], restarts: int, folds: int, seed: int) -> None:
+    for size in states or [0]:
+        _within(states=(size, 1, MAX_STATES))
+    _within(restarts=(restarts, 1, 10_000), folds=(folds, 2, 1000), seed=(seed, 0, MAX_SEED))
 
 
 def _within(**arguments: tuple[float, float, float]) -> None:

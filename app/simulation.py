@@ -1,11 +1,12 @@
 """Headless trials by a named operator, and the figures that sum each up."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from app.progress import Track
 from app.trial import MAX_PARTICIPANT_LENGTH, Recorder, Setup, Trial, run_headless
 from app.user_models import Player, UserModel, name_of, operator_for
 from sim.core import commands as cmd
@@ -13,6 +14,7 @@ from sim.core import events as ev
 from sim.operators.follower import Trust
 
 _STALE_SHARE = 0.05  # a few are overtaken while they are read, which is no fault
+_WORTH_WORKERS = 50  # trials; starting the workers takes a second
 _NOT_WORK = (cmd.Select, cmd.Deselect, cmd.DropSuggestion)
 
 
@@ -76,12 +78,28 @@ def complaints(rows: Iterable[dict[str, Any]]) -> Iterator[str]:
             )
 
 
+def _played(setup: Setup, player: Player, trust: Trust) -> dict[str, Any]:
+    return figures(simulate(setup, player, trust))
+
+
 def simulate_many(
-    first: Setup, player: Player, trust: Trust, seeds: Iterable[int], db: Path | None
+    first: Setup,
+    player: Player,
+    trust: Trust,
+    seeds: Sequence[int],
+    db: Path | None,
+    track: Track = iter,
 ) -> Iterator[dict[str, Any]]:
-    setups = (played_by(first, player, seed) for seed in seeds)
+    """Stored trials are played in turn, so that their numbers follow their seeds."""
+    if db is None and len(seeds) >= _WORTH_WORKERS:
+        from app.parallel import in_processes
+
+        jobs = [(played_by(first, player, seed), player, trust) for seed in seeds]
+        yield from (row for _, row in zip(track(jobs), in_processes(_played, jobs), strict=True))
+        return
+    setups = (played_by(first, player, seed) for seed in track(seeds))
     if db is None:
-        yield from (figures(simulate(setup, player, trust)) for setup in setups)
+        yield from (_played(setup, player, trust) for setup in setups)
         return
     from app.store.database import Database
     from app.store.writer import Writer

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal
 
@@ -88,6 +89,17 @@ def save_user_model(model: UserModel, path: str | Path, force: bool = False) -> 
     check_free(Path(path), force)
     with writing(Path(path)) as partial:
         partial.write_text(lay_out_json(model.model_dump(mode="json")), encoding="utf-8")
+
+
+def file_names(people: list[str], kind: str, folder: Path) -> list[Path]:
+    """Where an ID is no safe name on every system, a checksum tells it apart."""
+    folded = [person.casefold() for person in people]
+    stems = []
+    for person in people:
+        safe = re.sub(r"[^A-Za-z0-9_-]+", "_", person)[:40]
+        is_clear = safe == person and folded.count(person.casefold()) == 1
+        stems.append(safe if is_clear else f"{safe}-{sha256(person.encode()).hexdigest()[:6]}")
+    return [folder / f"{kind}-{stem}.json" for stem in stems]
 
 
 def name_of(player: Player) -> str:

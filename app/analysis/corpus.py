@@ -12,7 +12,8 @@ from app.analysis.selection import Chosen, choose
 from app.errors import Refusal
 from app.progress import Track
 from app.store.database import Database
-from app.store.reader import StoredTrial, snapshot
+from app.store.listing import StoredTrial
+from app.store.reader import snapshot
 from hmm.alphabet import SYMBOL_INDEX
 from hmm.grammar.actions import actions
 from hmm.grammar.steps import read_by_models, steps

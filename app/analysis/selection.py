@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from app.errors import Refusal
-from app.store.reader import Reader, StoredTrial
+from app.store.listing import StoredTrial
+from app.store.reader import Reader
 from app.validation import did_you_mean
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from app.store.reader import Reader, StoredTrial
+from app.store.listing import StoredTrial
+from app.store.reader import Reader
 from app.store.sessions import SessionReader, StoredSession
 from app.study.plan import Plan
 from app.study.protocol import MISSIONS

@@ -10,7 +10,8 @@ from app.analysis.measures import Measured
 from app.analysis.study_tables import condition_columns
 from app.estimates import Estimate, Findings, findings
 from app.models import OperatorModel
-from app.store.reader import Reader, StoredTrial
+from app.store.listing import StoredTrial
+from app.store.reader import Reader
 from hmm.inference.alerts import Alert
 from sim.core.events import TimedEvent
 

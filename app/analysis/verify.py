@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from app.errors import Refusal
 from app.records import Outcome
-from app.store.reader import Reader, StoredTrial
+from app.store.listing import StoredTrial
+from app.store.reader import Reader
 from app.store.soundness import row_problems
 from sim.core.events import TimedEvent
 from sim.core.rules import RULES_VERSION

@@ -21,12 +21,12 @@ _LISTED = (
 def trials(db: Db = None, as_json: Json = False) -> None:
     """List the stored trials."""
     from app.store.database import Database
-    from app.store.reader import snapshot
+    from app.store.listing import stored_trials
 
     path, stored = database_path(db), []
     if db or path.exists():
-        with Database(path) as database, snapshot(database) as reader:
-            stored = reader.trials()
+        with Database(path) as database, database.reading() as connection:
+            stored = stored_trials(connection)
     if as_json:
         print_json({"database": path, "trials": [trial._asdict() for trial in stored]})
         return

@@ -32,8 +32,8 @@ def simulate(
 
     player = load_player(operator)
     first = opt.setup(scenario_name, duration, seed_or_random(seed), model_file, None, assistant)
-    seeds = tracked("Simulating")(range(first.seed, first.seed + trials))
-    results = list(simulate_many(first, player, Trust(acceptance), seeds, db))
+    seeds, trust = range(first.seed, first.seed + trials), Trust(acceptance)
+    results = list(simulate_many(first, player, trust, seeds, db, tracked("Simulating")))
     for complaint in complaints(results):
         remark(complaint)
     means = {key: mean(row[key] for row in results) for key in ("score", "damage", "commands")}

@@ -1,14 +1,12 @@
 """Commands that tell users apart, model them, and check the models."""
 
-import re
-from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
 
 from app.cli import options as opt
-from app.cli.output import counted, print_json, print_table
+from app.cli.output import counted, print_json, print_table, remark
 from app.progress import tracked
 from app.seeds import MAX_SEED
 
@@ -64,7 +62,8 @@ def identify(
                 ["is \\ named", *people], ([p, *(n or "." for n in row)] for p, row in matrix)
             )
         print()
-    print(f"Chance is {result['chance']:.1%}. Each trial is left out in turn; --json has more.")
+    how = "in turn" if result["folds"] == result["trials"] else f"in {result['folds']} groups"
+    print(f"Chance is {result['chance']:.1%}. The trials are left out {how}; --json has more.")
     if result["dropped_features"]:
         print(
             f"Dropped, since Java logs have no positions: {'; '.join(result['dropped_features'])}"
@@ -94,7 +93,7 @@ def fit(
     from app.analysis.export import write_csv
     from app.analysis.users.matching import by_feature, fit_all
     from app.outputs import check_free, writing
-    from app.user_models import save_user_model
+    from app.user_models import file_names, save_user_model
 
     files = file_names(list(dict.fromkeys(trace.person for trace in traces)), kind, out)
     table = out / f"match-{kind}.csv"
@@ -105,6 +104,8 @@ def fit(
         save_user_model(model, path, force)
     with writing(table) as partial:
         write_csv(pl.LazyFrame(rows, infer_schema_length=None), partial)
+    if others := set(out.glob("*.json")) - set(files):
+        remark(f"{out} also holds {counted(len(others), 'other model')}; a sweep of it uses all.")
     match = by_feature(rows)
     if as_json:
         print_json({"out": out, "kind": kind, "models": files, "match": match})
@@ -183,17 +184,6 @@ def traces_of(which: opt.Which) -> "list[UserTrace]":
     traces, chosen = read_traces(which.path, *which.filters, track=tracked("Reading", brief=True))
     which.announce(counted(len(traces), "trial"), chosen)
     return traces
-
-
-def file_names(people: list[str], kind: str, folder: Path) -> list[Path]:
-    """Where an ID is no safe name on every system, a checksum tells it apart."""
-    folded = [person.casefold() for person in people]
-    stems = []
-    for person in people:
-        safe = re.sub(r"[^A-Za-z0-9_-]+", "_", person)[:40]
-        is_clear = safe == person and folded.count(person.casefold()) == 1
-        stems.append(safe if is_clear else f"{safe}-{sha256(person.encode()).hexdigest()[:6]}")
-    return [folder / f"{kind}-{stem}.json" for stem in stems]
 
 
 def _rounded(value: float | None) -> str | None:

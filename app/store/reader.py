@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import Connection, select
 
 from app.errors import Refusal
 from app.estimates import Estimate
-from app.liveness import is_alive
 from app.models import OperatorModel, parse_model
 from app.store import schema
 from app.store.database import Database
+from app.store.listing import StoredTrial, stored_trials
 from hmm.grammar.actions import actions
 from hmm.inference.alerts import Alert
 from sim.core.commands import Command, TimedCommand
@@ -21,49 +21,12 @@ from sim.core.scenario import Scenario
 from sim.core.scene import Scene
 
 
-class StoredTrial(NamedTuple):
-    trial_id: int
-    dataset: str
-    participant: str | None
-    source: str
-    source_file: str | None
-    scenario: str | None
-    seed: int | None
-    status: str
-    score: int | None
-    damage: float | None
-    length_ms: int | None
-    purpose: str
-    started_utc: str | None
-    operator: str | None
-    assistant: str | None
-    model: str | None
-    window_width: int | None
-    window_height: int | None
-    code_version: str
-    rules_version: int | None
-    uid: str
-    pilot: bool
-    session_id: int | None
-    step: int | None
-    conditions: dict[str, str] | None
-
-
 class Reader:
     def __init__(self, database: Database, connection: Connection) -> None:
         self.path, self.connection = database.path, connection
 
     def trials(self) -> list[StoredTrial]:
-        trials = schema.trials
-        others = (trials.c[name] for name in StoredTrial._fields[2:])
-        query = select(trials.c.runner, trials.c.id, schema.datasets.c.name, *others)
-        query = query.join_from(trials, schema.datasets).order_by(trials.c.id)
-        stored = []
-        for runner, *columns in self.connection.execute(query):
-            trial = StoredTrial(*columns)
-            is_running = trial.status == "interrupted" and is_alive(runner)
-            stored.append(trial._replace(status="running") if is_running else trial)
-        return stored
+        return stored_trials(self.connection)
 
     def trial(self, trial_id: int) -> StoredTrial:
         for trial in self.trials():

@@ -24,6 +24,12 @@ def record(database, **who):
         run_headless(setup, Expert(), writer)
 
 
+def test_trials_spread_over_the_cores_are_those_played_in_turn():
+    short = "simulate", "--scenario", "pickett", "--duration", 60, "--assistant", "expert"
+    spread = reschu_json(*short, "--trials", 50, "--seed", 1)["trials"]
+    assert spread[45:] == reschu_json(*short, "--trials", 5, "--seed", 46)["trials"]
+
+
 def test_simulated_trials_go_through_train_evaluate_and_play(tmp_path):
     db, model, forecasts = tmp_path / "a.db", tmp_path / "m.json", tmp_path / "f.csv"
     run = reschu_json("simulate", "--trials", 3, "--seed", 4, "--db", db)["trials"]

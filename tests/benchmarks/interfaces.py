@@ -101,10 +101,10 @@ def _jobs(db, out, count):
         ),
         "compare, the same in 2 folds": (
             ("compare", *few, "--folds", 2, "--out", out / "c.html", *on),
-            None,
+            lambda: api.compare(db, [3, 4], 8, 2),
         ),
         "users identify": (("users", "identify", *on), lambda: api.identify(db)),
-        "users fit": (("users", "fit", "--out", out / "fitted", *on), None),
+        "users fit": (("users", "fit", "--out", out / "fitted", *on), lambda: api.fit_users(db)),
         "users turing, 2 or 20 models": (
             ("users", "turing", out / "users", *on),
             lambda: api.turing(db, models),

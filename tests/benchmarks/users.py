@@ -5,6 +5,7 @@ import polars as pl
 from app import api
 from app.parallel import in_processes
 from app.user_models import load_user_models
+from tests.benchmarks.blind import Blind
 from tests.benchmarks.measuring import duke, report, whole_process
 from tests.helpers import reschu, reschu_json
 
@@ -12,7 +13,7 @@ FRESH_SEED = 70_000  # nothing was tuned on the worlds from here on
 
 
 def _half_trusting(model, scenario, seed):
-    designs = (["expert"], [0]), (["expert", "planner", "state-aware"], [0.5])
+    designs = (["expert"], [0]), (["expert", "planner", "state-aware", Blind], [0.5])
     return pl.concat(api.sweep(model, *own, 5, seed=seed, scenario=scenario) for own in designs)
 
 
@@ -56,4 +57,5 @@ def users(folder):
             f"{own['accuracy']:.1%}; by the SVM {own['by_classifier']['polynomial SVM']:.1%}",
         )
     report("  shuffled", f"{reschu_json('users', 'identify', '--shuffle', *db)['accuracy']:.1%}")
+    print(reschu("users", "fit", "--out", folder / "matched", *db).stdout)
     print(reschu("users", "turing", "--panels", 30, *db, timeout=1800).stdout)

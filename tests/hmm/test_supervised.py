@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 
+from app import api
 from hmm.inference.filter import forecasts
 from hmm.labels import rule_labels
 from hmm.learn.baselines import previous_action
@@ -93,6 +94,9 @@ def test_own_labels_train_and_compare_through_the_commands(tmp_path):
     assert (
         learners["supervised"]["bits_per_action"][0] < learners["frequencies"]["bits_per_action"][0]
     )
+    in_python = api.compare(tmp_path / "a.db", [2], 2, folds=2, include=["simulated"])["learners"]
+    bits = {name: own["bits_per_action"][0] for name, own in in_python.items()}
+    assert bits.keys() == learners.keys() and bits["previous action"] < bits["frequencies"]
     assert "<b>" not in (tmp_path / "c.html").read_text("utf-8")
     (tmp_path / "labels.csv").write_text("trial_id,index,label\n1,999,a")
     assert "line 2: trial 1 has only" in reschu(*compare, "--force", fails=True).stderr

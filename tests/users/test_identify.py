@@ -6,7 +6,7 @@ import pytest
 from app import api
 from app.analysis.users.classifiers import SUITE
 from app.analysis.users.fitting import play
-from app.analysis.users.identify import fit_judge, identifiable, named_rightly
+from app.analysis.users.identify import _groups, fit_judge, identifiable, named_rightly
 from app.analysis.users.traces import Table, table, trace_of
 from app.analysis.users.turing import halves, turing
 from app.errors import Refusal
@@ -37,6 +37,14 @@ def test_each_classifier_names_people_who_differ(name):
 def test_nothing_leaks_from_the_trial_that_is_left_out():
     assert named_rightly(made_up(signal=4)).mean() > 0.9
     assert np.mean([named_rightly(made_up(signal=0, seed=seed)).mean() for seed in range(2)]) < 0.3
+
+
+def test_many_trials_are_left_out_in_groups_that_never_hold_two_of_one_person():
+    many = made_up(signal=0, people=100)
+    groups = _groups(many)
+    assert len(groups) == 50 and sorted(np.concatenate(groups)) == list(range(400))
+    assert all(len(set(many.people[group])) == len(group) for group in groups)
+    assert len(_groups(made_up(signal=0, people=35))) == 140
 
 
 def test_a_scenarios_pace_and_missing_values_do_not_mislead():

@@ -9,9 +9,8 @@ from distributed import LocalCluster
 
 from app.analysis.users.hypotheses import interval, summarise
 from app.analysis.users.sweep import design, sweep
-from app.cli.users import file_names
 from app.simulation import figures, simulate
-from app.user_models import save_user_model
+from app.user_models import file_names, save_user_model
 from tests.app.test_store import eventually
 from tests.helpers import command_line, read_csv, reschu, reschu_json, setup_of
 from tests.manual import carry_out
@@ -68,43 +67,29 @@ def test_ctrl_c_leaves_no_table_and_the_same_command_resumes(tmp_path):
     assert "exists already" in reschu(*command, fails=True).stderr
 
 
-def verdicts(gain_of_model):
+def planted(gain_of_model):
     random = np.random.default_rng(0)
-    rows = [
-        (
-            str(model),
-            "rich",
-            "a",
-            p,
-            seed,
-            10 + model + p * gain_of_model(model) + random.normal(0, 0.3),
-            0,
-            0,
-            0,
-            0,
-            0,
-            None,
-        )
+    nothing = dict.fromkeys(("damage", "commands", "suggestions", "followed", "refused"), 0)
+    return pl.DataFrame(
+        {"participant": str(model), "kind": "rich", "assistant": "a", "p": p, "seed": seed}
+        | {"score": 10 + model + p * gain_of_model(model) + random.normal(0, 0.3), "fault": None}
+        | nothing
         for model in range(8)
         for p in (0.0, 0.5, 1.0)
         for seed in range(10)
-    ]
-    names = [
-        "participant",
-        "kind",
-        "assistant",
-        "p",
-        "seed",
-        "score",
-        "damage",
-        "commands",
-        "suggestions",
-        "followed",
-        "refused",
-        "fault",
-    ]
-    (summary,) = summarise(pl.DataFrame(rows, names, orient="row"))
+    )
+
+
+def verdicts(gain_of_model):
+    (summary,) = summarise(planted(gain_of_model))
     return [row["verdict"] for row in summary["hypotheses"]]
+
+
+def test_a_second_kind_of_model_of_the_same_people_narrows_no_interval():
+    rich = planted(lambda model: 10 - model)
+    (once,), (twice,) = map(summarise, (rich, rich.vstack(rich.with_columns(kind=pl.lit("paper")))))
+    assert twice["by_p"][1]["score"] == pytest.approx(once["by_p"][1]["score"])
+    assert twice["hypotheses"] == once["hypotheses"] and len(twice["by_model"]) == 16
 
 
 def test_verdicts_follow_planted_effects():

@@ -16,7 +16,8 @@ from app.analysis.trial_data import TrialData
 from app.files import decode, parse_toml
 from app.models import load_model
 from app.progress import Track
-from app.store.reader import Reader, StoredTrial
+from app.store.listing import StoredTrial
+from app.store.reader import Reader
 from app.store.sessions import SessionReader
 from hmm.alphabet import MODES
 from sim.core.settings import as_text

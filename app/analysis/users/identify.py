@@ -15,7 +15,8 @@ from app.parallel import in_processes
 
 FEATURES = ("ours", "paper")
 PANEL_SIZE = 8  # as in the paper
-MOST_LEFT_OUT = 200  # beyond this many trials, they are left out in this many groups
+# Leaving each trial out costs their number squared. So beyond 141, they go in groups.
+_MOST_FITTED_TRIALS, _FEWEST_GROUPS = 20_000, 10
 _INNER_FOLDS = 3
 
 
@@ -64,8 +65,10 @@ def _leave_out(whole: Table, rows: np.ndarray, every_classifier: bool) -> dict[s
 
 
 def _groups(whole: Table) -> list[np.ndarray]:
+    """What is left out together. One person's trials are spread over the groups."""
     order = np.argsort(whole.people, kind="stable")
-    return [order[first::MOST_LEFT_OUT] for first in range(min(len(order), MOST_LEFT_OUT))]
+    count = min(len(order), max(_FEWEST_GROUPS, _MOST_FITTED_TRIALS // len(order)))
+    return [order[first::count] for first in range(count)]
 
 
 def named_rightly(whole: Table, show: bool = False) -> np.ndarray:
@@ -128,6 +131,7 @@ def identify(
         "accuracy": results["ours"]["accuracy"],
         "chance": 1 / len(people),
         "trials": len(kept),
+        "folds": len(groups),
         "participants": people,
         "with_one_trial": [person for person in by_person(traces) if person not in people],
         "dropped_features": dropped,

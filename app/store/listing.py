@@ -1,0 +1,49 @@
+"""The list of stored trials. It needs neither the simulator nor numpy, so it loads quickly."""
+
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from app.liveness import is_alive
+from app.store import schema
+
+
+class StoredTrial(NamedTuple):
+    trial_id: int
+    dataset: str
+    participant: str | None
+    source: str
+    source_file: str | None
+    scenario: str | None
+    seed: int | None
+    status: str
+    score: int | None
+    damage: float | None
+    length_ms: int | None
+    purpose: str
+    started_utc: str | None
+    operator: str | None
+    assistant: str | None
+    model: str | None
+    window_width: int | None
+    window_height: int | None
+    code_version: str
+    rules_version: int | None
+    uid: str
+    pilot: bool
+    session_id: int | None
+    step: int | None
+    conditions: dict[str, str] | None
+
+
+def stored_trials(connection: Connection) -> list[StoredTrial]:
+    trials = schema.trials
+    others = (trials.c[name] for name in StoredTrial._fields[2:])
+    query = select(trials.c.runner, trials.c.id, schema.datasets.c.name, *others)
+    query = query.join_from(trials, schema.datasets).order_by(trials.c.id)
+    stored = []
+    for runner, *columns in connection.execute(query):
+        trial = StoredTrial(*columns)
+        is_running = trial.status == "interrupted" and is_alive(runner)
+        stored.append(trial._replace(status="running") if is_running else trial)
+    return stored
