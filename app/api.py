@@ -16,10 +16,11 @@ from app.analysis.labelling import label
 from app.analysis.learners import Task
 from app.analysis.tables import Tables
 from app.analysis.users.traces import read_traces
-from app.assistance import assistance
+from app.assistants.assistance import assistance
 from app.catalogue import DEFAULT_SCENARIO, LEARNERS
 from app.errors import Refusal
 from app.estimates import findings
+from app.files.validation import did_you_mean
 from app.model_files import MAX_STATES
 from app.models import OperatorModel, load_model, save_model
 from app.paths import default_database
@@ -29,7 +30,6 @@ from app.store.database import Database
 from app.store.reader import Reader, snapshot
 from app.trial import Setup
 from app.user_models import UserModel, load_player, load_user_models, save_user_model
-from app.validation import did_you_mean
 from sim.operators.follower import Trust
 
 __all__ = [

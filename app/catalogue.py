@@ -26,7 +26,7 @@ def bundled_scenarios() -> list[str]:
 
 
 def describe_scenarios() -> dict[str, str]:
-    from app.files import read_toml  # the command line's options import this module
+    from app.files.reading import read_toml  # the command line's options import this module
 
     return {
         name: read_toml(SCENARIOS / f"{name}.toml")["description"] for name in bundled_scenarios()

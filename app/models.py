@@ -7,10 +7,10 @@ from typing import Any
 
 from app.catalogue import DEFAULT_MODEL, MODELS
 from app.errors import Refusal
-from app.files import find_file, parse_json, read_text
+from app.files.reading import find_file, parse_json, read_text
+from app.files.validation import validate
+from app.files.writing import check_free, lay_out_json, writing
 from app.model_files import FILE_KINDS, AlertSettings, kind_of
-from app.outputs import check_free, lay_out_json, writing
-from app.validation import validate
 from hmm.inference.tracking import Model
 
 

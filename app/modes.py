@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, Literal
 
-from app.files import overlay
+from app.files.reading import overlay
 from app.trial import OPEN_ENDED_S, Setup
 from sim.core.kinds import family
 from sim.core.scenario import Scenario

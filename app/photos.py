@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from app.errors import Refusal
-from app.files import read_bytes
-from app.tables import read_table
+from app.files.reading import read_bytes
+from app.files.tables import read_table
 from sim.core.camera import RIM_PX, smallest_picture
 
 COLUMNS = ("file", "vehicle", "prompt", "x", "y", "tolerance")

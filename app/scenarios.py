@@ -6,9 +6,9 @@ from typing import Any
 
 from app.catalogue import SCENARIOS
 from app.errors import Refusal
-from app.files import find_file, overlay, read_toml
+from app.files.reading import find_file, overlay, read_toml
+from app.files.validation import validate
 from app.photos import load_photos
-from app.validation import validate
 from sim.core.scenario import Scenario
 
 _MAX_BASES = 10

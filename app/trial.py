@@ -7,8 +7,8 @@ from traceback import format_exc
 from typing import Literal, NamedTuple, Protocol
 from uuid import uuid4
 
-from app.assistance import Assistance
-from app.counsel import Counsel
+from app.assistants.assistance import Assistance
+from app.assistants.counsel import Counsel
 from app.errors import Refusal
 from app.estimates import Estimate, Estimator
 from app.models import OperatorModel

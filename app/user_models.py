@@ -9,9 +9,9 @@ from typing import Any, Literal
 from pydantic import Field
 
 from app.errors import Refusal
-from app.files import lower_keys, parse_json, read_text
-from app.outputs import check_free, lay_out_json, writing
-from app.validation import did_you_mean, validate
+from app.files.reading import lower_keys, parse_json, read_text
+from app.files.validation import did_you_mean, validate
+from app.files.writing import check_free, lay_out_json, writing
 from sim.core.commands import Advice
 from sim.core.settings import Label, Settings
 from sim.core.view import View

@@ -7,9 +7,9 @@ from string import Formatter
 from typing import TYPE_CHECKING, Any
 
 from app.errors import Refusal
-from app.files import read_toml
+from app.files.reading import read_toml
+from app.files.validation import did_you_mean
 from app.paths import ASSETS
-from app.validation import did_you_mean
 
 if TYPE_CHECKING:
     from sim.core.events import Question

@@ -7,8 +7,8 @@ import subprocess
 import sys
 from functools import cache
 
-from app.assistance import assistance
-from app.files import overlay
+from app.assistants.assistance import assistance
+from app.files.reading import overlay
 from app.models import load_model
 from app.scenarios import load_scenario
 from app.trial import Setup

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
-from app.files import read_toml
+from app.files.reading import read_toml
 from app.paths import ASSETS
 
 _WITH_FACTORS = ("trials", "answers", "scores")

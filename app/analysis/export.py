@@ -12,7 +12,7 @@ import polars as pl
 from app.analysis import codebook
 from app.analysis.tables import Tables
 from app.errors import Refusal
-from app.outputs import check_free, writing
+from app.files.writing import check_free, writing
 from app.progress import Track
 from app.store.reader import Reader
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from app.analysis.corpus import Corpus
 from app.errors import Refusal
+from app.files.tables import read_table
 from app.model_files import MAX_STATES
-from app.tables import read_table
 from hmm.labels import STATES, rule_labels
 from hmm.model import Symbols
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from app.analysis.corpus import Corpus
+from app.files.writing import writing
 from app.models import OperatorModel
-from app.outputs import writing
 from app.progress import Track
 from hmm.alphabet import SYMBOLS
 from hmm.grammar.steps import steps

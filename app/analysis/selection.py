@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from app.errors import Refusal
+from app.files.validation import did_you_mean
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
-from app.validation import did_you_mean
 
 
 class Chosen(NamedTuple):

@@ -63,7 +63,7 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Import logs of the Java RESCHU (Duke 2015 fork), or other stations' databases."""
-    from app.outputs import is_sqlite
+    from app.files.writing import is_sqlite
 
     path, databases = database_path(db), [given for given in paths if is_sqlite(given)]
     if databases and (len(databases) < len(paths) or dataset):

@@ -61,7 +61,7 @@ def train(
     as_json: opt.Json = False,
 ) -> None:
     """Fit an operator-state model to stored trials."""
-    from app.outputs import check_free
+    from app.files.writing import check_free
 
     if labels_file and method not in ("supervised", "smooth"):
         raise Refusal("--labels is for --method supervised or smooth")
@@ -146,8 +146,8 @@ def evaluate(
 ) -> None:
     """Score a model's forecasts of each next action."""
     from app.analysis import scoring
+    from app.files.writing import check_free
     from app.models import load_model
-    from app.outputs import check_free
 
     if forecasts:
         check_free(forecasts, force)
@@ -193,7 +193,7 @@ def compare(
     from app.analysis.learners import Task
     from app.analysis.report.comparison import write_comparison
     from app.analysis.splits import by_participant
-    from app.outputs import check_free
+    from app.files.writing import check_free
 
     sizes = _sizes(states)
     check_free(out, force)

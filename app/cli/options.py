@@ -80,7 +80,7 @@ def setup(
     participant: str | None = None,
     assistant: str | None = None,
 ) -> "Setup":
-    from app.assistance import assistance, tried
+    from app.assistants.assistance import assistance, tried
     from app.models import load_model
     from app.scenarios import load_scenario
     from app.trial import Setup

@@ -23,7 +23,7 @@ def report(
     """Write one HTML file: data quality, measures by condition, and each trial's figures."""
     from app.analysis.report.build import write_report
     from app.analysis.selection import choose
-    from app.outputs import check_free
+    from app.files.writing import check_free
     from app.store.database import Database
     from app.store.reader import snapshot
 

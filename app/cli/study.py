@@ -34,7 +34,7 @@ def new(
     ] = Template.example,
 ) -> None:
     """Write a commented study, which runs as it stands, as DIR/study.toml."""
-    from app.outputs import writing
+    from app.files.writing import writing
 
     path = folder / "study.toml"
     if path.exists():
@@ -51,7 +51,7 @@ def new(
 def check(file: Annotated[str, Argument(metavar="FILE")], as_json: opt.Json = False) -> None:
     """Check a study, a scenario or a questionnaire, and all that it refers to."""
     from app.catalogue import bundled_scenarios
-    from app.files import read_toml
+    from app.files.reading import read_toml
     from app.scenarios import load_scenario
     from app.study.questionnaire import load_questionnaire
 

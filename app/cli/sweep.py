@@ -50,7 +50,7 @@ def sweep(
     from app.analysis.report.sweep import write_sweep
     from app.analysis.users import hypotheses
     from app.analysis.users import sweep as method
-    from app.outputs import check_free, writing
+    from app.files.writing import check_free, writing
 
     table, report, journal = out / "sweep.csv", out / "sweep.html", out / "unfinished.jsonl"
     for path in (table, report):

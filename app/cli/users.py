@@ -92,7 +92,7 @@ def fit(
 
     from app.analysis.export import write_csv
     from app.analysis.users.matching import by_feature, fit_all
-    from app.outputs import check_free, writing
+    from app.files.writing import check_free, writing
     from app.user_models import file_names, save_user_model
 
     files = file_names(list(dict.fromkeys(trace.person for trace in traces)), kind, out)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from app.errors import Refusal
-from app.files import read_text
+from app.files.reading import read_text
 from sim.core.geometry import Point
 from sim.core.scenario import MAX_VEHICLES
 

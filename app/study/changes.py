@@ -5,7 +5,7 @@ from contextlib import suppress
 from difflib import unified_diff
 
 from app.errors import Refusal
-from app.files import decode
+from app.files.reading import decode
 
 Files = Mapping[str, bytes]
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from app import modes
-from app.assistance import assistance
+from app.assistants.assistance import assistance
 from app.models import parse_model
 from app.study.protocol import StepType
 from app.study.questionnaire import Item, Questionnaire

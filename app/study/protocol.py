@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from app.assistance import AnyLevel, Rate, VetoTime
+from app.assistants.assistance import AnyLevel, Rate, VetoTime
 from app.seeds import MAX_SEED
 from sim.core.settings import Amount, AnyCase, Count, Label, Settings
 

@@ -10,9 +10,9 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from app.errors import Refusal
-from app.files import find_file, read_toml
+from app.files.reading import find_file, read_toml
+from app.files.validation import did_you_mean, validate
 from app.paths import ASSETS
-from app.validation import did_you_mean, validate
 from sim.core.settings import AnyCase, Count, Label, Numeric, Settings
 
 _BUNDLED = ASSETS / "questionnaires"

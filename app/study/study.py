@@ -9,9 +9,10 @@ from os.path import relpath, sep
 from pathlib import Path
 from typing import Any
 
-from app.assistance import assistance, tried
+from app.assistants.assistance import assistance, tried
 from app.errors import Refusal
-from app.files import find_file, keeping_copies, overlay, read_text, read_toml
+from app.files.reading import find_file, keeping_copies, overlay, read_text, read_toml
+from app.files.validation import validate
 from app.models import load_model
 from app.paths import ASSETS
 from app.scenarios import load_scenario
@@ -20,7 +21,6 @@ from app.study.orders import Condition, Order, conditions, names
 from app.study.plan import Plan, PlannedStep
 from app.study.protocol import ASSISTANCE, MISSIONS, Level, Protocol, Step
 from app.study.questionnaire import load_questionnaire
-from app.validation import validate
 from app.words import load_words
 from sim.core.streams import stream
 

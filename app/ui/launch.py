@@ -39,7 +39,7 @@ def _run_choice(window: Window, words: Words, launcher: LauncherScreen) -> bool:
     if launcher.mode == "run" or launcher.mode == "pilot":
         launcher.message = _run_study(window, launcher)
         return True
-    from app.assistance import assistance
+    from app.assistants.assistance import assistance
     from app.models import load_model
     from app.scenarios import load_scenario
     from app.store.database import Database

@@ -11,7 +11,7 @@ import pytest
 
 from app.api import read_tables
 from app.errors import Refusal
-from app.files import read_toml
+from app.files.reading import read_toml
 from app.lsl import load_pylsl
 from tests.end_to_end.namespaces import run_isolated
 from tests.end_to_end.xserver import Program

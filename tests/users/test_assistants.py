@@ -5,7 +5,7 @@ import pytest
 from app import api
 from app.analysis.episodes import suggestions
 from app.analysis.measures import Measured
-from app.assistance import Assistance, assistance, tried
+from app.assistants.assistance import Assistance, assistance, tried
 from app.errors import Refusal
 from app.simulation import figures, simulate
 from app.trial import Trial

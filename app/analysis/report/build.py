@@ -13,7 +13,7 @@ from app.analysis.report.page import write_page
 from app.analysis.selection import Chosen
 from app.analysis.study_tables import study_rows
 from app.analysis.trial_data import TrialData
-from app.files import decode, parse_toml
+from app.files.reading import decode, parse_toml
 from app.models import load_model
 from app.progress import Track
 from app.store.listing import StoredTrial

@@ -10,7 +10,7 @@ import polars as pl
 from app.analysis.export import write_csv
 from app.analysis.report import measure_chart
 from app.analysis.report.page import write_page
-from app.outputs import check_free, writing
+from app.files.writing import check_free, writing
 
 _MARK = b"<!-- reschu report -->"  # in measure.svg
 

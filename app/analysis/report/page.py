@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from app.outputs import writing
+from app.files.writing import writing
 from app.paths import ASSETS
 from app.version import code_version
 

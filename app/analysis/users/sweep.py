@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import polars as pl
 from joblib import parallel_config
 
-from app.assistance import Assistance, tried
+from app.assistants.assistance import Assistance, tried
 from app.errors import Refusal
-from app.files import read_bytes
+from app.files.reading import read_bytes
 from app.models import OperatorModel, load_model, parse_model
 from app.parallel import in_processes
 from app.scenarios import load_scenario

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from app.catalogue import ASSISTANTS
 from app.errors import Refusal
-from app.validation import did_you_mean, validate
+from app.files.validation import did_you_mean, validate
 from sim.core.commands import Level
 from sim.core.settings import Numeric, Settings
 
@@ -85,7 +85,7 @@ def assistance(text: str | None, folder: Path = Path()) -> Assistance | None:
 def tried(named: Assistance | None) -> Assistance | None:
     """Start a user's own class once, so that a fault shows before anything depends on it."""
     if named and named.name not in ASSISTANTS:
-        from app.own_assistant import OwnAssistant
+        from app.assistants.own import OwnAssistant
 
         OwnAssistant.for_trial(named, None)
     return named

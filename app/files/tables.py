@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from app.errors import Refusal
-from app.files import read_text
+from app.files.reading import read_text
 
 _INVISIBLE = re.compile(r"\0|\x1b\[[\d;]*m")  # padding, and a terminal's colour codes
 _HEADER_WITHIN_ROWS = 30

@@ -13,10 +13,10 @@ from importlib.util import find_spec
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from app.assistance import Assistance
-from app.assistant_process import listen
+from app.assistants.assistance import Assistance
+from app.assistants.process import listen
 from app.errors import Refusal
-from app.files import read_bytes
+from app.files.reading import read_bytes
 from sim.core import commands as cmd
 from sim.core.scenario import Scenario
 from sim.core.view import View

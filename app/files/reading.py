@@ -12,7 +12,7 @@ from typing import Any
 from charset_normalizer import from_bytes
 
 from app.errors import Refusal
-from app.validation import did_you_mean
+from app.files.validation import did_you_mean
 
 MAX_FILE_BYTES = 2**20  # a ten-minute Java log is about 20 KiB, and the largest model 40 KiB
 _DEEP_KEY = re.compile(

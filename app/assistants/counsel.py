@@ -5,7 +5,7 @@ from copy import copy
 from itertools import tee
 from pkgutil import resolve_name
 
-from app.assistance import Assistance
+from app.assistants.assistance import Assistance
 from app.catalogue import ASSISTANTS
 from sim.core import commands as cmd
 from sim.core import events as ev
@@ -28,7 +28,7 @@ class Counsel:
         if assistance.name in ASSISTANTS:
             self._bundled = resolve_name(ASSISTANTS[assistance.name])()
         else:
-            from app.own_assistant import OwnAssistant
+            from app.assistants.own import OwnAssistant
 
             self._own = OwnAssistant.for_trial(assistance, scenario)
         # One instant's ideas, so that going through them one dismissal at a time is cheap.
