@@ -105,10 +105,10 @@ def train(
     if candidates:
         print_table(list(candidates[0]), (list(candidate.values()) for candidate in candidates))
         print()
-    why = ", the size with the lowest BIC," if selection else ""
+    why = ", the size with the lowest BIC," if len(candidates) > 1 else ""
     print(f"The model of {counted(len(model.state_names), 'state')}{why} is in {out}")
     print(*(f"  {number}. {name}" for number, name in enumerate(model.state_names, 1)), sep="\n")
-    if selection and len(sizes) > 1 and len(model.state_names) == max(sizes):
+    if len(candidates) > 1 and len(model.state_names) == max(sizes):
         print("That is the largest size tried, so a larger one may be better.")
     if held_out:
         print(f"\nHeld out, in {folds} folds by participant:\n{_in_words(held_out)}")

@@ -1,7 +1,7 @@
 """Choosing the number of states by the Bayesian information criterion."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil, inf, log
 
@@ -78,6 +78,13 @@ def select(
                 best[states] = fit
         on_progress(len(fits))
     actions = sum(len(trial) for trial in trials)
-    return Selection(
-        {size: Candidate(fit, bic(fit, actions)) for size, fit in sorted(best.items())}, trials
-    )
+    finished = {size: _finished(trials, fit) for size, fit in sorted(best.items())}
+    return Selection({n: Candidate(fit, bic(fit, actions)) for n, fit in finished.items()}, trials)
+
+
+def _finished(trials: Sequence[Symbols], fit: Fit) -> Fit:
+    """Convergence shows halfway through an iteration. As in hmmlearn, that one is completed."""
+    if not fit.converged:
+        return fit
+    last = baum_welch(trials, [fit.model], Options(max_iterations=1))[0]
+    return replace(fit, model=last.model, history=(*fit.history, last.log_likelihood))

@@ -50,6 +50,13 @@ def test_bic_finds_the_planted_size_and_parameters(trials):
     )
 
 
+def test_a_converged_fit_ends_where_hmmlearn_ends(trials):
+    best = select(trials, 4, [3], restarts=2, seed=0).best
+    column, lengths = np.concatenate(trials)[:, None], list(map(len, trials))
+    oracle = in_hmmlearn(best.fit.start, n_iter=200, tol=0.01).fit(column, lengths)
+    assert best.fit.converged and best.bic == pytest.approx(oracle.bic(column, lengths), abs=1e-6)
+
+
 def test_a_restart_does_not_depend_on_its_neighbours_or_on_cores(trials):
     starts = [random_start(3, 4, 1, restart) for restart in range(35)]
     together = baum_welch(trials[:10], starts, Options(20))
