@@ -1,8 +1,7 @@
 """The Python interface. Tables are Polars data frames, and bad input raises `Refusal`."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from inspect import getsourcefile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 from warnings import warn
@@ -17,6 +16,7 @@ from app.analysis.learners import Task
 from app.analysis.tables import Tables
 from app.analysis.users.traces import read_traces
 from app.assistants.assistance import assistance
+from app.assistants.own import import_path
 from app.catalogue import DEFAULT_SCENARIO, LEARNERS
 from app.errors import Refusal
 from app.estimates import findings
@@ -137,7 +137,7 @@ def simulate(
     """As `reschu simulate`: a row for each trial. They are stored only if `db` is given."""
     _within(trials=(trials, 1, 10**6), seed=(seed, 0, MAX_SEED), acceptance=(acceptance, 0, 1))
     player = operator if isinstance(operator, UserModel) else load_player(operator)
-    named = assistance(_import_path(assistant or "none"))
+    named = assistance(_name_of(assistant or "none"))
     setup = Setup(load_scenario(scenario), seed, _model(model), assistant=named)
     seeds, path = range(seed, seed + trials), Path(db) if db else None
     rows = simulation.simulate_many(setup, player, Trust(acceptance), seeds, path)
@@ -178,20 +178,25 @@ def turing(
 def sweep(
     models: Users,
     assistants: Sequence[str | type] = ("expert",),
-    p: Sequence[float] | None = None,
+    p: Sequence[float] | float | None = None,
     trials: int = 10,
+    seed: int = 1,
+    scenario: str = "pickett",
+    duration_s: float | None = None,
+    reading_s: float = 0,
+    model: str | Path | None = None,
     dask: str | None = None,
-    **more: Any,
 ) -> pl.DataFrame:
-    """The table of `reschu users sweep`.
-
-    `more` takes `seed`, `scenario`, `duration_s`, `state_model` and `reading_s`.
-    """
+    """The table of `reschu users sweep`. `model` is the operator-state model."""
     from app.analysis.users import sweep as method
 
-    _within(trials=(trials, 1, 100_000))
-    names = [assistants] if isinstance(assistants, str | type) else assistants
-    design = method.design(models, list(map(_import_path, names)), p, trials, **more)
+    _within(trials=(trials, 1, 100_000), seed=(seed, 0, MAX_SEED), reading_s=(reading_s, 0, 60))
+    is_several = isinstance(assistants, Iterable) and not isinstance(assistants, str)
+    names = list(map(_name_of, assistants if is_several else [assistants]))
+    levels = None if p is None else list(p) if isinstance(p, Iterable) else [p]
+    design = method.design(
+        models, names, levels, trials, seed, scenario, duration_s, model, reading_s
+    )
     return _warned_of(method.sweep(design, cluster=dask)[0])
 
 
@@ -213,13 +218,8 @@ def _within(**arguments: tuple[float, float, float]) -> None:
             raise Refusal(f"{name}: should be from {least:,} to {most:,}, not {value}")
 
 
-def _import_path(assistant: str | type) -> str:
-    if isinstance(assistant, str):
-        return assistant
-    with suppress(TypeError, OSError):
-        if (file := getsourcefile(assistant)) and Path(file).is_file():
-            return f"{file}:{assistant.__name__}"
-    raise Refusal(f"{assistant.__name__} runs in a process of its own, so it must be in a .py file")
+def _name_of(assistant: object) -> str:
+    return assistant if isinstance(assistant, str) else import_path(assistant)
 
 
 def _path(db: Db) -> Path:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 from app.progress import Track
@@ -48,16 +49,19 @@ def figures(trial: Trial) -> dict[str, Any]:
     if not trial.setup.assistant:
         return row
     kinds = Counter(type(timed.command) for timed in trial.commands)
-    refused = sum(
-        isinstance(event, ev.CommandRefused) and (assisted or actor == "assistant")
+    reasons = [
+        event.reason
         for _, actor, event, assisted in trial.events
-    )
+        if isinstance(event, ev.CommandRefused) and (assisted or actor == "assistant")
+    ]
+    refused = len(reasons)
     return row | {
         "suggestions": kinds[cmd.Suggest],
         "followed": kinds[cmd.AcceptSuggestion] - refused,
         "refused": refused,
         "missed": kinds[cmd.Withhold],
         "false": sum(getattr(timed.command, "is_false", False) for timed in trial.commands),
+        "refusal": mode(reasons) if reasons else None,
         "fault": trial.faults.get("assistant"),
     }
 
@@ -72,10 +76,8 @@ def complaints(rows: Iterable[dict[str, Any]]) -> Iterator[str]:
             yield f"{name} failed in {len(faults)} of {len(own)} trials:\n{faults[0]}"
         refused, followed = (sum(row[key] for row in own) for key in ("refused", "followed"))
         if refused > _STALE_SHARE * (refused + followed):
-            yield (
-                f"{name}: the rules refused {refused} of its suggestions that were accepted. With "
-                "`simulate --db`, the command_refused events give the reasons."
-            )
+            reason = mode(row["refusal"] for row in own if row["refusal"]).replace("_", " ")
+            yield f"{name}: the rules refused {refused} accepted suggestions, mostly as: {reason}"
 
 
 def _played(setup: Setup, player: Player, trust: Trust) -> dict[str, Any]:

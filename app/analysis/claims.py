@@ -36,7 +36,8 @@ def _claims(
     yield (
         "BIC chooses four states.",
         "undecided" if is_open else verdict(size == 4),
-        f"It chooses {size}, among sizes {min(tried)} to {max(tried)}.",
+        f"It chooses {size}, among sizes {min(tried)} to {max(tried)}."
+        + (" That is the largest tried, so widen --states." if size == max(tried) else ""),
     )
     for claim, better, worse in (
         (

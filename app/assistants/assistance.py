@@ -12,7 +12,8 @@ from app.files.validation import did_you_mean, validate
 from sim.core.commands import Level
 from sim.core.settings import Numeric, Settings
 
-_SETTING = re.compile(r"[\s,;]+([A-Za-z_-]+)\s*=\s*((?:by[ _-])?[^\s,;=]+)$", re.IGNORECASE)
+_SETTING = re.compile(r"[\s,;]+([A-Za-z_][\w-]*)\s*=\s*((?:by[ _-])?[^\s,;=]+)$", re.IGNORECASE)
+_SETTINGS = ("level", "misses", "false_advice", "veto_s")
 _IMPORT_PATH = re.compile(r".+:[^\W\d]\w*")
 
 Rate = Annotated[float, Field(ge=0, le=1), Numeric]
@@ -28,21 +29,29 @@ class Assistance(Settings):
     misses: Rate = 0.0
     false_advice: Rate = 0.0
     veto_s: VetoTime = 5.0
+    arguments: tuple[tuple[str, str], ...] = ()  # for a user's own class, as they were typed
 
     @classmethod
     def parse(cls, text: str) -> "Assistance":
         if len(text) > 1000:
             raise Refusal("assistant: its name is longer than 1,000 characters")
-        name, settings = text.strip(), dict[str, str]()
+        name, settings, arguments = text.strip(), dict[str, object](), dict[str, str]()
         while found := _SETTING.search(name):
-            settings.setdefault(found[1].lower().replace("-", "_"), found[2])
+            if (key := found[1].replace("-", "_")).lower() in _SETTINGS:
+                settings.setdefault(key.lower(), found[2])
+            else:
+                arguments.setdefault(key, found[2])
             name = name[: found.start()]
         if name.lower() in ASSISTANTS:
             name = name.lower()
+            for key in arguments:
+                hint = did_you_mean(key.lower(), list(_SETTINGS))
+                raise Refusal(f'assistant "{name}": {key}: unknown key; {hint}')
         elif not _IMPORT_PATH.fullmatch(name):
             hint = did_you_mean(name.lower(), [*ASSISTANTS, "FILE.py:CLASS"])
             raise Refusal(f'there is no assistant called "{name}"; {hint}')
-        return validate(cls, settings | {"name": name}, f'assistant "{name}"')
+        settings |= {"name": name, "arguments": sorted(arguments.items())}
+        return validate(cls, settings, f'assistant "{name}"')
 
     @property
     def file(self) -> Path | None:
@@ -71,8 +80,9 @@ class Assistance(Settings):
         return self._with_settings(re.split(r"[/\\]", self.name)[-1])
 
     def _with_settings(self, name: str) -> str:
-        changed = self.model_dump(exclude={"name"}, exclude_defaults=True)
-        return " ".join([name, *(f"{key}={value}" for key, value in changed.items())])
+        changed = self.model_dump(include=set(_SETTINGS), exclude_defaults=True)
+        pairs = *self.arguments, *changed.items()
+        return " ".join([name, *(f"{key}={value}" for key, value in pairs)])
 
 
 def assistance(text: str | None, folder: Path = Path()) -> Assistance | None:

@@ -10,11 +10,13 @@ import time
 import weakref
 from contextlib import suppress
 from importlib.util import find_spec
+from inspect import getsourcefile
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from app.assistants.assistance import Assistance
-from app.assistants.process import listen
+from app.assistants.process import constants, listen
 from app.errors import Refusal
 from app.files.reading import read_bytes
 from sim.core import commands as cmd
@@ -31,7 +33,9 @@ _kept = threading.local()
 
 class OwnAssistant:
     def __init__(self, name: str) -> None:
-        self._asked_at = time.monotonic()
+        self.name, self._asked_at = name, time.monotonic()
+        self.sources: dict[Path, bytes] = {}  # its file, and the user's modules that it imports
+        self.constants: dict[str, str] = {}  # as its file sets them
         self._process = process = subprocess.Popen(
             [sys.executable, "-P", "-m", listen.__module__, name],
             stdin=subprocess.PIPE,
@@ -53,17 +57,25 @@ class OwnAssistant:
             )
         if not (assistance.file or find_spec(re.split("[.:]", assistance.name)[0] or "?")):
             raise Refusal(f"assistant {assistance.label}: there is no such file or module here")
-        source = assistance.name, assistance.file and read_bytes(assistance.file)
+        sources = {file: read_bytes(file)} if (file := assistance.file) else {}
         own: OwnAssistant | None = getattr(_kept, "own", None)
-        if own is None or _kept.source != source or not own.close.alive or own._awaited:
+        if own is None or own.name != assistance.name or not own._is_fit():
             _kept.own = own = cls(assistance.name)
-            _kept.source = source
         try:
-            own._send(scenario and scenario.model_dump_json())
-            own._receive(_LOAD_LIMIT_S, _LOAD_LIMIT_S)
+            settings = scenario and scenario.model_dump_json()
+            own._send({"scenario": settings, "arguments": assistance.arguments})
+            about = own._receive(_LOAD_LIMIT_S, _LOAD_LIMIT_S)
         except Refusal as fault:
+            own.close()
             raise Refusal(f"assistant {assistance.label}: cannot start: {fault}") from fault
+        own.sources = sources | {file: read_bytes(file) for file in about["files"]}
+        own.constants = about["constants"]
         return own
+
+    def _is_fit(self) -> bool:
+        """Whether the process is idle, and runs the code that is now on disk."""
+        is_current = all(f.is_file() and read_bytes(f) == was for f, was in self.sources.items())
+        return is_current and self.close.alive and not self._awaited
 
     def ideas(
         self, view: View, state: OperatorState, wait_s: float | None
@@ -99,6 +111,30 @@ class OwnAssistant:
         if isinstance(reply, str):
             raise Refusal(reply)
         return reply
+
+
+def import_path(kind: object) -> str:
+    """A class's name for another process, which knows only what is in its file."""
+    advice = 'to set a value, name it as "FILE.py:CLASS key=value"'
+    if not isinstance(kind, type):
+        raise Refusal(f"an assistant is a name or a class, not {kind!r:.60}; {advice}")
+    file = None
+    with suppress(TypeError, OSError):
+        file = getsourcefile(kind)
+    if not (file and Path(file).is_file()) or "<locals>" in kind.__qualname__:
+        raise Refusal(
+            f"{kind.__name__} runs in a process of its own, so it must be at the top level of a "
+            f".py file; {advice}"
+        )
+    name = f"{file}:{kind.__name__}"
+    in_file = OwnAssistant.for_trial(Assistance(name=name), None).constants
+    for key, value in constants(kind).items():
+        if in_file.get(key, value) != value:
+            raise Refusal(
+                f"{kind.__name__} is loaded afresh from {Path(file).name}, where {key} is "
+                f"{in_file[key]} and not {value}; {advice}"
+            )
+    return name
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

@@ -8,6 +8,7 @@ import pickle
 import signal
 import sys
 import threading
+from ast import literal_eval
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
@@ -16,6 +17,7 @@ from math import isfinite
 from pathlib import Path
 from queue import SimpleQueue
 from runpy import run_path
+from site import getuserbase
 from traceback import format_exception
 from typing import IO, Any
 
@@ -25,6 +27,7 @@ from sim.core.messages import from_tagged
 from sim.core.scenario import Scenario
 from sim.core.view import View
 
+_PACKAGES = ("app", "hmm", "sim", "assets")
 _MOST_IDEAS = _MOST_COMMANDS = 30
 _ALLOWED = (cmd.Engage, cmd.SetGoal, cmd.AddWaypoint, cmd.MoveWaypoint, cmd.DeleteWaypoint)
 
@@ -52,6 +55,34 @@ def _load(name: str) -> Any:
             f"{Path(module).name} has no class {class_name} with `advise`; it has: {has}"
         )
     return found[class_name]
+
+
+def _as_value(typed: str) -> object:
+    """A number, True, False or None; anything else stays text."""
+    try:
+        return literal_eval(typed.capitalize() if typed.isalpha() else typed)
+    except (ValueError, SyntaxError):
+        return typed
+
+
+def constants(kind: type[Any]) -> dict[str, str]:
+    """The plain values of a class, and those of its module that have capital names."""
+    shared = getattr(kind.advise, "__globals__", {})
+    values = {name: value for name, value in shared.items() if name.isupper()}
+    values |= {name: getattr(kind, name) for name in dir(kind) if not name.startswith("__")}
+    return {name: repr(v) for name, v in values.items() if isinstance(v, int | float | str)}
+
+
+def _own_modules(before: set[str]) -> list[Path]:
+    """The files imported since then that are neither this program's nor an installed library's."""
+    new = (name for name in sys.modules.keys() - before if name.split(".")[0] not in _PACKAGES)
+    files = (Path(getattr(sys.modules[name], "__file__", None) or "") for name in new)
+    installed = sys.prefix, sys.base_prefix, getuserbase()
+    return sorted(
+        file.resolve()
+        for file in files
+        if file.suffix == ".py" and not any(map(file.is_relative_to, installed))
+    )
 
 
 def _checked(advice: object, view: View) -> cmd.Advice:
@@ -96,7 +127,7 @@ def _serve(name: str) -> None:
     threading.Thread(target=wait_for_requests, daemon=True).start()
     kind: Any = None
     assistant: Any = None
-    scenario = None
+    scenario, about = None, {}
     while True:
         request = requests.get()
         try:
@@ -106,9 +137,13 @@ def _serve(name: str) -> None:
                 ideas = [ideas] if isinstance(ideas, cmd.Advice) else islice(ideas, _MOST_IDEAS)
                 reply: object = [_checked(advice, view) for advice in ideas]
             else:
-                scenario = request and Scenario.model_validate_json(request)
-                kind = kind or _load(name)
-                assistant, reply = kind(), []
+                scenario = request["scenario"] and Scenario.model_validate_json(request["scenario"])
+                if kind is None:
+                    before = set(sys.modules)
+                    kind = _load(name)
+                    about = {"files": _own_modules(before), "constants": constants(kind)}
+                assistant = kind(**{key: _as_value(typed) for key, typed in request["arguments"]})
+                reply = about
         except Exception as error:
             theirs = (line for line in format_exception(error, chain=False) if not _is_ours(line))
             reply = str(error) if isinstance(error, Refusal) else "".join(theirs).strip()

@@ -41,7 +41,7 @@ def simulate(
         about = {"scenario": first.scenario.name, "operator": name_of(player), "database": db}
         print_json({**about, "trials": results, "mean": means})
         return
-    columns = [key for key in results[0] if key != "fault"]
+    columns = [key for key in results[0] if key not in ("refusal", "fault")]
     print_table(columns, ([result[key] for key in columns] for result in results))
     averages = ", ".join(f"{key} {value:.1f}" for key, value in means.items())
     print(f"Mean of {counted(trials, 'synthetic trial')} of {first.scenario.name}: {averages}")

@@ -26,7 +26,7 @@ def sweep(
     ] = None,
     p: Annotated[
         str | None,
-        Option("--p", metavar="P,P,...", help="Acceptances; 0 to 1 in tenths unless given."),
+        Option("--p", metavar="P,P,...", help="Acceptances besides 0; by default, tenths."),
     ] = None,
     trials: Trials = 10,
     seed: Annotated[int, Option(min=0, max=MAX_SEED, metavar="N", help="The first world.")] = 1,
@@ -97,13 +97,13 @@ def _print_sweep(
     if as_json:
         print_json({"table": table, "report": report, **result})
         return
-    lowest = result["assistants"][0]["by_p"][0]["p"]
     print(f"At p = {halfway[0]['p']:g}:")
     print_table(
         [
             "assistant",
             "score",
-            f"gain over p = {lowest:g}",
+            "gain",
+            "behind the first [95 %]",
             "damage",
             "suggestions",
             "1. use helps",
@@ -114,6 +114,7 @@ def _print_sweep(
                 own["assistant"] + " (faulty)" * bool(own["complaints"]),
                 at["score"][0],
                 at["gain"][0],
+                _with_ends(own["behind"]),
                 at["damage"],
                 at["suggestions"],
                 *(row["verdict"] for row in own["hypotheses"]),
@@ -121,16 +122,23 @@ def _print_sweep(
             for own, at in zip(result["assistants"], halfway, strict=True)
         ),
     )
+    if len(result["seeds"]) < 3:
+        print("Intervals and verdicts take --trials 3 or more.")
     for row in result["hypotheses"]:
         print("\n{hypothesis}\n   {verdict}: {evidence}".format(**row))
     resumed = f", {result['resumed']:,} of them resumed" * bool(result["resumed"])
     print(f"\n{counted(result['trials'], 'synthetic trial')}{resumed}: see {table} and {report}")
 
 
+def _with_ends(ends: list[float | None] | None) -> str | None:
+    if ends is None:
+        return None
+    return ("{:.1f}" if ends[1] is None else "{:.1f} [{:.1f}, {:.1f}]").format(*ends)
+
+
 def _acceptances(text: str | None) -> list[float] | None:
+    """With 0, which gains are measured from."""
     try:
-        return (
-            None if text is None else [float(part) for part in re.split(r"[,;\s]+", text.strip())]
-        )
+        return None if text is None else [0, *map(float, re.split(r"[,;\s]+", text.strip()))]
     except ValueError as error:
         raise Refusal(f'--p: "{text}" should be numbers such as 0,0.5,1') from error

@@ -1,10 +1,12 @@
 import time
+from importlib import import_module
 
 import pytest
 
 from app import api
 from app.analysis.episodes import suggestions
 from app.analysis.measures import Measured
+from app.analysis.users.sweep import design, sweep
 from app.assistants.assistance import Assistance, assistance, tried
 from app.errors import Refusal
 from app.simulation import figures, simulate
@@ -203,7 +205,7 @@ def test_a_faulty_one_is_reported_and_play_goes_on(own, name, report):
 
 
 def test_impossible_advice_is_counted_and_a_silent_assistant_changes_nothing(own):
-    with pytest.warns(UserWarning, match="the rules refused"):
+    with pytest.warns(UserWarning, match="the rules refused .* mostly as: not at target"):
         (hasty,) = api.simulate(
             "pickett", user(), assistant=f"{own}:Hasty", acceptance=1
         ).to_dicts()
@@ -227,3 +229,55 @@ def test_one_that_cannot_start_is_refused_at_once(own, tmp_path):
     ]:
         with pytest.raises(Refusal, match=message):
             tried(assistance(name))
+
+
+TUNABLE = """
+import knobs
+from sim.operators.expert import expert_advice
+
+class Tunable:
+    LIMIT_MS = knobs.LIMIT_MS
+
+    def __init__(self, from_s=0):
+        self.from_ms = 1000 * from_s
+
+    def advise(self, view, state):
+        return expert_advice(view) if self.from_ms <= view.now_ms < self.LIMIT_MS else []
+"""
+
+
+@pytest.fixture
+def tunable(tmp_path):
+    (tmp_path / "knobs.py").write_text("LIMIT_MS = 999_999")
+    (tmp_path / "tunable.py").write_text(TUNABLE)
+    return f"{tmp_path}/tunable.py:Tunable"
+
+
+def test_settings_reach_the_constructor_and_a_mistyped_one_is_named(tunable):
+    names = [tunable, f"{tunable} from_s=61.5"]
+    rows = api.sweep(user(), names, p=1, trials=1, duration_s=60)
+    assert rows["assistant"].to_list() == ["tunable.py:Tunable", "tunable.py:Tunable from_s=61.5"]
+    assert rows["suggestions"][0] > rows["suggestions"][1] == 0
+    with pytest.raises(Refusal, match="unexpected keyword argument 'mises'"):
+        tried(assistance(f"{tunable} mises=0.1"))
+
+
+def test_a_changed_helper_module_is_loaded_anew_and_never_resumed(tunable, tmp_path):
+    def swept():
+        return sweep(design([user()], [tunable], [1], 1, duration_s=60), tmp_path / "journal")
+
+    assert swept()[0]["suggestions"][0] > 0 and swept()[1] == 1
+    (tmp_path / "knobs.py").write_text("LIMIT_MS = 0")
+    rows, resumed = swept()
+    assert (rows["suggestions"][0], resumed) == (0, 0)
+
+
+def test_a_class_that_was_changed_in_memory_is_refused(tunable, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    kind = import_module("tunable").Tunable
+    assert api.simulate("pickett", user(), assistant=kind)["suggestions"][0] > 0
+    kind.LIMIT_MS = 5
+    with pytest.raises(Refusal, match="LIMIT_MS is 999999 and not 5"):
+        api.simulate("pickett", user(), assistant=kind)
+    with pytest.raises(Refusal, match="a name or a class"):
+        api.sweep(user(), kind())

@@ -92,6 +92,14 @@ def test_a_second_kind_of_model_of_the_same_people_narrows_no_interval():
     assert twice["hypotheses"] == once["hypotheses"] and len(twice["by_model"]) == 16
 
 
+def test_the_gap_between_assistants_is_paired():
+    one = planted(lambda model: 10 - model)
+    worse = one.with_columns(pl.col("score") - pl.col("p"), assistant=pl.lit("b"))
+    first, second = summarise(worse.vstack(one))
+    assert (first["assistant"], first["behind"]) == ("a", None)
+    assert second["behind"] == pytest.approx([0.5, 0.5, 0.5])
+
+
 def test_verdicts_follow_planted_effects():
     assert verdicts(lambda model: 10 - model) == ["holds", "holds"]
     assert verdicts(lambda model: model - 10) == ["does not hold", "does not hold"]
@@ -111,7 +119,7 @@ def test_the_manuals_page_works_as_written(tmp_path, monkeypatch):
     printed = "\n".join(carry_out("testing-assistants.md"))
     assert "3 rich models" in printed and "nudge.py:Nudge" in printed
     rows = read_csv(tmp_path / "sweep" / "sweep.csv")
-    assert len(rows) == 3 * 2 * 3 * 2 and not any(row["fault"] for row in rows)
+    assert len(rows) == 3 * 2 * 3 * 3 and not any(row["fault"] for row in rows)
     assert any(int(row["followed"]) for row in rows if row["assistant"] == "nudge.py:Nudge")
     report = (tmp_path / "sweep" / "sweep.html").read_text("utf-8")
     assert "names users better than chance" in report and "name their database" not in report

@@ -27,4 +27,6 @@ def write_sweep(result: dict[str, Any], path: Path) -> None:
             )
         )
     ranked = [(own, nearest_half(own)) for own in summaries]
-    write_page("sweep.html", path, **result, charts=charts, ranked=ranked)
+    means = [[(at["p"], at["score"][0]) for at in own["by_p"]] for own in summaries]
+    leaders = line_chart(dict(zip(("first", "second", "third"), means, strict=False)))
+    write_page("sweep.html", path, **result, charts=charts, ranked=ranked, leaders=leaders)

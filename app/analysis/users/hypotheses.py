@@ -59,7 +59,7 @@ def _verdict(
 
 def summarise(rows: pl.DataFrame) -> list[dict[str, Any]]:
     """One entry for each assistant, the best first."""
-    summaries = []
+    summaries, ranked_by = [], {}
     for (assistant,), own in rows.group_by("assistant", maintain_order=True):
         own = own.sort("participant", "kind", "p", "seed")
         levels = own["p"].unique().sort().to_numpy()
@@ -80,12 +80,18 @@ def summarise(rows: pl.DataFrame) -> list[dict[str, Any]]:
                 "hypotheses": [_use_helps(levels, scores), _helps_the_weak(scores)],
             }
         )
-    return sorted(summaries, key=lambda own: -nearest_half(own)["score"][0])
+        ranked_by[assistant] = scores[:, means.index(nearest_half(summaries[-1]))]
+    best, *others = sorted(summaries, key=lambda own: -ranked_by[own["assistant"]].mean())
+    # The same people met the same worlds, so the difference is paired.
+    return [best | {"behind": None}] + [
+        own | {"behind": _across_both(ranked_by[best["assistant"]] - ranked_by[own["assistant"]])}
+        for own in others
+    ]
 
 
 def nearest_half(summary: dict[str, Any]) -> dict[str, Any]:
     """The figures at the value of p by which assistants are ranked."""
-    at_p: dict[str, Any] = min(summary["by_p"], key=lambda at: (abs(at["p"] - 0.5), -at["p"]))
+    at_p: dict[str, Any] = min(summary["by_p"], key=lambda at: (not at["p"], abs(at["p"] - 0.5)))
     return at_p
 
 
@@ -110,6 +116,11 @@ def _helps_the_weak(scores: Array) -> dict[str, Any]:
     return _verdict(2, ends, "Gain and a low unassisted score correlate at {} ({}).")
 
 
+def _in_points(differences: Array) -> Interval:
+    """Of two shares, which cannot differ by more than 100."""
+    return [end and min(100, max(-100, end)) for end in interval(100 * differences)]
+
+
 def about_the_models(
     traces: Sequence[UserTrace], models: Sequence[UserModel], show: bool = False
 ) -> list[dict[str, Any]]:
@@ -127,13 +138,13 @@ def about_the_models(
     return [
         _verdict(
             3,
-            interval(100 * (named - chance)),
+            _in_points(named - chance),
             f"It names {named.mean():.0%} against {chance:.0%}: {{}} points more ({{}}).",
             digits=0,
         ),
         _verdict(
             4,
-            interval(100 * (passed - random)),
+            _in_points(passed - random),
             f"They pass {passed.mean():.0%} against {random.mean():.0%}: {{}} points more ({{}}).",
             digits=0,
         ),

@@ -12,8 +12,9 @@ import polars as pl
 from joblib import parallel_config
 
 from app.assistants.assistance import Assistance, tried
+from app.assistants.own import OwnAssistant
+from app.catalogue import ASSISTANTS
 from app.errors import Refusal
-from app.files.reading import read_bytes
 from app.models import OperatorModel, load_model, parse_model
 from app.parallel import in_processes
 from app.scenarios import load_scenario
@@ -29,7 +30,7 @@ COLUMNS = {
     "participant": pl.String, "kind": pl.String, "assistant": pl.String, "p": pl.Float64,
     "scenario": pl.String, "seed": pl.Int64, "score": pl.Int64, "damage": pl.Float64,
     "commands": pl.Int64, "suggestions": pl.Int64, "followed": pl.Int64, "refused": pl.Int64,
-    "missed": pl.Int64, "false": pl.Int64, "fault": pl.String,
+    "missed": pl.Int64, "false": pl.Int64, "refusal": pl.String, "fault": pl.String,
 }  # fmt: skip
 
 Row = dict[str, Any]
@@ -66,6 +67,8 @@ def design(
         raise Refusal("a sweep needs a user model and an assistant at least")
     if not all(0 <= p <= 1 for p in levels):
         raise Refusal("p: each acceptance must be from 0 to 1")
+    if any(name.strip().lower() == "none" for name in assistants):
+        raise Refusal('a sweep needs no assistant "none": at p = 0, each is the same as none')
     named = [tried(Assistance.parse(name).seen_from(Path())) for name in assistants]
     return Design(
         load_user_models(models),
@@ -113,7 +116,7 @@ def sweep(
     shared = trusts, design.scenario, design.state_model.json
     # A job's key covers all that its rows depend on, so a changed input is never resumed.
     common = _digest(code_version(), trusts, design.scenario.model_dump_json(), shared[2])
-    sources = {a: _digest(a.label, a.file and read_bytes(a.file)) for a in design.assistants}
+    sources = {a: _digest(a.label, _code_of(a)) for a in design.assistants}
     jobs = {
         _digest(common, model.model_dump_json(), sources[assistant], seed): _Job(
             model, assistant, seed, *shared
@@ -132,6 +135,12 @@ def sweep(
             if file:  # on a new line, in case a kill cut the last one short
                 print("\n" + json.dumps([key, rows]), end="", file=file, flush=True)
     return pl.DataFrame([row for key in jobs for row in done[key]], COLUMNS), resumed
+
+
+def _code_of(assistant: Assistance) -> list[bytes]:
+    if assistant.name in ASSISTANTS:
+        return []
+    return list(OwnAssistant.for_trial(assistant, None).sources.values())
 
 
 def _digest(*parts: object) -> str:
