@@ -42,6 +42,11 @@ class Step(NamedTuple):
     after: Situation
 
     @property
+    def paced_s(self) -> float | None:
+        """The gap, if it says anything of a person's pace. One within an instant does not."""
+        return self.gap_s if self.gap_s and self.gap_s > LEAST_GAP_S else None
+
+    @property
     def turns(self) -> bool:
         """Whether it turns to another vehicle: a decision, where the rest is mostly menus."""
         return self.row not in (self.before.current, NO_VEHICLE)

@@ -48,8 +48,8 @@ class HsmmFilter:
     def observe(self, step: Step) -> Array:
         chain = self._model.chain
         likelihood = chain.emission[:, step.symbol]
-        if step.gap_s:
-            likelihood = likelihood * density(log(step.gap_s), self._log_gaps, self._gap_spreads)
+        if gap_s := step.paced_s:
+            likelihood = likelihood * density(log(gap_s), self._log_gaps, self._gap_spreads)
         likelihood = likelihood / self._predicted.dot(likelihood)
         filtered: Array = self._predicted * likelihood
 

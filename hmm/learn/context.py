@@ -1,7 +1,7 @@
 """Fits the context model: its states are the paper's four, each tied to its own operations.
 
 A selection can belong to any state, so what stays hidden is its purpose. Left free, the states
-forecast no better and drift into mixtures that nobody could name.
+forecast no better and drift away from their names, so rule-made labels have a share in the fit.
 """
 
 from collections.abc import Hashable, Sequence
@@ -30,7 +30,8 @@ _ORDER = ("visual task", "normal navigation", "threat navigation", "monitoring")
 _STATE_OF = {tr.ENGAGE: 0, tr.SET_GOAL: 1, tr.MOVE_WAYPOINT: 2, tr.ADD_WAYPOINT: 2}
 _OUT_OF_CHARACTER = -12.0  # the logit of an operation in another state than its own
 _LABEL_DOUBT = 1e-3
-_LABELLED_ITERATIONS, _TRIAL_ITERATIONS, _FINAL_ITERATIONS = 20, 20, 150
+_LABELLED_SHARE = 0.2  # of the objective; more would begin to cost forecasts
+_TRIAL_ITERATIONS, _FINAL_ITERATIONS = 20, 150
 _INNER_FOLDS = 4
 
 
@@ -97,17 +98,21 @@ class Weights:
         return np.concatenate([part.ravel() for part in (*astuple(slopes), *shared)])
 
 
-def fit(traces: Sequence[Trace], people: Sequence[Hashable], states: int, seed: int = 0) -> Fitted:
+def fit(
+    traces: Sequence[Trace],
+    people: Sequence[Hashable],
+    states: int,
+    seed: int = 0,
+    with_labels: bool = True,
+) -> Fitted:
     """The priors' strength is the one that best forecasts a quarter of these people."""
-    everyone = Objective(traces)
+    everyone, strength = Objective(traces), 1.0
     weights = Weights(everyone, states)
-    vector, strength = np.zeros(len(weights.precision)), 1.0
-    if states > 1:
-        labels = _label_weights(traces, states)
-        vector = _climb(everyone, weights, vector, strength, _LABELLED_ITERATIONS, labels)
     if len(set(people)) >= _INNER_FOLDS:
         strength = _choose_strength(traces, folds_by_group(people, _INNER_FOLDS, seed), states)
-    vector = _climb(everyone, weights, vector, strength, _FINAL_ITERATIONS)
+    labels = _label_weights(traces, states) if with_labels and states > 1 else None
+    start = np.zeros(len(weights.precision))
+    vector = _climb(everyone, weights, start, strength, _FINAL_ITERATIONS, labels)
     names = (
         *_ORDER[: states - 1],
         {1: "any work", 2: "navigation"}.get(states, _ORDER[states - 1]),
@@ -141,14 +146,14 @@ def _climb(
     start: Array,
     strength: float,
     iterations: int,
-    allowed: Array | float = 1.0,
+    labels: Array | None = None,
 ) -> Array:
     precision = strength * weights.precision
     unit = 1 / np.sqrt(precision + 3)  # evens out the curvature, which L-BFGS is slow to learn
 
     def loss(scaled: Array) -> tuple[float, Array]:
         vector = scaled * unit
-        value, slopes = objective(weights.model(vector), allowed)
+        value, slopes = objective(weights.model(vector), labels, _LABELLED_SHARE)
         gradient = (precision * vector - weights.gradient(slopes)) * unit
         return (precision @ vector**2 / 2 - value) / objective.steps, gradient / objective.steps
 
@@ -159,7 +164,7 @@ def _climb(
 
 
 def _label_weights(traces: Sequence[Trace], states: int) -> Array:
-    """Rule-made labels steer the first iterations, so that "monitoring" begins as what it says."""
+    """(steps, N): 1 for the state of each action's rule-made label, else next to 0."""
     sure = np.eye(states) + _LABEL_DOUBT
     return np.array(
         [

@@ -1,6 +1,7 @@
 """The context model's exact likelihood and its gradient."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -47,11 +48,14 @@ class Objective:
         self._last = np.array([situation.last_gesture for situation in seen])
         self._is_last = np.eye(_G)[:, self._last]
         self._is_first = np.array([step.gap_s is None for step in steps])
+        self._timed = np.array([[step.paced_s is not None] for step in steps])
         self._log_gap = np.log([[step.gap_s or 1.0] for step in steps])
 
-    def __call__(self, model: Context, allowed: Array | float = 1.0) -> tuple[float, Context]:
-        """`allowed` (steps, N) weighs the states at each step, for learning from labels."""
-        every, chose, timed = np.arange(self.steps), self._chose[:, None], ~self._is_first[:, None]
+    def __call__(
+        self, model: Context, labels: Array | None = None, labelled_share: float = 0
+    ) -> tuple[float, Context]:
+        """`labels` (steps, N) weigh the states, in that share of the value."""
+        every, chose, timed = np.arange(self.steps), self._chose[:, None], self._timed
         shared = self.overall @ model.overall
         shared[:, : 2 * _G] += np.einsum("tof,of->to", self.habits, model.habits)
         logits = self.vehicles @ model.vehicles
@@ -67,10 +71,13 @@ class Objective:
         log_median = timing[every, stays, None] + model.timing[self._last, stays]
         widening = odds(timing[every, 2 + stays, None] + model.timing[self._last, 2 + stays])
         gap = self._log_gap, log_median, LEAST_SPREAD + widening
-        likelihood = np.where(chose, chosen, 1) * np.where(timed, density(*gap), 1) * allowed
-        value, belief, by_transition, by_pull = posteriors(
-            self._is_first, odds(model.transition), odds(shared[:, PULL]) * totals, likelihood
-        )
+        likelihood = np.where(chose, chosen, 1) * np.where(timed, density(*gap), 1)
+        chain = self._is_first, odds(model.transition), odds(shared[:, PULL]) * totals
+        found: Sequence[Any] = posteriors(*chain, likelihood)
+        if labels is not None:
+            pairs = zip(found, posteriors(*chain, likelihood * labels), strict=True)
+            found = [free + labelled_share * (labelled - free) for free, labelled in pairs]
+        value, belief, by_transition, by_pull = found
 
         # Each slope is what was done, less what was expected.
         weight = (belief * chose - by_pull) / totals

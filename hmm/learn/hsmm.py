@@ -26,7 +26,7 @@ class HsmmObjective:
         self._symbols, self._ends = symbols_of(steps), np.cumsum([len(t) for t in traces])
         self._is_symbol = np.eye(start.emission.shape[1])[self._symbols]
         self._gaps_s = np.array([step.gap_s or FIRST_GAP_S for step in steps])
-        self._timed = np.array([[step.gap_s is not None] for step in steps])
+        self._timed = np.array([[step.paced_s is not None] for step in steps])
         self._log_gap = np.log(self._gaps_s)[:, None]
         self._n = n = start.states
         self._other = ~np.eye(n, dtype=bool) if n > 1 else np.ones((1, 1), dtype=bool)

@@ -1,3 +1,4 @@
+from collections import defaultdict
 from dataclasses import astuple, replace
 from itertools import product
 
@@ -8,9 +9,16 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 
+from app.models import load_model
+from app.trial import run_headless
+from hmm.grammar.actions import actions
+from hmm.grammar.steps import steps
 from hmm.inference.tracking import follow
+from hmm.labels import rule_labels
 from hmm.learn.context import Weights, fit
 from hmm.learn.context_objective import Objective
+from sim.operators.expert import Expert
+from tests.helpers import setup_of
 from tests.hmm.synthetic import (
     context_choice,
     context_gap,
@@ -30,7 +38,7 @@ def by_last_state(model, trace):
             table[came_from, state] = (
                 chances.sum() if step.row < 0 else chances[step.row, step.gesture]
             )
-            if step.gap_s:
+            if step.paced_s:
                 gap = seconds(*context_gap(model, state, step.row, step.before))
                 table[came_from, state] *= step.gap_s * gap.pdf(step.gap_s)
         tables.append(table)
@@ -71,10 +79,11 @@ def test_the_learner_climbs_the_enumerated_likelihood():
     objective = Objective(traces)
     weights = Weights(objective, 3)
     vector = random.normal(0, 0.3, len(weights.precision))
-    value, slopes = objective(model := weights.model(vector))
+    value, _ = objective(model := weights.model(vector))
     assert value == pytest.approx(sum(np.log(by_last_state(model, t).sum()) for t in traces))
-    numeric = approx_fprime(vector, lambda v: objective(weights.model(v))[0], 1e-7)
-    assert_allclose(weights.gradient(slopes), numeric, atol=1e-4)
+    labelled = random.uniform(size=(objective.steps, 3)), 0.3
+    numeric = approx_fprime(vector, lambda v: objective(weights.model(v), *labelled)[0], 1e-7)
+    assert_allclose(weights.gradient(objective(model, *labelled)[1]), numeric, atol=1e-4)
 
 
 def test_planted_weights_are_recovered():
@@ -82,7 +91,7 @@ def test_planted_weights_are_recovered():
     planted.leanings[0, :, 2:5] = planted.leanings[1, :, 5] = -12  # as the learner ties its states
     planted = replace(planted, transition=np.array([[1.0, -1], [-0.5, 0.5], [0, 0]]))
     traces = [sample_context(planted, 150, random) for _ in range(41)]
-    found = fit(traces[1:], [None] * 40, 2).model
+    found = fit(traces[1:], [None] * 40, 2, with_labels=False).model
     assert_allclose(found.vehicles, planted.vehicles, atol=0.2)
     assert_allclose(found.habits, planted.habits, atol=0.25)
     # Only this contrast of the transitions can be told from the other weights.
@@ -98,3 +107,16 @@ def test_wild_weights_still_give_probabilities():
     for forecast, belief in follow(wild, sample_context(model, 30, np.random.default_rng(0))):
         assert forecast.symbols.min() > 0 and forecast.symbols.sum() == pytest.approx(1)
         assert belief.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("operator", [Expert(), Expert(1500, 9000)], ids=["instant", "slow"])
+def test_the_shipped_states_mean_what_they_say_at_any_pace(operator):
+    model, events = load_model(), run_headless(setup_of("mit-4"), operator).events
+    beliefs = [belief for _, belief in follow(model.parameters, steps(events))]
+    named = defaultdict(list)
+    for action, label, belief in zip(
+        actions(events), rule_labels(actions(events)), beliefs, strict=True
+    ):
+        kind = label if "select" in action.symbol else "operation"
+        named[kind].append(model.state_names[belief.argmax()] == label)
+    assert all(named["operation"]) and np.mean(named["visual task"]) > 0.9

@@ -38,7 +38,7 @@ def by_last_state(model, trace):
                 )
                 for at in range(first, end):
                     chance *= chain.emission[state, trace[at].symbol]
-                    chance *= paces[state][at] if trace[at].gap_s else 1
+                    chance *= paces[state][at] if trace[at].paced_s else 1
             totals[states[-1]] += chance
     return totals
 
