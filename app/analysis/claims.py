@@ -37,7 +37,7 @@ def _claims(
         "BIC chooses four states.",
         "undecided" if is_open else verdict(size == 4),
         f"It chooses {size}, among sizes {min(tried)} to {max(tried)}."
-        + (" That is the largest tried, so widen --states." if size == max(tried) else ""),
+        + (" That is the largest tried, so try a wider range." if size == max(tried) else ""),
     )
     for claim, better, worse in (
         (

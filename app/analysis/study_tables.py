@@ -58,8 +58,10 @@ def study_rows(reader: Reader, trials: list[StoredTrial]) -> Iterator[tuple[str,
                         "page_s": page_times[number, item.id] / 1000,
                     },
                 )
-            for scale, score in step.questionnaire.scores(answers).items():
-                yield "scores", place | {"scale": scale, "score": score}
+            scores = step.questionnaire.scores(answers)
+            for scale in step.questionnaire.scales:
+                about = {"scale": scale.name, "label": scale.label or scale.name}
+                yield "scores", place | about | {"score": scores[scale.name]}
     for study, kind, count in sessions.declines():
         yield from [
             ("sessions", {"dataset": study, "session_kind": kind, "status": "declined"})

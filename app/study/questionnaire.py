@@ -126,6 +126,7 @@ class Item(Settings):
 
 class Scale(Settings):
     name: Label
+    label: Label | None = None  # for the report
     items: tuple[ItemId, ...] = Field(min_length=1)
     method: Annotated[Literal["mean", "sum"], AnyCase] = "mean"
     weighted_by: ItemId | None = None  # a pairs item: each item counts as often as it won
@@ -168,8 +169,11 @@ class Questionnaire(Settings):
         return self
 
     def as_asked(self, random: Random) -> list[Item]:
-        """The items in order, with each set of pairs spelt out in a shuffled order and sides."""
-        labels = {item.id: item.label or item.id for item in self.items}
+        """The items in order, with each set of pairs spelt out in a shuffled order and sides.
+
+        A pair's options are each item's label and, on a second line, its question.
+        """
+        labels = {item.id: f"{item.label or item.id}\n{item.text}" for item in self.items}
         asked = []
         for item in self.items:
             pairs = list(combinations(item.among, 2))

@@ -147,7 +147,10 @@ def test_a_within_interval_for_two_conditions_is_the_paired_one_over_root_two():
         pytest.approx(16.177144),
         pytest.approx((high - low) / 2 / 2**0.5),
         True,
+        5,
     )
+    partly = summarise(cells | {7: {"a": 3}}, "a")
+    assert (partly.people, partly.people_in_interval) == (6, 5)
     low, high = stats.ttest_1samp(a, 0).confidence_interval()
     between = summarise({person: {"a": a[person]} for person in range(5)} | {9: {"b": 1}}, "a")
     assert (between.half_width, between.is_within) == (pytest.approx((high - low) / 2), False)

@@ -32,7 +32,8 @@ def test_nasa_tlx_matches_a_hand_worked_case():
     answers = {name: Answer(rating) for name, rating in ratings.items()}
     pairs = tlx.as_asked(Random(1))[6:]
     assert len({frozenset(pair.among) for pair in pairs}) == len(pairs) == 15
-    assert tlx.scores(answers) == {"tlx_raw": 50, "tlx_weighted": None}
+    subscales = {f"tlx_{name}": rating for name, rating in ratings.items()}
+    assert tlx.scores(answers) == {"tlx_raw": 50, "tlx_weighted": None, **subscales}
     for pair in pairs:  # the higher rating wins, so the weights are 5, 4, 3, 2, 1 and 0
         answers[pair.id] = pair.picked(int(ratings[pair.among[1]] > ratings[pair.among[0]]))
     assert tlx.scores(answers)["tlx_weighted"] == pytest.approx((400 + 280 + 180 + 90 + 30) / 15)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
+from math import inf
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -60,10 +61,12 @@ def write_report(
         _measures(trials, [row for name, row in about_study if name == "scores"], order)
     )
     simulated = sum(row["source"] == "simulated" for row in trials)
+    levels = {conditions[trial.trial_id]: trial.conditions or {} for trial in chosen.trials}
+    factors = list(dict.fromkeys(name for own in levels.values() for name in own))
     if figures:
         from app.analysis.report.figure_files import write_figures  # Polars is slow to load
 
-        write_figures(measures, simulated, figures, force)
+        write_figures(measures, levels, simulated, figures, force)
     write_page(
         "report.html",
         path,
@@ -94,9 +97,7 @@ def write_report(
             )
             for name in order
         ],
-        factors=" / ".join(
-            dict.fromkeys(name for trial in chosen.trials for name in trial.conditions or ())
-        ),
+        factors=" / ".join(factors),
         measures=measures,
         modes=MODES,
         chart=measure_chart,
@@ -146,6 +147,7 @@ def _measures(trials: list[Row], scores: list[Row], order: list[str]) -> Iterato
     series: dict[tuple[str, str, str], list[tuple[Row, float | None]]] = {
         (title, columns[name].unit, columns[name].meaning): [(row, row.get(name)) for row in trials]
         for name, title in _MEASURES.items()
+        if name != "suggestions_automatic" or any(row.get(name) for row in trials)
     }
     for kind, title in _PROBES.items():
         series[title, "share", "An unanswered question counts as wrong."] = [
@@ -156,9 +158,9 @@ def _measures(trials: list[Row], scores: list[Row], order: list[str]) -> Iterato
         rated = by_id[score["trial_id"]]
         if all(key in score for key in rated if key.startswith("factor_")):
             key = (
-                score["scale"],
+                score["label"],
                 "",
-                f"From the questionnaire {score['questionnaire']}, after each trial.",
+                "The scale {scale} of {questionnaire}, after each trial.".format(**score),
             )
             series.setdefault(key, []).append((rated, score["score"]))
     for (title, unit, meaning), observations in series.items():
@@ -172,6 +174,5 @@ def _measures(trials: list[Row], scores: list[Row], order: list[str]) -> Iterato
             who: {name: fmean(seen) for name, seen in own.items()} for who, own in values.items()
         }
         if cells:
-            yield {"title": title, "unit": unit, "meaning": meaning} | measure_chart.chart(
-                cells, order
-            )
+            chart = measure_chart.chart(cells, order, 1 if unit == "share" else inf)
+            yield {"title": title, "unit": unit, "meaning": meaning} | chart

@@ -1,7 +1,7 @@
 """The report's charts and their means, as files for a paper."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +10,20 @@ import polars as pl
 from app.analysis.export import write_csv
 from app.analysis.report import measure_chart
 from app.analysis.report.page import write_page
+from app.analysis.study_tables import condition_columns
 from app.files.writing import check_free, writing
 
 _MARK = b"<!-- reschu report -->"  # in measure.svg
 
 
 def write_figures(
-    measures: Sequence[dict[str, Any]], simulated: int, folder: Path, force: bool
+    measures: Sequence[dict[str, Any]],
+    levels: Mapping[str, dict[str, str]],
+    simulated: int,
+    folder: Path,
+    force: bool,
 ) -> None:
+    """`levels` has each condition's level of each factor."""
     # The number keeps two scales apart whose names differ only in odd characters.
     slugs = (re.sub(r"[^a-z0-9]+", "-", m["title"].lower()).strip("-")[:60] for m in measures)
     charts = [folder / f"{number:02}-{slug}.svg" for number, slug in enumerate(slugs, 1)]
@@ -28,14 +34,19 @@ def write_figures(
         check_free(path, force)
     for path in stale:
         path.unlink()
+    factors = " / ".join(dict.fromkeys(name for own in levels.values() for name in own))
+    shared = {"chart": measure_chart, "simulated": simulated, "factors": factors}
     for measure, path in zip(measures, charts, strict=True):
-        write_page("measure.svg", path, measure=measure, chart=measure_chart, simulated=simulated)
+        write_page("measure.svg", path, measure=measure, **shared)
     rows = [
         {"measure": measure["title"], "unit": measure["unit"] or None}
-        | {key: row[key] for key in ("condition", "people", "mean", "sd")}
+        | {"condition": row["condition"], **condition_columns(levels[row["condition"]])}
+        | {key: row[key] for key in ("people", "mean", "sd")}
         | {
             "half_interval": row["half_width"],
             "interval": "within" if row["is_within"] else "between",
+            "people_in_interval": row["people_in_interval"],
+            "synthetic": int(simulated > 0),
         }
         for measure in measures
         for row in measure["rows"]

@@ -19,6 +19,7 @@ class Summary(NamedTuple):
     sd: float | None  # of the participants' means
     half_width: float | None  # of the 95 % interval
     is_within: bool
+    people_in_interval: int
 
 
 def summarise(cells: Cells, condition: str) -> Summary:
@@ -42,4 +43,4 @@ def summarise(cells: Cells, condition: str) -> Summary:
         half_width = float(stdtrit(count - 1, 0.975)) * stdev(spread) / sqrt(count) * correction
     values = [means[condition] for means in own]
     sd = stdev(values) if len(values) > 1 else None
-    return Summary(condition, len(own), fmean(values), sd, half_width, is_within)
+    return Summary(condition, len(own), fmean(values), sd, half_width, is_within, count)

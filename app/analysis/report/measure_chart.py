@@ -1,6 +1,6 @@
 """The geometry of one measure's chart: a row per condition, a dot per participant."""
 
-from math import ceil, floor, log10
+from math import ceil, floor, inf, log10
 from random import Random
 from typing import Any
 
@@ -9,7 +9,8 @@ from app.analysis.report.intervals import Cells, summarise
 WIDTH, LEFT, _RIGHT, _ROW, _TOP = 520, 150, 16, 44, 8
 
 
-def chart(cells: Cells, conditions: list[str]) -> dict[str, Any]:
+def chart(cells: Cells, conditions: list[str], most: float = inf) -> dict[str, Any]:
+    """`most` is the largest value that the measure can take."""
     met = [name for name in conditions if any(name in means for means in cells.values())]
     summaries = [summarise(cells, name) for name in met]
     values = [value for means in cells.values() for value in means.values()]
@@ -18,7 +19,7 @@ def chart(cells: Cells, conditions: list[str]) -> dict[str, Any]:
     span = (max(values) - min(values)) or 1
     ticks = ticks_for(
         max(min(*values, *reach), min(values) - span, min(0, *values)),
-        min(max(*values, *reach), max(values) + span),
+        min(max(*values, *reach), max(values) + span, most),
     )
 
     def x(value: float) -> float:

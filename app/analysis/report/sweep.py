@@ -27,6 +27,15 @@ def write_sweep(result: dict[str, Any], path: Path) -> None:
             )
         )
     ranked = [(own, nearest_half(own)) for own in summaries]
-    means = [[(at["p"], at["score"][0]) for at in own["by_p"]] for own in summaries]
-    leaders = line_chart(dict(zip(("first", "second", "third"), means, strict=False)))
+    leaders = line_chart(
+        {
+            _legend(rank, own["assistant"]): [(at["p"], at["score"][0]) for at in own["by_p"]]
+            for rank, own in enumerate(summaries[:3], 1)
+        }
+    )
     write_page("sweep.html", path, **result, charts=charts, ranked=ranked, leaders=leaders)
+
+
+def _legend(rank: int, name: str) -> str:
+    """Variants of one assistant differ at the end of their names."""
+    return f"{rank}. {name if len(name) <= 11 else '…' + name[-10:]}"
