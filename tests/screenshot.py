@@ -12,10 +12,12 @@ from app.ui.puppet import Puppet
 from tests.helpers import setup_of
 from tests.ui.driver import Mission
 
+ROUTING = ("assign", "reassign", "swap", "detour")
+
 
 def play_until(mission, is_time):
     puppet = Puppet(mission.screen, mission.send)
-    while mission.trial.running and not is_time(mission.view):
+    while mission.trial.running and not is_time(mission.trial):
         puppet.tick(mission.clock_ns)
         mission.frame(80, draw=bool(mission.view.search))
     mission.await_pictures()
@@ -24,8 +26,9 @@ def play_until(mission, is_time):
     return mission.window.surface
 
 
-def worth_showing(view):
-    return view.now_ms > 280_000 and view.suggestion and view.suggestion.advice.rule != "engage"
+def worth_showing(trial):
+    shown, is_between_actions = trial.view.suggestion, trial.estimate.cause == "silence"
+    return trial.now_ms > 200_000 and is_between_actions and shown and shown.advice.rule in ROUTING
 
 
 def main():
@@ -33,7 +36,7 @@ def main():
     docs = Path(__file__).parents[1] / "docs"
     with Mission(setup_of("duke-4", seed=3, assistant="expert")) as mission:
         pygame.image.save(play_until(mission, worth_showing), docs / "mission.jpg")
-        searching = play_until(mission, lambda view: view.search and view.search.mark)
+        searching = play_until(mission, lambda trial: trial.view.search and trial.view.search.mark)
         pygame.image.save(searching.subsurface(0, 0, 452, 780), docs / "visual-task.jpg")
 
 

@@ -52,7 +52,8 @@ def _run_choice(window: Window, words: Words, launcher: LauncherScreen) -> bool:
     setup = Setup(
         scenario, seed_or_random(None), load_model(), participant, assistance(launcher.assistant)
     )
-    presentation = Presentation(words, launcher.show_inference or is_demo)
+    is_shown = launcher.inference != "hidden" or is_demo
+    presentation = Presentation(words, is_shown, lecture=launcher.inference == "large")
     results: list[Played] = []
     path = _path(launcher.typed("database"))
     with nullcontext() if is_demo else Database(path, create=True) as database:

@@ -1,6 +1,7 @@
 """Inference and training, beside hmmlearn and dynamax."""
 
 import time
+from collections import defaultdict
 from importlib.util import find_spec
 from itertools import pairwise
 
@@ -8,12 +9,15 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from app.analysis.corpus import read_corpus
+from app.analysis.splits import by_participant
 from app.estimates import Estimator
 from app.models import load_model
 from app.trial import run_headless
 from hmm.grammar.steps import StepReader
-from hmm.inference.tracking import tracker
+from hmm.inference.tracking import follow, tracker
+from hmm.labels import rule_labels
 from hmm.learn.baum_welch import Options, baum_welch, random_start
+from hmm.learn.context import fit
 from hmm.trace import Step
 from sim.operators.expert import Expert
 from tests.benchmarks.measuring import duke, report, spread, tenfold, timed, whole_process
@@ -72,6 +76,25 @@ def training(folder):
     report("reschu compare", whole_process("compare", "--out", folder / "c.html", *db))
 
 
+def agreement(folder):
+    """How often the context model's likeliest state is the rule-made label, on held-out people."""
+    if not (db := duke(folder)):
+        return
+    agrees = defaultdict(list)
+    for seen, unseen in by_participant(read_corpus(db[1]).acted, 5, 0):
+        model, names, _ = fit([t.trace for t in seen], [t.person for t in seen], 4)
+        for trial in unseen:
+            labelled = zip(trial.actions, rule_labels(trial.actions), strict=True)
+            for (action, label), (_, belief) in zip(
+                labelled, follow(model, trial.trace), strict=True
+            ):
+                kind = f"selections, {label}" if "select" in action.symbol else "operations"
+                agrees[kind] += [names[belief.argmax()] == label] if label else []
+    for kind, own in sorted(agrees.items()):
+        if own:
+            report(f"State as labelled: {kind}", f"{np.mean(own):.1%} of {len(own)}")
+
+
 def _symbols(db):
     return [trial.symbols for trial in read_corpus(db[1]).trials]
 
@@ -124,11 +147,11 @@ def dynamax(folder):
             memory = hmm.initialize_m_step_state(parameters, properties)
             return hmm.m_step(parameters, properties, counts, memory)[0], None
 
-        def fit(start, iterate=iterate):
+        def climb(start, iterate=iterate):
             return jax.lax.scan(iterate, start, length=25)[0]
 
         stacked = jax.tree.map(lambda *parts: jax.numpy.stack(parts), *(p for p, _ in drawn))
-        ways = [jax.jit(jax.vmap(fit)), jax.jit(lambda all_, fit=fit: jax.lax.map(fit, all_))]
+        ways = [jax.jit(jax.vmap(climb)), jax.jit(lambda all_, f=climb: jax.lax.map(f, all_))]
         compiled = [way.lower(stacked).compile() for way in ways]
         theirs[states] = min(
             timed(lambda c=c, s=stacked: jax.block_until_ready(c(s))) for c in compiled

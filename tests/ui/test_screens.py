@@ -109,14 +109,14 @@ def test_the_launcher_collects_every_choice():
     launcher = LauncherScreen(Words(), describe_scenarios(), ["expert"], "data.db")
     with Window((1280, 720)) as window:
         driver = Driver(window, launcher)
-        for name in ("scenario:duke-5", "assistant:expert", "inference:False", "participant"):
+        for name in ("scenario:duke-5", "assistant:expert", "inference:hidden", "participant"):
             driver.press(name)
         driver.type("007")
         driver.press("practice")
-        assert (launcher.scenario, launcher.assistant, launcher.show_inference) == (
+        assert (launcher.scenario, launcher.assistant, launcher.inference) == (
             "duke-5",
             "expert",
-            False,
+            "hidden",
         )
         assert (launcher.typed("participant"), launcher.mode, launcher.done) == (
             "007",

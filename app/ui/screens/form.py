@@ -13,7 +13,7 @@ from app.ui.screens.pages import BODY, FOOT, Sheet, foot_button
 from app.ui.widgets import Button
 from app.words import Words
 
-_GAP, _PAIR_DROP = 10, 180
+_GAP, _PAIR_DROP = 10, 120
 _PROGRESS = FRect(BODY.left, FOOT.bottom + 4, BODY.width, 24)
 
 

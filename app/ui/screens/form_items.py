@@ -76,7 +76,7 @@ def _draw_label(
 
 
 class Options(Control):
-    """A Likert scale or a pair in a row; a choice in a column, or two if it is long."""
+    """A Likert scale in a row; a choice in a column, or two if it is long."""
 
     def __init__(self, item: Item, words: Words, elapsed_ms: Callable[[], int]) -> None:
         super().__init__(item, words, elapsed_ms)
@@ -109,11 +109,33 @@ class Options(Control):
         super().draw(painter)
         self.draw_end_labels(painter)
         for index, button in enumerate(self.buttons()):
-            is_on = self.answer is not None and self.answer[:2] == self.item.picked(index)[:2]
-            painter.box(button.rect, theme.ACCENT if is_on else theme.BUTTON, theme.BUTTON_EDGE, 4)
-            ink = theme.WHITE if is_on else theme.INK
+            ink = self._draw_card(painter, index, button)
             align: Align = "left" if self.item.type == "choice" else "centre"
             _draw_label(painter, button.label, button.rect.inflate(-16, -2), ink, align)
+
+    def _draw_card(self, painter: Painter, index: int, button: Button) -> tuple[int, ...]:
+        """Return the ink that reads on it."""
+        is_on = self.answer is not None and self.answer[:2] == self.item.picked(index)[:2]
+        painter.box(button.rect, theme.ACCENT if is_on else theme.BUTTON, theme.BUTTON_EDGE, 4)
+        return theme.WHITE if is_on else theme.INK
+
+
+class Pair(Options):
+    """Two cards, each with an item's label and a reminder of what it asked."""
+
+    def place(self, painter: Painter, left: float, top: float, width: float) -> None:
+        super().place(painter, left, top, width)
+        self.area = self.area.move(0, 36).move_to(height=200)
+
+    def draw(self, painter: Painter) -> None:
+        line = self.question_area.move_to(height=self.question_area.height + 20)
+        painter.paragraph(self._question, line, 24, align="centre", bold=True)
+        for index, button in enumerate(self.buttons()):
+            ink = self._draw_card(painter, index, button)
+            label, _, question = button.label.partition("\n")
+            inner = button.rect.inflate(-48, -48)
+            painter.text(label, inner.move_to(height=44), 26, ink, "centre", bold=True)
+            painter.paragraph(question, inner.move(0, 58).move_to(height=96), 18, ink, "centre")
 
 
 class Slider(Control):
@@ -186,6 +208,6 @@ class Entry(Control):
 
 
 CONTROLS: dict[str, type[Control]] = {
-    "likert": Options, "choice": Options, "pairs": Options, "slider": Slider, "number": Entry,
+    "likert": Options, "choice": Options, "pairs": Pair, "slider": Slider, "number": Entry,
     "text": Entry,
 }  # fmt: skip

@@ -48,7 +48,7 @@ class LauncherScreen(Screen):
         self._chosen: dict[str, object] = {
             "scenario": DEFAULT_SCENARIO,
             "assistant": None,
-            "inference": True,
+            "inference": "shown",
         }
         self.fields = {
             "own_scenario": TextField(1000),
@@ -70,8 +70,9 @@ class LauncherScreen(Screen):
         return str(chosen) if chosen else None
 
     @property
-    def show_inference(self) -> bool:
-        return bool(self._chosen["inference"])
+    def inference(self) -> str:
+        """How that panel is to be: shown, large or hidden."""
+        return str(self._chosen["inference"])
 
     def typed(self, field: str) -> str:
         return self.fields[field].text.strip()
@@ -87,7 +88,7 @@ class LauncherScreen(Screen):
                 None: words("launcher.none"),
                 **{name: name for name in self._assistants},
             },
-            "inference": {True: words("launcher.shown"), False: words("launcher.hidden")},
+            "inference": {size: words(f"launcher.{size}") for size in ("shown", "large", "hidden")},
         }
         buttons = []
         for setting, labels in options.items():

@@ -46,6 +46,8 @@ def end(desk: Desk, outcome: Outcome, leave: Act) -> Dialog:
     label = words("form.next" if desk.trial.setup.in_study else "end.close")
     button = Button("close", UNPLACED, label, leave, look="main", keys=ENTER)
     title, score = words(f"end.{outcome.status}"), words("end.score", score=outcome.score)
+    if outcome.status == "complete" and (outcome.score or 0) < (desk.trial.setup.until_score or 0):
+        title = words("end.time_up")
     if not desk.presentation.show_final_score:
         lines, score = lines[1:], ""
     return Dialog(desk.painter, MAP_AREA.center, title, ["\n".join(lines)], [button], score)
