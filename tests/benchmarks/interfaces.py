@@ -28,7 +28,7 @@ from tests.end_to_end.x11 import Display
 from tests.end_to_end.xserver import xvfb
 from tests.helpers import command_line, reschu, setup_of
 
-USUAL_TRIALS = 40
+USUAL_TRIALS = 50
 _IN_THE_WINDOW = ("play", "demo", "replay", "doctor")
 
 
