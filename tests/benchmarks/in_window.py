@@ -115,6 +115,22 @@ def plain_loop(window, database):
     return {"errors_ms": errors_ms(injector, stamps_ns)}
 
 
+def blank(window, database):
+    """Our loop with nothing to draw, which shows how steady the machine itself is."""
+
+    class Blank(loop.Screen):
+        frames, count = FrameStatistics(), 0
+        resize = handle = draw = lambda *arguments: None
+
+        def shown(self, work_ns, shown_ns):
+            self.frames.add(work_ns, shown_ns)
+            self.count += 1
+            self.done = self.count == 1400
+
+    loop.run(window, screen := Blank())
+    return screen.frames.summary()
+
+
 def long_run(window, database):
     """Twelve trials of eight minutes."""
     resident_mib = []
@@ -130,7 +146,7 @@ def status_mib(field):
 
 
 if __name__ == "__main__":
-    measure = {"busiest": busiest, "plain_loop": plain_loop, "long_run": long_run}[sys.argv[1]]
+    measure = {m.__name__: m for m in (busiest, plain_loop, blank, long_run)}[sys.argv[1]]
     with (
         tempfile.TemporaryDirectory() as folder,
         Database(Path(folder) / "benchmark.db", create=True) as opened,
