@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import mode
 from typing import Any
 
-from app.progress import Track
+from app.progress import tracked
 from app.trial import MAX_PARTICIPANT_LENGTH, Recorder, Setup, Trial, run_headless
 from app.user_models import Player, UserModel, name_of, operator_for
 from sim.core import commands as cmd
@@ -80,8 +80,8 @@ def complaints(rows: Iterable[dict[str, Any]]) -> Iterator[str]:
             yield f"{name}: the rules refused {refused} accepted suggestions, mostly as: {reason}"
 
 
-def _played(setup: Setup, player: Player, trust: Trust) -> dict[str, Any]:
-    return figures(simulate(setup, player, trust))
+def _played(first: Setup, player: Player, trust: Trust, seed: int) -> dict[str, Any]:
+    return figures(simulate(played_by(first, player, seed), player, trust))
 
 
 def simulate_many(
@@ -90,24 +90,25 @@ def simulate_many(
     trust: Trust,
     seeds: Sequence[int],
     db: Path | None,
-    track: Track = iter,
+    show: bool = False,
 ) -> Iterator[dict[str, Any]]:
     """Stored trials are played in turn, so that their numbers follow their seeds."""
     if db is None and len(seeds) >= _WORTH_WORKERS:
         from app.parallel import in_processes
 
-        jobs = [(played_by(first, player, seed), player, trust) for seed in seeds]
-        yield from (row for _, row in zip(track(jobs), in_processes(_played, jobs), strict=True))
+        jobs = [(first, player, trust, seed) for seed in seeds]
+        yield from in_processes(_played, jobs, show and "Simulating")
         return
-    setups = (played_by(first, player, seed) for seed in track(seeds))
+    in_turn = tracked("Simulating")(seeds) if show else seeds
     if db is None:
-        yield from (_played(setup, player, trust) for setup in setups)
+        yield from (_played(first, player, trust, seed) for seed in in_turn)
         return
     from app.store.database import Database
     from app.store.writer import Writer
 
     with Database(db, create=True) as database:
-        for setup in setups:
+        for seed in in_turn:
+            setup = played_by(first, player, seed)
             with Writer(database, setup) as writer:
                 trial = simulate(setup, player, trust, writer)
             yield figures(trial) | {"trial_id": writer.trial_id}

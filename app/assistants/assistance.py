@@ -44,7 +44,8 @@ class Assistance(Settings):
             name = name[: found.start()]
         if name.lower() in ASSISTANTS:
             name = name.lower()
-            for key in arguments:
+            if arguments:
+                key = next(iter(arguments))
                 hint = did_you_mean(key.lower(), list(_SETTINGS))
                 raise Refusal(f'assistant "{name}": {key}: unknown key; {hint}')
         elif not _IMPORT_PATH.fullmatch(name):

@@ -32,9 +32,11 @@ _kept = threading.local()
 
 
 class OwnAssistant:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, sources: dict[Path, bytes]) -> None:
         self.name, self._asked_at = name, time.monotonic()
-        self.sources: dict[Path, bytes] = {}  # its file, and the user's modules that it imports
+        self.sources = (
+            sources  # its file, and once it is loaded, the user's modules that it imports
+        )
         self.constants: dict[str, str] = {}  # as its file sets them
         self._process = process = subprocess.Popen(
             [sys.executable, "-P", "-m", listen.__module__, name],
@@ -57,10 +59,10 @@ class OwnAssistant:
             )
         if not (assistance.file or find_spec(re.split("[.:]", assistance.name)[0] or "?")):
             raise Refusal(f"assistant {assistance.label}: there is no such file or module here")
-        sources = {file: read_bytes(file)} if (file := assistance.file) else {}
         own: OwnAssistant | None = getattr(_kept, "own", None)
         if own is None or own.name != assistance.name or not own._is_fit():
-            _kept.own = own = cls(assistance.name)
+            sources = {file: read_bytes(file)} if (file := assistance.file) else {}
+            _kept.own = own = cls(assistance.name, sources)
         try:
             settings = scenario and scenario.model_dump_json()
             own._send({"scenario": settings, "arguments": assistance.arguments})
@@ -68,7 +70,7 @@ class OwnAssistant:
         except Refusal as fault:
             own.close()
             raise Refusal(f"assistant {assistance.label}: cannot start: {fault}") from fault
-        own.sources = sources | {file: read_bytes(file) for file in about["files"]}
+        own.sources |= {f: read_bytes(f) for f in about["files"] if f not in own.sources}
         own.constants = about["constants"]
         return own
 

@@ -7,7 +7,6 @@ from typer import Option
 
 from app.cli import options as opt
 from app.cli.output import counted, print_json, print_table, remark
-from app.progress import tracked
 from app.seeds import seed_or_random
 
 
@@ -33,7 +32,7 @@ def simulate(
     player = load_player(operator)
     first = opt.setup(scenario_name, duration, seed_or_random(seed), model_file, None, assistant)
     seeds, trust = range(first.seed, first.seed + trials), Trust(acceptance)
-    results = list(simulate_many(first, player, trust, seeds, db, tracked("Simulating")))
+    results = list(simulate_many(first, player, trust, seeds, db, show=True))
     for complaint in complaints(results):
         remark(complaint)
     means = {key: mean(row[key] for row in results) for key in ("score", "damage", "commands")}

@@ -122,7 +122,7 @@ def _print_sweep(
             for own, at in zip(result["assistants"], halfway, strict=True)
         ),
     )
-    if len(result["seeds"]) < 3:
+    if halfway[0]["score"][1] is None:
         print("Intervals and verdicts take --trials 3 or more.")
     for row in result["hypotheses"]:
         print("\n{hypothesis}\n   {verdict}: {evidence}".format(**row))

@@ -107,9 +107,9 @@ class ContextFilter:
             joint, stays = self._predicted, False
         else:
             joint, stays = self._joint[step.row, step.gesture] * self._scale, not step.turns
-        if step.paced_s:
+        if gap_s := step.paced_s:
             own = slice(stays * len(joint), (stays + 1) * len(joint))
-            joint = joint * density(log(step.paced_s), self._wait[1][own], self._wait[2][own])
+            joint = joint * density(log(gap_s), self._wait[1][own], self._wait[2][own])
         self._belief, self._moves = joint / sum(joint.tolist()), self._later_moves
         return np.asarray(self._belief)
 

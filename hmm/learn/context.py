@@ -98,19 +98,13 @@ class Weights:
         return np.concatenate([part.ravel() for part in (*astuple(slopes), *shared)])
 
 
-def fit(
-    traces: Sequence[Trace],
-    people: Sequence[Hashable],
-    states: int,
-    seed: int = 0,
-    with_labels: bool = True,
-) -> Fitted:
+def fit(traces: Sequence[Trace], people: Sequence[Hashable], states: int, seed: int = 0) -> Fitted:
     """The priors' strength is the one that best forecasts a quarter of these people."""
     everyone, strength = Objective(traces), 1.0
     weights = Weights(everyone, states)
     if len(set(people)) >= _INNER_FOLDS:
         strength = _choose_strength(traces, folds_by_group(people, _INNER_FOLDS, seed), states)
-    labels = _label_weights(traces, states) if with_labels and states > 1 else None
+    labels = _label_weights(traces, states) if states > 1 else None
     start = np.zeros(len(weights.precision))
     vector = _climb(everyone, weights, start, strength, _FINAL_ITERATIONS, labels)
     names = (

@@ -49,11 +49,11 @@ def sums_of(forecasts: Iterable[tuple[Step, Forecast]], pooled: NormalDist) -> A
     rows = []
     for step, (_, symbols, wait, *_) in forecasts:
         bits, timing = -log2(symbols[step.symbol]), (0.0, 0.0, 0.0)
-        if wait and step.paced_s:
-            score = pooled.zscore(log(step.paced_s))
+        if wait and (gap_s := step.paced_s):
+            score = pooled.zscore(log(gap_s))
             pooled_bits = score**2 / log(4) - log2(pooled.pdf(pooled.mean))
-            is_covered = _INTERVAL[0] <= wait.outlasting(step.paced_s).sum() <= _INTERVAL[1]
-            timing = 1, log2(wait.density(step.paced_s)) + pooled_bits, is_covered
+            is_covered = _INTERVAL[0] <= wait.outlasting(gap_s).sum() <= _INTERVAL[1]
+            timing = 1, log2(wait.density(gap_s)) + pooled_bits, is_covered
         is_right = symbols.argmax() == step.symbol
         rows.append(Sums(1, bits, is_right, step.turns, bits * step.turns, *timing))
     return np.asarray(np.reshape(rows, (-1, len(Sums._fields))).sum(axis=0), dtype=float)

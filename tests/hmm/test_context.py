@@ -79,19 +79,23 @@ def test_the_learner_climbs_the_enumerated_likelihood():
     objective = Objective(traces)
     weights = Weights(objective, 3)
     vector = random.normal(0, 0.3, len(weights.precision))
-    value, _ = objective(model := weights.model(vector))
+    value, slopes = objective(model := weights.model(vector))
     assert value == pytest.approx(sum(np.log(by_last_state(model, t).sum()) for t in traces))
+    numeric = approx_fprime(vector, lambda v: objective(weights.model(v))[0], 1e-7)
+    assert_allclose(weights.gradient(slopes), numeric, atol=1e-4)
     labelled = random.uniform(size=(objective.steps, 3)), 0.3
     numeric = approx_fprime(vector, lambda v: objective(weights.model(v), *labelled)[0], 1e-7)
     assert_allclose(weights.gradient(objective(model, *labelled)[1]), numeric, atol=1e-4)
 
 
-def test_planted_weights_are_recovered():
+def test_planted_weights_are_recovered(monkeypatch):
+    # The rules know nothing of planted states, so their labels would only mislead.
+    monkeypatch.setattr("hmm.learn.context._LABELLED_SHARE", 0)
     planted, random = random_context(2, 5, size=0.4), np.random.default_rng(0)
     planted.leanings[0, :, 2:5] = planted.leanings[1, :, 5] = -12  # as the learner ties its states
     planted = replace(planted, transition=np.array([[1.0, -1], [-0.5, 0.5], [0, 0]]))
     traces = [sample_context(planted, 150, random) for _ in range(41)]
-    found = fit(traces[1:], [None] * 40, 2, with_labels=False).model
+    found = fit(traces[1:], [None] * 40, 2).model
     assert_allclose(found.vehicles, planted.vehicles, atol=0.2)
     assert_allclose(found.habits, planted.habits, atol=0.25)
     # Only this contrast of the transitions can be told from the other weights.

@@ -62,11 +62,11 @@ def write_report(
     )
     simulated = sum(row["source"] == "simulated" for row in trials)
     levels = {conditions[trial.trial_id]: trial.conditions or {} for trial in chosen.trials}
-    factors = list(dict.fromkeys(name for own in levels.values() for name in own))
+    factors = " / ".join(dict.fromkeys(name for own in levels.values() for name in own))
     if figures:
         from app.analysis.report.figure_files import write_figures  # Polars is slow to load
 
-        write_figures(measures, levels, simulated, figures, force)
+        write_figures(measures, factors, levels, simulated, figures, force)
     write_page(
         "report.html",
         path,
@@ -97,7 +97,7 @@ def write_report(
             )
             for name in order
         ],
-        factors=" / ".join(factors),
+        factors=factors,
         measures=measures,
         modes=MODES,
         chart=measure_chart,

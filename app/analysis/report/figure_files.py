@@ -18,6 +18,7 @@ _MARK = b"<!-- reschu report -->"  # in measure.svg
 
 def write_figures(
     measures: Sequence[dict[str, Any]],
+    factors: str,
     levels: Mapping[str, dict[str, str]],
     simulated: int,
     folder: Path,
@@ -32,9 +33,6 @@ def write_figures(
     stale = [path for path in earlier if path.is_file() and _MARK in path.read_bytes()]
     for path in (*charts, *stale, folder / "summary.csv"):
         check_free(path, force)
-    for path in stale:
-        path.unlink()
-    factors = " / ".join(dict.fromkeys(name for own in levels.values() for name in own))
     shared = {"chart": measure_chart, "simulated": simulated, "factors": factors}
     for measure, path in zip(measures, charts, strict=True):
         write_page("measure.svg", path, measure=measure, **shared)
@@ -53,3 +51,5 @@ def write_figures(
     ]
     with writing(folder / "summary.csv") as partial:
         write_csv(pl.LazyFrame(rows, infer_schema_length=None), partial)
+    for path in stale:
+        path.unlink()

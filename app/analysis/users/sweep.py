@@ -116,7 +116,7 @@ def sweep(
     shared = trusts, design.scenario, design.state_model.json
     # A job's key covers all that its rows depend on, so a changed input is never resumed.
     common = _digest(code_version(), trusts, design.scenario.model_dump_json(), shared[2])
-    sources = {a: _digest(a.label, _code_of(a)) for a in design.assistants}
+    sources = {a: _digest(a.label, journal and _code_of(a)) for a in design.assistants}
     jobs = {
         _digest(common, model.model_dump_json(), sources[assistant], seed): _Job(
             model, assistant, seed, *shared
