@@ -184,7 +184,7 @@ def sweep(
     scenario: str = "pickett",
     duration_s: float | None = None,
     reading_s: float = 0,
-    model: str | Path | None = None,
+    model: Model = None,
     dask: str | None = None,
 ) -> pl.DataFrame:
     """The table of `reschu users sweep`. `model` is the operator-state model."""
@@ -195,7 +195,7 @@ def sweep(
     names = list(map(_name_of, assistants if is_several else [assistants]))
     levels = None if p is None else list(p) if isinstance(p, Iterable) else [p]
     design = method.design(
-        models, names, levels, trials, seed, scenario, duration_s, model, reading_s
+        models, names, levels, trials, seed, scenario, duration_s, _model(model), reading_s
     )
     return _warned_of(method.sweep(design, cluster=dask)[0])
 

@@ -37,8 +37,9 @@ class Played:
 
     @property
     def gaps_s(self) -> list[float]:
-        gaps_ms = np.diff([action.time_ms for action in self.actions])
-        return list(np.maximum(gaps_ms / 1000, LEAST_GAP_S))
+        """Those that are scored as timing, without working out the whole trace."""
+        gaps_s = np.diff([action.time_ms for action in self.actions]) / 1000
+        return list(gaps_s[gaps_s > LEAST_GAP_S])
 
 
 class Corpus(NamedTuple):

@@ -51,13 +51,14 @@ def sweep(
     from app.analysis.users import hypotheses
     from app.analysis.users import sweep as method
     from app.files.writing import check_free, writing
+    from app.models import load_model
 
     table, report, journal = out / "sweep.csv", out / "sweep.html", out / "unfinished.jsonl"
     for path in (table, report):
         check_free(path, force or journal.exists())
     design = method.design(
         models or [Path("users")], assistants or ["expert"], _acceptances(p), trials, seed,
-        scenario_name, duration, model_file, reading,
+        scenario_name, duration, load_model(model_file), reading,
     )  # fmt: skip
     traces = traces_of(which) if which.db else []
     out.mkdir(parents=True, exist_ok=True)

@@ -71,3 +71,8 @@ def test_a_shipped_model_is_what_its_provenance_rebuilds(duke, name, sizes):
     )
     # Another processor rounds differently, and the optimiser stops a little elsewhere.
     assert_allclose(ours, theirs, atol=0.05)
+
+
+def test_the_timing_baseline_is_fitted_to_the_gaps_that_are_scored(duke):
+    scored = [step.paced_s for trial in duke.trials for step in trial.trace if step.paced_s]
+    assert [gap for trial in duke.trials for gap in trial.gaps_s] == scored

@@ -7,7 +7,7 @@ import psutil
 import pytest
 from distributed import LocalCluster
 
-from app.analysis.users.hypotheses import interval, summarise
+from app.analysis.users.hypotheses import interval, nearest_half, summarise
 from app.analysis.users.sweep import design, sweep
 from app.simulation import figures, simulate
 from app.user_models import file_names, save_user_model
@@ -98,6 +98,11 @@ def test_the_gap_between_assistants_is_paired():
     first, second = summarise(worse.vstack(one))
     assert (first["assistant"], first["behind"]) == ("a", None)
     assert second["behind"] == pytest.approx([0.5, 0.5, 0.5])
+
+
+@pytest.mark.parametrize(("levels", "ranked_at"), [([0, 0.25, 0.75], 0.75), ([0, 1], 1), ([0], 0)])
+def test_assistants_are_ranked_at_the_acceptance_nearest_a_half(levels, ranked_at):
+    assert nearest_half({"by_p": [{"p": p} for p in levels]})["p"] == ranked_at
 
 
 def test_verdicts_follow_planted_effects():

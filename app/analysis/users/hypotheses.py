@@ -91,7 +91,8 @@ def summarise(rows: pl.DataFrame) -> list[dict[str, Any]]:
 
 def nearest_half(summary: dict[str, Any]) -> dict[str, Any]:
     """The figures at the value of p by which assistants are ranked."""
-    at_p: dict[str, Any] = min(summary["by_p"], key=lambda at: (not at["p"], abs(at["p"] - 0.5)))
+    assisted = [at for at in summary["by_p"] if at["p"]] or summary["by_p"]
+    at_p: dict[str, Any] = min(assisted, key=lambda at: (abs(at["p"] - 0.5), -at["p"]))
     return at_p
 
 

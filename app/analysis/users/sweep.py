@@ -58,7 +58,7 @@ def design(
     seed: int = 1,
     scenario: str = "pickett",
     duration_s: float | None = None,
-    state_model: str | Path | None = None,
+    state_model: OperatorModel | None = None,
     reading_s: float = 0,
 ) -> Design:
     """Everything is read and tried here, so that a fault shows before the long part."""
@@ -76,7 +76,7 @@ def design(
         levels,
         range(seed, seed + trials),
         load_scenario(scenario, {"duration_s": duration_s} if duration_s else {}),
-        load_model(state_model),
+        state_model or load_model(),
         round(reading_s * 1000),
     )
 
