@@ -53,7 +53,9 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 
 def decode(data: bytes, path: object) -> str:
     """Decode what Notepad, Excel and other editors save."""
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    # Nearly any bytes are valid cp1252, and the library can rank that above valid UTF-8.
+    text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
     if text is None:
         raise Refusal(f"{path}: is not a text file")
     return re.sub(r"\r\n?", "\n", str(text))

@@ -225,3 +225,9 @@ def test_photographs_are_checked_before_the_trial(album, row, message):
     (album / "list.csv").write_text(f"file,vehicle,prompt,x,y,tolerance\n{row}\n")
     with pytest.raises(Refusal, match=message):
         load_scenario(album / "s.toml")
+
+
+def test_a_few_chinese_words_among_many_numbers_are_read_as_utf_8(tmp_path):
+    name, model = "慈良拘节" * 5, load_model("boussemart")
+    (tmp_path / "m.json").write_text(model.json.replace(model.state_names[0], name), "utf-8")
+    assert load_model(tmp_path / "m.json").state_names[0] == name
