@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Literal
 from warnings import warn
@@ -10,26 +11,29 @@ import polars as pl
 
 from app import simulation
 from app.analysis import codebook, scoring
-from app.analysis.corpus import read_corpus
+from app.analysis.arguments import States, check_learner, folds_for, sizes_of
+from app.analysis.corpus import Corpus, read_corpus
 from app.analysis.labelling import label
 from app.analysis.learners import Task
 from app.analysis.tables import Tables
-from app.analysis.users.traces import read_traces
-from app.assistants.assistance import assistance
+from app.analysis.users.traces import UserTrace, read_traces
+from app.assistants.assistance import assistance_alone
 from app.assistants.own import import_path
-from app.catalogue import DEFAULT_SCENARIO, LEARNERS
+from app.catalogue import DEFAULT_SCENARIO
 from app.errors import Refusal
 from app.estimates import findings
 from app.files.validation import did_you_mean
-from app.model_files import MAX_STATES
+from app.importing import import_paths
 from app.models import OperatorModel, load_model, save_model
 from app.paths import default_database
-from app.scenarios import load_scenario
+from app.scenarios import load_alone
 from app.seeds import MAX_SEED
 from app.store.database import Database
 from app.store.reader import Reader, snapshot
 from app.trial import Setup
 from app.user_models import UserModel, load_player, load_user_models, save_user_model
+from hmm.inference.alerts import DEFAULT_FALSE_ALARMS
+from sim.core.scenario import MAX_DURATION_S
 from sim.operators.follower import Trust
 
 __all__ = [
@@ -41,6 +45,12 @@ __all__ = [
 Db = str | Path | None  # None is the database in the user's data folder
 Model = OperatorModel | str | Path | None  # a name or a file; None is the default model
 Users = Sequence[UserModel | str | Path]  # models, files or folders
+
+_LIMITS: dict[str, tuple[float, float]] = {
+    "acceptance": (0.0, 1.0), "duration_s": (1.0, float(MAX_DURATION_S)),
+    "false_alarms": (0.001, 0.9), "folds": (2, 1000), "hold_out": (1, 10**6), "panels": (0, 1000),
+    "reading_s": (0.0, 60.0), "restarts": (1, 10_000), "seed": (0, MAX_SEED),
+}  # fmt: skip
 
 
 def read_tables(db: Db = None, *names: str) -> dict[str, pl.DataFrame]:
@@ -75,53 +85,70 @@ def estimates(db: Db, trial_id: int, model: Model = None) -> pl.DataFrame:
 def train(
     db: Db,
     method: str = "baum-welch",
-    states: Sequence[int] = range(2, 16),
+    states: States = range(2, 16),
     restarts: int = 32,
     folds: int | None = None,
     seed: int = 0,
+    *,
+    labels: str | Path | None = None,
+    false_alarms: float | None = None,
+    credit: str | None = None,
     **which: Any,
 ) -> OperatorModel:
     """As `reschu train`. `which` chooses the trials: `datasets`, `pool` and `include`."""
     from app.analysis import training
 
-    if method not in LEARNERS:
-        raise Refusal(f'there is no method "{method}"; {did_you_mean(method, list(LEARNERS))}')
-    _check_task(states, restarts, folds or 2, seed)
-    corpus = read_corpus(_path(db), **which)
-    task = Task(states, restarts, seed, label(corpus))
-    return training.train(corpus, method, method, task, folds).model
+    table, sizes = Path(labels) if labels else None, sizes_of(states)
+    check_learner(method, table)
+    _within(restarts=restarts, folds=folds, seed=seed, false_alarms=false_alarms)
+    corpus = _corpus(db, which)
+    task = Task(sizes, restarts, seed, label(corpus, table))
+    folds, rate = folds_for(folds, false_alarms), false_alarms or DEFAULT_FALSE_ALARMS
+    return training.train(corpus, method, method, task, folds, rate, credit).model
 
 
 def compare(
     db: Db,
-    states: Sequence[int] = range(2, 16),
+    states: States = range(2, 16),
     restarts: int = 16,
     folds: int = 5,
     seed: int = 0,
+    *,
+    labels: str | Path | None = None,
+    hold_out: int | None = None,
     **which: Any,
 ) -> dict[str, Any]:
     """What `reschu compare --json` prints."""
     from app.analysis import comparing
     from app.analysis.splits import by_participant
 
-    _check_task(states, restarts, folds, seed)
-    corpus = read_corpus(_path(db), **which)
-    splits = by_participant(corpus.acted, folds, seed)
-    return comparing.compare(corpus, splits, Task(states, restarts, seed, label(corpus))).figures
+    _within(restarts=restarts, folds=folds, seed=seed, hold_out=hold_out)
+    sizes, corpus = sizes_of(states), _corpus(db, which)
+    task = Task(sizes, restarts, seed, label(corpus, Path(labels) if labels else None))
+    splits = by_participant(corpus.acted, folds, seed, hold_out)
+    return comparing.compare(corpus, splits, task).figures | {"left_out": corpus.chosen.left_out}
 
 
 def evaluate(db: Db, model: Model = None, **which: Any) -> dict[str, float | None]:
     """As `reschu evaluate`."""
-    result = scoring.evaluate(_model(model), read_corpus(_path(db), **which))
+    result = scoring.evaluate(_model(model), _corpus(db, which))
     return result.figures | {"seen_in_training": result.seen_in_training}
 
 
-def import_logs(db: Db, *paths: str | Path) -> None:
-    """Java logs, or folders of them, as `reschu import`. It warns of each file that it skips."""
-    from app.legacy import importer
-
-    for skipped in importer.import_logs(list(map(Path, paths)), _path(db)).skipped:
-        warn("skipped {file}: {reason}".format(**skipped), stacklevel=2)
+def import_logs(
+    db: Db,
+    *paths: str | Path,
+    dataset: str | None = None,
+    suffix: str | None = None,
+    same_people: bool = False,
+) -> dict[str, Any]:
+    """Java logs, folders of them, or databases, as `reschu import`. It warns of what it skips."""
+    if not paths:
+        raise Refusal("name the database first, and then the logs or databases to import")
+    result = import_paths(list(map(Path, paths)), _path(db), dataset, suffix, same_people)
+    _warn("skipped {file}: {reason}".format(**skipped) for skipped in result.get("skipped", ()))
+    _warn(() if "skipped" in result else result["notes"])
+    return result
 
 
 def simulate(
@@ -133,12 +160,14 @@ def simulate(
     acceptance: float = 0.5,
     model: Model = None,
     db: Db = None,
+    *,
+    duration_s: float | None = None,
 ) -> pl.DataFrame:
     """As `reschu simulate`: a row for each trial. They are stored only if `db` is given."""
-    _within(trials=(trials, 1, 10**6), seed=(seed, 0, MAX_SEED), acceptance=(acceptance, 0, 1))
+    _within(trials=trials, seed=seed, acceptance=acceptance, duration_s=duration_s)
     player = operator if isinstance(operator, UserModel) else load_player(operator)
-    named = assistance(_name_of(assistant or "none"))
-    setup = Setup(load_scenario(scenario), seed, _model(model), assistant=named)
+    named = assistance_alone(_name_of(assistant or "none"))
+    setup = Setup(load_alone(scenario, duration_s), seed, _model(model), assistant=named)
     seeds, path = range(seed, seed + trials), Path(db) if db else None
     rows = simulation.simulate_many(setup, player, Trust(acceptance), seeds, path)
     return _warned_of(pl.DataFrame(rows, infer_schema_length=None))
@@ -150,7 +179,8 @@ def identify(
     """What `reschu users identify --json` prints."""
     from app.analysis.users import identify as method
 
-    return method.identify(read_traces(_path(db), **which)[0], panels, seed, shuffle)
+    _within(panels=panels, seed=seed)
+    return method.identify(_traces(db, which), panels, seed, shuffle)
 
 
 def fit_users(
@@ -161,7 +191,8 @@ def fit_users(
 
     if kind not in ("rich", "paper"):
         raise Refusal(f'kind: should be "rich" or "paper", not {kind!r}')
-    return fit_all(read_traces(_path(db), **which)[0], kind, seed)[0]
+    _within(seed=seed)
+    return fit_all(_traces(db, which), kind, seed)[0]
 
 
 def turing(
@@ -170,9 +201,8 @@ def turing(
     """What `reschu users turing --json` prints."""
     from app.analysis.users import turing as method
 
-    _within(trials=(trials, 1, 100_000), panels=(panels, 0, 1000), seed=(seed, 0, MAX_SEED))
-    traces = read_traces(_path(db), **which)[0]
-    return method.turing(traces, trials, panels, seed, load_user_models(models))
+    _within(100_000, trials=trials, panels=panels, seed=seed)
+    return method.turing(_traces(db, which), trials, panels, seed, load_user_models(models))
 
 
 def sweep(
@@ -190,7 +220,7 @@ def sweep(
     """The table of `reschu users sweep`. `model` is the operator-state model."""
     from app.analysis.users import sweep as method
 
-    _within(trials=(trials, 1, 100_000), seed=(seed, 0, MAX_SEED), reading_s=(reading_s, 0, 60))
+    _within(100_000, trials=trials, seed=seed, reading_s=reading_s, duration_s=duration_s)
     is_several = isinstance(assistants, Iterable) and not isinstance(assistants, str)
     names = list(map(_name_of, assistants if is_several else [assistants]))
     levels = None if p is None else list(p) if isinstance(p, Iterable) else [p]
@@ -206,16 +236,40 @@ def _warned_of(trials: pl.DataFrame) -> pl.DataFrame:
     return trials
 
 
-def _check_task(states: Sequence[int], restarts: int, folds: int, seed: int) -> None:
-    for size in states or [0]:
-        _within(states=(size, 1, MAX_STATES))
-    _within(restarts=(restarts, 1, 10_000), folds=(folds, 2, 1000), seed=(seed, 0, MAX_SEED))
+def _warn(sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        warn(sentence, stacklevel=3)
 
 
-def _within(**arguments: tuple[float, float, float]) -> None:
-    for name, (value, least, most) in arguments.items():
+def _within(most_trials: int = 10**6, /, **arguments: float | None) -> None:
+    """The limits of the commands' options."""
+    for name, value in ((name, value) for name, value in arguments.items() if value is not None):
+        least, most = (1, most_trials) if name == "trials" else _LIMITS[name]
+        if not isinstance(value, Integral if type(most) is int else Real):
+            raise Refusal(
+                f"{name}: should be a {'whole ' * (type(most) is int)}number, not {value!r}"
+            )
         if not least <= value <= most:
-            raise Refusal(f"{name}: should be from {least:,} to {most:,}, not {value}")
+            raise Refusal(f"{name}: should be from {least:,.12g} to {most:,.12g}, not {value}")
+
+
+def _filters(which: dict[str, Any]) -> dict[str, Any]:
+    known = ["datasets", "pool", "include"]
+    for name in which.keys() - known:
+        raise Refusal(f"{name}: is not an argument of this function; {did_you_mean(name, known)}")
+    return which
+
+
+def _corpus(db: Db, which: dict[str, Any]) -> Corpus:
+    corpus = read_corpus(_path(db), **_filters(which))
+    _warn(corpus.chosen.omissions)
+    return corpus
+
+
+def _traces(db: Db, which: dict[str, Any]) -> list[UserTrace]:
+    traces, chosen = read_traces(_path(db), **_filters(which))
+    _warn(chosen.omissions)
+    return traces
 
 
 def _name_of(assistant: object) -> str:
@@ -234,3 +288,4 @@ def _model(model: Model) -> OperatorModel:
 def _reading(db: Db) -> Iterator[Reader]:
     with Database(_path(db)) as database, snapshot(database) as reader:
         yield reader
+    _warn(reader.omissions)

@@ -18,6 +18,8 @@ ASSISTANTS = {
     "planner": "sim.operators.planner:PlannerAssistant",
     "state-aware": "sim.operators.state_aware:StateAwareAssistant",
 }
+# The trials that analyses leave out unless asked; the last only by `reschu users`.
+INCLUDABLE = ["simulated", "practice", "tutorial", "pilot", "unfinished", "assisted"]
 
 
 def bundled_scenarios() -> list[str]:

@@ -67,6 +67,8 @@ class Estimator:
                 found += self._take(read)
             elif isinstance(read.event, ev.MissionStarted):
                 found.append(self.opening())
+            elif isinstance(read.event, ev.SearchStarted) and read.actor == "assistant":
+                found.append(self._follow_into_search(read.time_ms, read.event.vehicle))
             elif isinstance(read.event, ev.SearchAnswered):
                 found.append(self._estimate(read.time_ms, "search_ended"))
             elif isinstance(read.event, ev.MissionEnded):
@@ -127,6 +129,12 @@ class Estimator:
         if self._beats and self._forecast.wait:
             self._beat_ms = step.time_ms + _FIRST_BEAT_MS
         return [self._estimate(step.time_ms, "action"), *self.watch.see(step, expected)]
+
+    def _follow_into_search(self, time_ms: int, vehicle: int) -> Estimate:
+        """A search that the assistant opened is no action of the operator's, but is their work."""
+        self._expected()
+        self._filtered = self._tracker.states_if_engaging(*self._reader.engagement(vehicle))
+        return self._estimate(time_ms, "searching")
 
     def _estimate(self, time_ms: int, cause: Cause) -> Estimate:
         forecast, last = self._expected(), self._last_action

@@ -1,7 +1,9 @@
 """Lab Streaming Layer streams of events and state probabilities, for other instruments."""
 
 import json
+import platform
 from collections.abc import Callable
+from hashlib import sha256
 from importlib import import_module
 from itertools import count
 from math import nan
@@ -27,6 +29,12 @@ def load_pylsl() -> Any:
             f"the study asks for LSL, which cannot start here: {str(error).splitlines()[0]}; "
             'install it with `uv sync --extra lsl` or `pip install ".[lsl]"`'
         ) from error
+
+
+def source_id(database_uid: str) -> str:
+    """The same after a restart, and unlike any other station's, even one with a cloned disk."""
+    facts = platform.node(), database_uid
+    return f"reschu/{sha256(repr(facts).encode()).hexdigest()[:16]}"
 
 
 class Streams:

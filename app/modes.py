@@ -28,13 +28,24 @@ def trials_for(mode: Mode, setup: Setup) -> list[Setup]:
 
 
 def practice(setup: Setup, duration_s: float | None = None) -> Setup:
-    scenario = _changed(setup.scenario, {"duration_s": duration_s or OPEN_ENDED_S})
+    scenario = practice_scenario(setup.scenario, duration_s)
     return replace(setup, scenario=scenario, rehearsal="practice")
 
 
 def tutorial(setup: Setup) -> Setup:
+    scenario = tutorial_scenario(setup.scenario)
+    return replace(
+        setup, scenario=scenario, seed=_TUTORIAL_SEED, assistant=None, rehearsal="tutorial"
+    )
+
+
+def practice_scenario(scenario: Scenario, duration_s: float | None = None) -> Scenario:
+    return _changed(scenario, {"duration_s": duration_s or OPEN_ENDED_S})
+
+
+def tutorial_scenario(scenario: Scenario) -> Scenario:
     """One vehicle of each kind, more targets and hardly any hazards, as in the original."""
-    fleet = setup.scenario.fleet
+    fleet, targets = scenario.fleet, scenario.targets
     families = list(map(family, fleet.vehicles))
     firsts = [families.index(own) for own in dict.fromkeys(families)]
     greys = range(1, 11) if set(families) == {"hale"} else (2, 4)
@@ -47,17 +58,14 @@ def tutorial(setup: Setup) -> Setup:
         "targets": {
             "land": 7,
             "shore": 3,
-            "land_places": setup.scenario.targets.land_places[: setup.scenario.targets.land],
-            "shore_places": setup.scenario.targets.shore_places[: setup.scenario.targets.shore],
+            "land_places": targets.land_places[: targets.land],
+            "shore_places": targets.shore_places[: targets.shore],
             "grey": list(greys) if "hale" in families else [],
             "grey_cycle": 10,
         },
         "hazards": {"count": 3, "places": [], "move_every_s": 80},
     }
-    scenario = _changed(setup.scenario, changes)
-    return replace(
-        setup, scenario=scenario, seed=_TUTORIAL_SEED, assistant=None, rehearsal="tutorial"
-    )
+    return _changed(scenario, changes)
 
 
 def _changed(scenario: Scenario, changes: dict[str, Any]) -> Scenario:

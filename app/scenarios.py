@@ -6,7 +6,7 @@ from typing import Any
 
 from app.catalogue import SCENARIOS
 from app.errors import Refusal
-from app.files.reading import find_file, overlay, read_toml
+from app.files.reading import find_file, overlay, path_from, read_toml
 from app.files.validation import validate
 from app.photos import load_photos
 from sim.core.scenario import Scenario
@@ -21,6 +21,25 @@ def load_scenario(
     path = _find(str(name_or_file), folder)
     settings = {"name": path.stem} | _settings(path, _MAX_BASES)
     return validate(Scenario, overlay(settings, _with_photos(changes or {}, folder)), path)
+
+
+def load_alone(name_or_file: str | Path, duration_s: float | None = None) -> Scenario:
+    """A scenario outside a study, where nothing else can give its settings an effect."""
+    scenario = load_scenario(name_or_file, {"duration_s": duration_s} if duration_s else {})
+    path = _find(str(name_or_file), Path())
+    if scenario.engagement == "instant" and "search" in read_toml(path):
+        raise Refusal(f'{path}: search: has no effect, since engagement is "instant"')
+    return scenario
+
+
+def written_settings(name_or_file: str, folder: Path) -> dict[str, Any]:
+    """What a lab's own files set, without what they take from a bundled scenario."""
+    path = _find(name_or_file, folder)
+    if path.parent == SCENARIOS:
+        return {}
+    own = read_toml(path)
+    base = written_settings(str(own["based_on"]), path.parent) if "based_on" in own else {}
+    return overlay(base, {k: v for k, v in own.items() if k not in ("based_on", "format")})
 
 
 def _find(name_or_file: str, folder: Path) -> Path:
@@ -47,5 +66,5 @@ def _with_photos(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Put the checked pictures in place of the name of the table that lists them."""
     search = settings.get("search")
     if isinstance(search, dict) and isinstance(table := search.get("photos"), str):
-        return overlay(settings, {"search": {"photos": load_photos(folder / table)}})
+        return overlay(settings, {"search": {"photos": load_photos(path_from(folder, table))}})
     return dict(settings)

@@ -30,11 +30,7 @@ def played_by(setup: Setup, player: Player, seed: int) -> Setup:
 def simulate(
     setup: Setup, player: Player, trust: Trust | None = None, recorder: Recorder | None = None
 ) -> Trial:
-    assistant, restraint = setup.assistant, 0.0
-    if trust and assistant and assistant.name == "expert":
-        # The paper's assistant also advises doing nothing, which makes p = 1 the expert.
-        restraint = trust.acceptance * (1 - assistant.misses)
-    operator = operator_for(player, setup.seed, trust if assistant else None, restraint)
+    operator = operator_for(player, setup.seed, trust if setup.assistant else None)
     return run_headless(setup, operator, recorder)
 
 

@@ -15,20 +15,22 @@ from app.models import OperatorModel
 from app.records import Note, Outcome, Record
 from app.user_models import Player
 from hmm.inference.alerts import Alert
-from sim.core.commands import Command, DropSuggestion, EndMission, TimedCommand
+from sim.core.commands import OPERATIONS, Command, DropSuggestion, EndMission, TimedCommand
 from sim.core.events import TimedEvent
 from sim.core.exposure import NEVER_MS
 from sim.core.messages import Actor
 from sim.core.scenario import Scenario
 from sim.core.simulator import Simulator
 from sim.core.view import View
+from sim.operators.attention import Attention
 from sim.operators.interfaces import Operator, OperatorState
 
 MAX_PARTICIPANT_LENGTH = 64
 FREE_PLAY = "free play"
 OPEN_ENDED_S = 6000  # the original's training length, which stands for no limit
 
-# In the window the assistant is asked on this beat of mission time, whatever the frame rate.
+# The assistant is asked when something happens, and on this beat of mission time: at the same
+# instants at any frame rate, or without a window.
 _ADVICE_PERIOD_MS = 500
 _ENOUGH_PRACTICE_MS = 120_000  # for a synthetic operator
 
@@ -39,6 +41,7 @@ class StudyPlace(NamedTuple):
     step: int
     conditions: dict[str, str]
     pilot: bool
+    person: str | None = None  # the participant's random identifier
 
 
 def check_participant(participant: str) -> None:
@@ -94,7 +97,7 @@ class Trial:
     def __init__(
         self, setup: Setup, recorder: Recorder | None = None, headless: bool = False
     ) -> None:
-        """When `headless`, the assistant is asked only by `consult`, and may be waited for."""
+        """When `headless`, a user's assistant is waited for, since no frame depends on it."""
         self.setup, self._headless = setup, headless
         self.simulator = Simulator(setup.scenario, setup.seed)
         self.commands: list[TimedCommand] = []
@@ -105,7 +108,9 @@ class Trial:
         self.listeners: list[Callable[[Record], None]] = [] if recorder is None else [recorder.add]
         self._estimator = Estimator(setup.model)
         self._counsel = setup.assistant and Counsel(setup.assistant, setup.scenario, setup.seed)
-        self._next_beat_ms = NEVER_MS if headless else _ADVICE_PERIOD_MS
+        self._next_beat_ms = _ADVICE_PERIOD_MS
+        self._review_ms = 0  # just after the operator's work, which may overtake the suggestion
+        self._attention: Attention | None = None
         self._events_read = self._events_estimated = 0
 
     @property
@@ -143,27 +148,40 @@ class Trial:
         self.simulator.start()
         self._read_events()
 
-    def advance(self, to_ms: int) -> None:
-        while self._counsel and (due_ms := self._next_advice_ms()) <= to_ms:
-            self.simulator.advance(due_ms)
-            self._read_events()
-            if not self.simulator.time_flows:
-                break
-            self._next_beat_ms += _ADVICE_PERIOD_MS * (due_ms == self._next_beat_ms)
-            self.consult()
-        self.simulator.advance(to_ms)
-        self._read_events()
+    def hand_to(self, operator: Operator) -> None:
+        """Let a synthetic operator play. It then acts within `advance`, at its own instants."""
+        self._attention = Attention(operator)
 
-    def next_look_ms(self, patience_ms: int | None) -> int:
-        """When an idle operator looks again: as soon as something happens, or its patience ends."""
-        patient_until_ms = self.now_ms + patience_ms if patience_ms else NEVER_MS
-        return min(self.simulator.next_due_ms, self._next_advice_ms(), patient_until_ms)
+    def advance(self, to_ms: int) -> None:
+        """At each instant the world moves first, then the assistant, then a synthetic operator."""
+        if self._counsel and self._counsel.is_awaited:
+            self.consult()
+        self._operate()
+        while self.simulator.time_flows and self.now_ms < to_ms:
+            advice_ms = self._next_advice_ms() if self._counsel else NEVER_MS
+            look_ms = self._attention.next_look_ms(self.simulator) if self._attention else NEVER_MS
+            self.simulator.advance(min(to_ms, advice_ms, look_ms))
+            self._read_events()
+            if self.now_ms == advice_ms:
+                self.consult()
+                if self._attention:
+                    self._attention.notice_advice()
+            while self._counsel and self._next_beat_ms <= self.now_ms:
+                self._next_beat_ms += _ADVICE_PERIOD_MS
+            self._operate()
+
+    def _operate(self) -> None:
+        for command in self._attention.commands(self.simulator) if self._attention else ():
+            self.submit(command)
 
     def _next_advice_ms(self) -> int:
-        """The next beat, or the moment for a suggestion to be carried out by exception."""
+        """The next beat, event, review, or moment to carry a suggestion out by exception."""
         shown = self.simulator.world.suggestion
-        acts_ms = shown.acts_ms if shown and shown.acts_ms else 0
-        return min(self._next_beat_ms, acts_ms if acts_ms > self.now_ms else NEVER_MS)
+        others = [
+            self.simulator.next_due_ms,
+            *((self._review_ms, shown.acts_ms or 0) if shown else ()),
+        ]
+        return min([self._next_beat_ms, *(at_ms for at_ms in others if at_ms > self.now_ms)])
 
     def consult(self) -> None:
         """Bring the suggestion up to date. An assistant that fails is silent from then on."""
@@ -200,6 +218,8 @@ class Trial:
         self.record(timed)
         done = self.simulator.submit(command, actor)
         self._read_events()
+        if done and actor == "operator" and isinstance(command, OPERATIONS):
+            self._review_ms = self.now_ms + 1
         enough = self.setup.until_score
         if enough and self.running and self.simulator.world.score >= enough:
             self.submit(EndMission("complete"), "system")
@@ -234,23 +254,12 @@ class Trial:
 
 
 def run_headless(setup: Setup, operator: Operator, recorder: Recorder | None = None) -> Trial:
-    """Play a whole trial without a window, jumping from one event to the next.
-
-    The assistant is asked whenever the operator looks up from its work, so there is no tick.
-    """
+    """Play a whole trial without a window, by the same rules as in one."""
     trial = Trial(setup, recorder, headless=True)
+    trial.hand_to(operator)
     trial.start()
-    absorbed = False
-    while trial.running:
-        if not absorbed:
-            trial.consult()
-        commands, busy_ms, patience_ms, absorbed = operator.act(trial.view)
-        for command in commands:
-            trial.submit(command)
-        if setup.is_open_ended and not setup.until_score and trial.now_ms >= _ENOUGH_PRACTICE_MS:
-            trial.submit(EndMission("complete"))
-        if busy_ms:
-            trial.advance(trial.now_ms + busy_ms)
-        elif not commands:
-            trial.advance(trial.next_look_ms(patience_ms))
+    ends_at_will = setup.is_open_ended and not setup.until_score
+    trial.advance(_ENOUGH_PRACTICE_MS if ends_at_will else setup.scenario.duration_ms)
+    if trial.running:
+        trial.submit(EndMission("complete"))
     return trial

@@ -114,18 +114,13 @@ def advice_of(name: str) -> Callable[[View], Iterable[Advice]]:
     return PlannerAssistant().advise
 
 
-def operator_for(
-    player: Player, seed: int, trust: Trust | None = None, restraint: float = 0
-) -> Operator:
-    """A new one, for one trial. Without `trust` it ignores any assistant.
-
-    `restraint` is the share of its aimless clicks that it leaves out.
-    """
+def operator_for(player: Player, seed: int, trust: Trust | None = None) -> Operator:
+    """A new one, for one trial. Without `trust` it ignores any assistant."""
     operator: Operator
     if isinstance(player, str):
         operator = Expert(advice=advice_of(player))
     elif isinstance(player.profile, Constraints):
         operator = Hobbled(player.profile)
     else:
-        operator = Mimic(player.profile, seed, player.participant, 1 - restraint)
+        operator = Mimic(player.profile, seed, player.participant)
     return Follower(operator, trust, seed) if trust else operator

@@ -1,5 +1,6 @@
 """The text on screen: the bundled English, with a lab's own file laid over it."""
 
+import tomllib
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
@@ -64,7 +65,8 @@ def load_words(path: Path | None = None) -> Words:
 
 @cache
 def _english() -> dict[str, str]:
-    return dict(_flatten(read_toml(ASSETS / "text" / "en.toml")))
+    """It is part of the program, so no copy is kept among a study's files."""
+    return dict(_flatten(tomllib.loads((ASSETS / "text" / "en.toml").read_text("utf-8"))))
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

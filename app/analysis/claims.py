@@ -11,6 +11,7 @@ from hmm.model import Array, Hmm
 
 PAPERS_LEARNERS = ("supervised", "smooth", "baum-welch")
 BY_BIC, ONE_STATE = "baum-welch, size by BIC", "context, one state"
+_SAME_BITS = 0.05  # per action
 _NOT_MALE = np.array([symbol.startswith(("uuv", "hale")) for symbol in SYMBOLS])
 
 
@@ -49,8 +50,13 @@ def _claims(
         ("Smooth supervised learning forecasts better than classic.", "smooth", "supervised"),
     ):
         gain, low, high = with_interval(sums[worse], "bits_per_action", sums[better]) or (0, 0, 0)
-        result = "undecided" if low <= 0 <= high or len(sums[worse]) < 3 else verdict(gain > 0)
-        yield claim, result, f"It saves {gain:.3f} bits per action ({low:.3f} to {high:.3f})."
+        too_few = low is None
+        ends = "too few people for an interval" if too_few else f"{low:.3f} to {high:.3f}"
+        yield (
+            claim,
+            "undecided" if too_few or low <= 0 <= high else verdict(gain > 0),
+            f"It saves {gain:.3f} bits per action ({ends}). {_baselines(figures, better, worse)}",
+        )
     classic, smooth, unsupervised = (
         figures["learners"][name]["iterations"] for name in PAPERS_LEARNERS
     )
@@ -68,3 +74,18 @@ def _claims(
         f"Their largest share of a state is {unsupervised:.0%}, against {classic:.0%} (classic) "
         f"and {smooth:.0%} (smooth); over 80% counts as their own.",
     )
+
+
+def _baselines(figures: dict[str, Any], better: str, worse: str) -> str:
+    """Beating a learner means little if a model without hidden states beats it too."""
+    bits = {name: row["bits_per_action"][0] for name, row in figures["learners"].items()}
+    sentence = (
+        f"The two take {bits[better]:.2f} and {bits[worse]:.2f}; without hidden states, "
+        f"frequencies take {bits['frequencies']:.2f} and the previous action "
+        f"{bits['previous action']:.2f}."
+    )
+    if bits[worse] > bits["frequencies"] - _SAME_BITS:
+        sentence += f" So the {worse} model is no better than frequencies."
+    if min(bits[better], bits[worse]) > bits["previous action"] - _SAME_BITS:
+        sentence += " Neither beats the previous action."
+    return sentence

@@ -26,8 +26,7 @@ class Played:
         self.stored, self.events = stored, read_by_models(events)
         self.actions = actions(self.events)
         self.symbols = np.array([SYMBOL_INDEX[a.symbol] for a in self.actions], dtype=np.int64)
-        # IDs belong to a dataset, and a trial without one stands alone.
-        self.person = stored.dataset, stored.participant or stored.trial_id
+        self.person = stored.person
         # Enough to tell later whether a model was trained on this trial, and nothing more.
         self.fingerprint = sha256(stored.uid.encode()).hexdigest()[:8]
 

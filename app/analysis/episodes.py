@@ -1,42 +1,43 @@
-"""Pairs a trial's events into episodes: a visual task, a suggestion, a question."""
+"""A trial's visual tasks, suggestions and questions, as rows."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sim.core import events as ev
+from sim.episodes import episodes_of
 
 Row = dict[str, Any]
 
 
 def visual_tasks(events: Sequence[ev.TimedEvent], shown_s: Mapping[int, float]) -> list[Row]:
     """`shown_s` is when events were first presented, by their index."""
-    tasks: list[Row] = []
-    arrived_ms: dict[int, int] = {}
-    began_ms: dict[int, tuple[int, Row]] = {}
-    for index, (time_ms, _, event, _) in enumerate(events):
-        match event:
-            case ev.VehicleArrived(vehicle, str()):
-                arrived_ms[vehicle] = time_ms
-            case ev.SearchStarted(vehicle, target):
-                waited_s = (
-                    (time_ms - arrived_ms.pop(vehicle)) / 1000 if vehicle in arrived_ms else None
-                )
-                task = {"index": len(tasks), "time_s": time_ms / 1000, "vehicle": vehicle}
-                tasks.append(task | {"target": target, "waited_s": waited_s})
-                began_ms[vehicle] = time_ms, tasks[-1]
-            case ev.SceneShown(_, scene):
-                answer = scene.answer
-                wanted = scene.photo.prompt if scene.photo else f"{answer.colour} {answer.kind}"
-                tasks[-1] |= {"setting": scene.setting, "wanted": wanted, "pans": 0, "zooms": 0}
-                tasks[-1] |= {"answer_x": answer.place.x, "answer_y": answer.place.y}
-                tasks[-1]["shown_s"] = shown_s.get(index)
-            case ev.CameraPanned() | ev.CameraZoomed():
-                tasks[-1]["pans" if isinstance(event, ev.CameraPanned) else "zooms"] += 1
-            case ev.MarkChanged(place):
-                tasks[-1]["mark_x"], tasks[-1]["mark_y"] = place or (None, None)
-            case ev.SearchAnswered(vehicle, correct) if vehicle in began_ms:
-                since_ms, task = began_ms.pop(vehicle)
-                task |= {"duration_s": (time_ms - since_ms) / 1000, "correct": int(correct)}
+    episodes, tasks = episodes_of(events), list[Row]()
+    waits = {wait.end_index: wait for wait in episodes.waits}
+    for search in episodes.searches:
+        task: Row = {"index": len(tasks), "time_s": search.from_ms / 1000}
+        tasks.append(task)
+        if wait := waits.get(search.index):
+            task["waited_s"] = wait.length_s
+        for index, timed in enumerate(events[search.index : search.end_index], search.index):
+            match timed.event:
+                case ev.SearchStarted(vehicle, target) if index == search.index:
+                    task |= {"vehicle": vehicle, "target": target}
+                case ev.SceneShown(_, scene):
+                    answer = scene.answer
+                    wanted = scene.photo.prompt if scene.photo else f"{answer.colour} {answer.kind}"
+                    task |= {"setting": scene.setting, "wanted": wanted, "pans": 0, "zooms": 0}
+                    task |= {"answer_x": answer.place.x, "answer_y": answer.place.y}
+                    task["shown_s"] = shown_s.get(index)
+                case ev.CameraPanned():
+                    task["pans"] += 1
+                case ev.CameraZoomed():
+                    task["zooms"] += 1
+                case ev.MarkChanged(place):
+                    task["mark_x"], task["mark_y"] = place or (None, None)
+        if search.ending == "served" and search.end_index is not None:
+            answered = events[search.end_index].event
+            assert isinstance(answered, ev.SearchAnswered)
+            task |= {"duration_s": search.length_s, "correct": int(answered.correct)}
     return tasks
 
 

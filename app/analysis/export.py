@@ -12,7 +12,7 @@ import polars as pl
 from app.analysis import codebook
 from app.analysis.tables import Tables
 from app.errors import Refusal
-from app.files.writing import check_free, writing
+from app.files.writing import check_free, remove, together, writing
 from app.progress import Track
 from app.store.reader import Reader
 
@@ -44,7 +44,7 @@ def export(
     for path in (*paths, *stale, folder / "codebook.csv"):
         check_free(path, force)
     tables, counts = Tables(reader), Counter[str]()
-    with ExitStack() as stack:
+    with together(), ExitStack() as stack:
         write_csv(
             _codebook(names, tables.factors), stack.enter_context(writing(folder / "codebook.csv"))
         )
@@ -62,8 +62,8 @@ def export(
                 write_csv(table, partial)
             else:
                 table.sink_parquet(_for_polars(partial))
-    for path in stale:
-        path.unlink(missing_ok=True)
+        for path in stale:
+            remove(path)
     return {name: counts[name] for name in names}
 
 

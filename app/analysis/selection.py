@@ -1,9 +1,10 @@
 """Which stored trials an analysis uses, and an account of those that it leaves out."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from app.catalogue import INCLUDABLE
 from app.errors import Refusal
 from app.files.validation import did_you_mean
 from app.store.listing import StoredTrial
@@ -13,6 +14,7 @@ from app.store.reader import Reader
 class Chosen(NamedTuple):
     trials: list[StoredTrial]
     left_out: dict[str, int]  # by reason
+    omissions: Sequence[str] = ()  # what is damaged, and who has withdrawn elsewhere
 
     @property
     def datasets(self) -> list[str]:
@@ -23,6 +25,8 @@ class Chosen(NamedTuple):
 
 
 def reasons_to_leave_out(trial: StoredTrial) -> list[str]:
+    if trial.status == "damaged":
+        return ["damaged"]
     holds = {
         "simulated": trial.source == "simulated",
         "pilot": trial.pilot,
@@ -30,6 +34,10 @@ def reasons_to_leave_out(trial: StoredTrial) -> list[str]:
         "unfinished": trial.status != "complete",
     }
     return [reason for reason, applies in holds.items() if applies]
+
+
+def _as_list(given: Iterable[str] | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(map(str, given or ()))
 
 
 def choose(
@@ -43,7 +51,13 @@ def choose(
 
     An analysis `of_users` also needs a participant, playing without an assistant.
     """
-    stored = reader.trials()
+    datasets, include = _as_list(datasets), [word.strip().lower() for word in _as_list(include)]
+    for word in include:
+        if word not in INCLUDABLE:
+            raise Refusal(
+                f'include: "{word}" is no kind of trial; {did_you_mean(word, INCLUDABLE)}'
+            )
+    stored = reader.usable_trials
     known = list(dict.fromkeys(trial.dataset for trial in stored))
     for name in datasets:
         if name not in known:
@@ -64,10 +78,11 @@ def choose(
             if reason not in include
         ]:
             left_out[reasons[0]] += 1
-            remedies[tuple(sorted(reasons))] += 1
+            if "damaged" not in reasons:
+                remedies[tuple(sorted(reasons))] += 1
         else:
             used.append(trial)
-    chosen = Chosen(used, dict(left_out))
+    chosen = Chosen(used, dict(left_out), list(reader.omissions))
 
     if not used:
         commonest = max(remedies, key=remedies.__getitem__, default=())

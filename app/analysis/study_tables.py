@@ -1,13 +1,14 @@
 """A study's sessions, answers and scores, as rows."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
+from app.store.database import Damaged
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from app.store.sessions import SessionReader, StoredSession
-from app.study.plan import Plan
-from app.study.protocol import MISSIONS
+from app.study.plan import Plan, PlannedStep
+from app.study.questionnaire import Answer
 
 Row = dict[str, Any]
 WHO = ("session_id", "dataset", "participant", "session_kind")
@@ -18,59 +19,81 @@ def condition_columns(conditions: dict[str, str] | None) -> Row:
     return {f"factor_{name}": level for name, level in (conditions or {}).items()}
 
 
-def study_rows(reader: Reader, trials: list[StoredTrial]) -> Iterator[tuple[str, Row]]:
+class ReadSession(NamedTuple):
+    session: StoredSession
+    plan: Plan
+    marks: dict[int, Any]
+    answers: list[Any]
+
+
+def read_sessions(reader: Reader) -> Iterator[ReadSession]:
+    """All that can be read. The reader notes those that cannot."""
+    stored = SessionReader(reader.connection)
+    for session in stored.sessions():
+        try:
+            own = session.session_id
+            yield ReadSession(session, stored.plan(own), stored.steps(own), stored.answer_rows(own))
+        except Damaged:
+            stored.lost_ids.append(session.session_id)
+    for session_id in stored.lost_ids:
+        reader.note_damage(f"session {session_id}")
+
+
+def study_rows(
+    reader: Reader, sessions: Iterable[ReadSession], trials: list[StoredTrial]
+) -> Iterator[tuple[str, Row]]:
     """Each row with the name of its table."""
-    sessions = SessionReader(reader.connection)
-    last_attempts = {(trial.session_id, trial.step): trial.trial_id for trial in trials}
-    for session in sessions.sessions():
+    # Of several attempts at a step, the complete one counts, or else the last.
+    in_order = sorted(trials, key=lambda trial: trial.status == "complete")
+    attempts = {(trial.session_id, trial.step): trial.trial_id for trial in in_order}
+    for session, plan, marks, answers in sessions:
         who = dict(zip(WHO, session[:4], strict=True))
-        plan, marks = sessions.plan(session.session_id), sessions.steps(session.session_id)
         yield "sessions", who | _session(session, plan, marks)
-        page_times = {
-            (row.step, row.item): row.page_ms for row in sessions.answer_rows(session.session_id)
-        }
-        about_trial = None
         for number, step in enumerate(plan.steps, 1):
-            if step.type in MISSIONS:
-                about_trial = last_attempts.get((session.session_id, number))
-            if not (step.questionnaire and number in marks):
+            if not step.questionnaire or number not in marks or marks[number].status == "skipped":
                 continue
-            place = who | {
+            rated = plan.mission_rated_by(number)
+            place = who | condition_columns(step.conditions)
+            place |= {
                 "step": number,
-                "trial_id": about_trial,
+                "trial_id": rated and attempts.get((session.session_id, rated)),
+                "asked": rated and ("after" if rated < number else "before"),
                 "questionnaire": step.questionnaire.name,
             }
-            place |= condition_columns(step.conditions)
-            answers = sessions.answers(session.session_id, number)
-            for item in (item for item in step.items() if item.id in answers):
-                answer = answers[item.id]
-                yield (
-                    "answers",
-                    place
-                    | {
-                        "item": item.id,
-                        "number": answer.number,
-                        "text": answer.text,
-                        "value": item.value(answer),
-                        "response_s": None
-                        if answer.response_ms is None
-                        else answer.response_ms / 1000,
-                        "page_s": page_times[number, item.id] / 1000,
-                    },
-                )
-            scores = step.questionnaire.scores(answers)
-            for scale in step.questionnaire.scales:
-                about = {"scale": scale.name, "label": scale.label or scale.name}
-                yield "scores", place | about | {"score": scores[scale.name]}
-    for study, kind, count in sessions.declines():
-        yield from [
-            ("sessions", {"dataset": study, "session_kind": kind, "status": "declined"})
-        ] * count
+            own = {row.item: row for row in answers if row.step == number}
+            yield from ((table, place | row) for table, row in _answers_and_scores(step, own))
+    try:
+        for study, kind, count in SessionReader(reader.connection).declines():
+            row = {"dataset": study, "session_kind": kind, "status": "declined"}
+            yield from [("sessions", row)] * count
+    except Damaged:
+        reader.note_damage("the refusals of consent")
+
+
+def _answers_and_scores(step: PlannedStep, stored: dict[str, Any]) -> Iterator[tuple[str, Row]]:
+    assert step.questionnaire
+    answers = {item: Answer(row.number, row.text, row.response_ms) for item, row in stored.items()}
+    for item in (item for item in step.items() if item.id in answers):
+        answer = answers[item.id]
+        row = {
+            "item": item.id,
+            "number": answer.number,
+            "text": answer.text,
+            "value": item.value(answer),
+            "response_s": None if answer.response_ms is None else answer.response_ms / 1000,
+            "page_s": stored[item.id].page_ms / 1000,
+        }
+        yield "answers", row
+    scores = step.questionnaire.scores(answers)
+    for scale in step.questionnaire.scales:
+        label = scale.label or scale.name
+        yield "scores", {"scale": scale.name, "label": label, "score": scores[scale.name]}
 
 
 def _session(session: StoredSession, plan: Plan, marks: dict[int, Any]) -> Row:
     return {
         "status": "finished" if session.finished_utc else "unfinished",
+        "dropped_out": int(bool(session.dropped_out) and not session.finished_utc),
         "station": session.station,
         "order": session.order_number,
         "steps": len(plan.steps),

@@ -8,12 +8,11 @@ import polars as pl
 
 from app.analysis import codebook, episodes
 from app.analysis.episodes import Row
-from app.analysis.study_tables import study_rows
+from app.analysis.study_tables import ReadSession, read_sessions, study_rows
 from app.analysis.trial_data import TrialData
 from app.models import load_model
 from app.progress import Track
 from app.store.reader import Reader
-from app.store.sessions import SessionReader
 from hmm.grammar.actions import actions
 
 _TYPES: dict[str, Any] = {"int": pl.Int64, "float": pl.Float64, "text": pl.String}
@@ -40,8 +39,9 @@ _STORED = {
 
 class Tables:
     def __init__(self, reader: Reader) -> None:
-        self._reader, self.trials = reader, reader.trials()
-        self._study_rows = list(study_rows(reader, self.trials))
+        self._reader, self.trials = reader, reader.usable_trials
+        sessions = list(read_sessions(reader))
+        self._study_rows = list(study_rows(reader, sessions, self.trials))
         keys = [name for trial in self.trials for name in trial.conditions or ()]
         keys += [
             k.removeprefix("factor_")
@@ -50,7 +50,7 @@ class Tables:
             if k.startswith("factor_")
         ]
         self.factors = list(dict.fromkeys(keys))
-        self._places = self._places_in_sessions()
+        self._places = self._places_in_sessions(sessions)
 
     def schema(self, table: str) -> dict[str, Any]:
         return {name: _TYPES[c.type] for name, c in codebook.columns(table, self.factors).items()}
@@ -65,7 +65,7 @@ class Tables:
         stand_in = load_model()
         for count, trial in enumerate(track(self.trials), 1):
             data = TrialData(self._reader, trial, stand_in)
-            for name in names:
+            for name in {"trials"} & {*names} if trial.status == "damaged" else names:
                 if name in _STORED:
                     yield name, self._stored(name, trial.trial_id)
                 elif make := _DERIVED.get(name):
@@ -102,19 +102,15 @@ class Tables:
         ]
         return frame.with_columns(column.round(6) for column in to_seconds)
 
-    def _places_in_sessions(self) -> dict[int, Row]:
-        sessions = SessionReader(self._reader.connection)
+    def _places_in_sessions(self, sessions: list[ReadSession]) -> dict[int, Row]:
         known = {
-            s.session_id: (
-                s.order_number,
-                [step.type for step in sessions.plan(s.session_id).steps],
-            )
-            for s in sessions.sessions()
+            session.session_id: (session.order_number, [step.type for step in plan.steps])
+            for session, plan, _, _ in sessions
         }
         attempts: Counter[tuple[int, int]] = Counter()
         places = {}
         for trial in self.trials:
-            if trial.session_id and trial.step:
+            if trial.session_id and trial.session_id in known and trial.step:
                 order, types = known[trial.session_id]
                 attempts[trial.session_id, trial.step] += 1
                 places[trial.trial_id] = {

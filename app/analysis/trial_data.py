@@ -10,6 +10,7 @@ from app.analysis.measures import Measured
 from app.analysis.study_tables import condition_columns
 from app.estimates import Estimate, Findings, findings
 from app.models import OperatorModel
+from app.records import STALLED_MS
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from hmm.inference.alerts import Alert
@@ -64,11 +65,16 @@ class TrialData:
 
     def row(self) -> Row:
         trial = self.trial
-        row = self.measured.in_all() | trial._asdict() | condition_columns(trial.conditions)
+        row = trial._asdict() | condition_columns(trial.conditions)
         row |= {"pilot": int(trial.pilot), "length_s": trial.length_ms and trial.length_ms / 1000}
+        if trial.status == "damaged":
+            return row
+        row = self.measured.in_all() | row
         kinds = Counter(note.kind for note in self.notes)
         if trial.window_width:
             row |= {"stalls": kinds["stall"], "focus_losses": kinds["focus_lost"]}
+            gaps_ms = (note.data["length_ms"] for note in self.notes if note.kind == "stall")
+            row["stalled_s"] = round(sum(gap for gap in gaps_ms if gap > STALLED_MS) / 1000, 3)
         if trial.source != "imported":
             row["errors"] = kinds["error"]
         typed = [note.data["text"] for note in self.notes if note.kind == "experimenter"]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from app.errors import Refusal
 from app.records import Outcome
+from app.store.database import Damaged
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from app.store.soundness import row_problems
@@ -24,9 +25,12 @@ class Verdict(NamedTuple):
 
 
 def verify(reader: Reader, trial: StoredTrial) -> Verdict:
-    problems = list(row_problems(reader, trial.trial_id))
+    problems: list[str] = []
     can_run = trial.rules_version == RULES_VERSION
     try:
+        if damaged := reader.damaged_tables(trial.trial_id):
+            raise Damaged(f"{', '.join(sorted(damaged))}: some rows cannot be read")
+        problems += row_problems(reader, trial.trial_id)
         events, scenario = reader.events(trial.trial_id), reader.scenario(trial.trial_id)
         problems += _outcome_problems(trial, scenario, events)
         if can_run and scenario:

@@ -1,103 +1,115 @@
-"""When the operator was busy, and how long vehicles went unattended or waited.
+"""Interaction, neglect and wait times (Cummings et al. 2007), as read from a trial's episodes."""
 
-These are click-level readings of interaction, neglect and wait times (Cummings et al. 2007).
-They use only facts that Java logs have too.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sim.core import events as ev
-from sim.core.events import ENGAGEMENTS, ROUTE_CHANGES
-
-_GAP_MS, _EDITING_GAP_MS = 3000, 10_000
-_STEPS = (ev.VehicleSelected, ev.EditStarted, ev.EditCancelled, ev.SearchAnswered)
+from app.analysis.durations import Duration, mean_until_served, restricted_mean
+from sim.episodes import Episode, Episodes
 
 
-@dataclass
-class Interaction:
-    vehicle: int
+class Need(NamedTuple):
+    """A spell in which a vehicle waits at a target or has a threatened route."""
+
+    event: int  # the index of the one that began it
     from_ms: int
     until_ms: int
-    changes_something: bool = False
 
 
-class Wait(NamedTuple):
-    queued_ms: int
-    unnoticed_ms: int
-    served_ms: int
+class Delay(NamedTuple):
+    """How long a need went without attention."""
+
+    duration: Duration
+    queued_s: float  # the part in which the operator was at work on other vehicles
+    served_in: Episode | None
 
 
 @dataclass
 class Attention:
     """One vehicle's share of the operator."""
 
-    interactions_ms: list[int] = field(default_factory=list)
-    neglects_ms: list[int] = field(default_factory=list)
-    waits: list[Wait] = field(default_factory=list)
+    interactions: list[Episode]
+    neglects: list[Duration] = field(default_factory=list)
+    delays: list[Delay] = field(default_factory=list)
 
 
-def interactions(events: Sequence[ev.TimedEvent], end_ms: int) -> list[Interaction]:
-    runs: list[Interaction] = []
-    patience_ms: float = _GAP_MS
-    for time_ms, actor, event, _ in events:
-        if actor != "operator" or not isinstance(event, (*ROUTE_CHANGES, *ENGAGEMENTS, *_STEPS)):
-            continue
-        if (
-            not runs
-            or runs[-1].vehicle != event.vehicle
-            or time_ms - runs[-1].until_ms > patience_ms
-        ):
-            runs.append(Interaction(event.vehicle, time_ms, time_ms))
-        runs[-1].until_ms = time_ms
-        runs[-1].changes_something |= not isinstance(event, _STEPS)
-        patience_ms = _EDITING_GAP_MS if isinstance(event, ev.EditStarted) else _GAP_MS
-        if isinstance(event, ev.SearchStarted):
-            patience_ms = float("inf")
-    if patience_ms > _EDITING_GAP_MS:
-        runs[-1].until_ms = end_ms  # the trial ended in a visual task
-    return [run for run in runs if run.changes_something]
-
-
-def attention(
-    events: Sequence[ev.TimedEvent], busy: Sequence[Interaction], vehicle: int
-) -> Attention:
-    own = [run for run in busy if run.vehicle == vehicle]
-    result = Attention([run.until_ms - run.from_ms for run in own])
-    needs, left_ms = _needs(events, vehicle), 0
-    for served in (*own, None):
-        # A need that arose during the last interaction and outlived it counts from its end.
-        open_needs = [(max(start, left_ms), end) for start, end in needs if end > left_ms]
-        due = [need for need in open_needs if served is None or need[0] <= served.from_ms]
-        if due:
-            result.neglects_ms.append(due[0][0] - left_ms)
-        if served and due and due[-1][1] >= served.from_ms:
-            since_ms = due[-1][0]
+def attention(episodes: Episodes, vehicle: int) -> Attention:
+    result = Attention([run for run in episodes.interactions if run.vehicle == vehicle])
+    automated = [done for done in episodes.automated if done.vehicle == vehicle]
+    needs, left_ms = list(_needs(episodes, vehicle)), 0
+    for handling in (*sorted(result.interactions + automated, key=lambda e: e.index), None):
+        back_ms = episodes.disabled_ms.get(vehicle, episodes.end_ms)
+        back_ms = max(left_ms, handling.from_ms if handling else back_ms)
+        # A need that outlives the last handling counts from the end of that.
+        due = [
+            (max(need.from_ms, left_ms), need.until_ms)
+            for need in needs
+            if need.until_ms > left_ms and (handling is None or need.event < handling.index)
+        ]
+        needed_ms = due[0][0] if due else back_ms
+        result.neglects.append(Duration((needed_ms - left_ms) / 1000, is_cut_short=not due))
+        for since_ms, gone_ms in due:
+            served_in, until_ms = handling if gone_ms >= back_ms else None, min(gone_ms, back_ms)
             queued_ms = sum(
-                max(0, min(run.until_ms, served.from_ms) - max(run.from_ms, since_ms))
-                for run in busy
+                max(0, min(run.until_ms, until_ms) - max(run.from_ms, since_ms))
+                for run in episodes.interactions
             )
-            unnoticed_ms = served.from_ms - since_ms - queued_ms
-            result.waits.append(Wait(queued_ms, unnoticed_ms, served.until_ms - served.from_ms))
-        left_ms = served.until_ms if served else left_ms
+            duration = Duration((until_ms - since_ms) / 1000, is_cut_short=served_in is None)
+            result.delays.append(Delay(duration, queued_ms / 1000, served_in))
+        if handling:
+            left_ms = max(left_ms, handling.until_ms)
     return result
 
 
-def _needs(events: Sequence[ev.TimedEvent], vehicle: int) -> list[tuple[int, float]]:
-    """The spells in which the vehicle was waiting at a target or had a threatened route."""
-    spells: list[tuple[int, float]] = []
-    waiting = threatened = False
-    for time_ms, _, event, _ in events:
-        if getattr(event, "vehicle", None) != vehicle:
+def workload(shares: Sequence[Attention], length_ms: int) -> dict[str, float | None]:
+    """The measures of these vehicles together."""
+    interactions = [run for share in shares for run in share.interactions]
+    delays = [delay for share in shares for delay in share.delays]
+    interaction_s = mean_until_served(interactions)
+    neglect_s = restricted_mean(neglect for share in shares for neglect in share.neglects)
+    delay_s = restricted_mean(delay.duration for delay in delays)
+
+    def fan_out(waited_s: float) -> float | None:
+        if neglect_s is None or interaction_s is None or not interaction_s + waited_s:
+            return None
+        return neglect_s / (interaction_s + waited_s) + 1
+
+    busy_ms = sum(run.until_ms - run.from_ms for run in interactions)
+    row = {
+        "interactions": len(interactions),
+        "utilisation": busy_ms / length_ms if length_ms else None,
+        "interaction_time_s": interaction_s,
+        "neglect_time_s": neglect_s,
+        "fan_out": fan_out(0),
+        "fan_out_with_waits": fan_out(delay_s or 0),
+    }
+    if delay_s is None:
+        return row | dict.fromkeys(("wait_queued_s", "wait_unnoticed_s", "wait_time_s"))
+    total_s = sum(delay.duration.seconds for delay in delays)
+    queued_s = delay_s * sum(delay.queued_s for delay in delays) / total_s if total_s else 0.0
+    serving_s = mean_until_served(delay.served_in for delay in delays if delay.served_in)
+    return row | {
+        "wait_queued_s": queued_s,
+        "wait_unnoticed_s": max(0.0, delay_s - queued_s),
+        "wait_time_s": delay_s + (serving_s or 0),
+    }
+
+
+def _needs(episodes: Episodes, vehicle: int) -> Iterator[Need]:
+    """A wait and a threat that overlap are one need."""
+    spells = [Need(w.index, w.from_ms, w.until_ms) for w in episodes.waits if w.vehicle == vehicle]
+    spells += [
+        Need(t.index, t.from_ms, episodes.end_ms if t.cleared_ms is None else t.cleared_ms)
+        for t in episodes.threats
+        if t.vehicle == vehicle
+    ]
+    need = None
+    for spell in sorted(spells):
+        if need and spell.from_ms < need.until_ms:
+            need = need._replace(until_ms=max(need.until_ms, spell.until_ms))
             continue
-        needed = waiting or threatened
-        if isinstance(event, (ev.VehicleArrived, ev.VehicleDisabled, *ENGAGEMENTS)):
-            waiting = isinstance(event, ev.VehicleArrived) and event.target is not None
-        elif isinstance(event, ev.RouteThreatened | ev.RouteCleared):
-            threatened = isinstance(event, ev.RouteThreatened)
-        if (waiting or threatened) and not needed:
-            spells.append((time_ms, float("inf")))
-        elif needed and not (waiting or threatened):
-            spells[-1] = (spells[-1][0], time_ms)
-    return spells
+        if need:
+            yield need
+        need = spell
+    if need:
+        yield need

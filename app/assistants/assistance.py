@@ -8,13 +8,14 @@ from pydantic import BeforeValidator, Field
 
 from app.catalogue import ASSISTANTS
 from app.errors import Refusal
+from app.files.reading import path_from
 from app.files.validation import did_you_mean, validate
 from sim.core.commands import Level
 from sim.core.settings import Numeric, Settings
 
 _SETTING = re.compile(r"[\s,;]+([A-Za-z_][\w-]*)\s*=\s*((?:by[ _-])?[^\s,;=]+)$", re.IGNORECASE)
 _SETTINGS = ("level", "misses", "false_advice", "veto_s")
-_IMPORT_PATH = re.compile(r".+:[^\W\d]\w*")
+_IMPORT_PATH = re.compile(r".+:[^\W\d]\w*", re.DOTALL)
 
 Rate = Annotated[float, Field(ge=0, le=1), Numeric]
 VetoTime = Annotated[float, Field(ge=0.5, le=120), Numeric]
@@ -30,6 +31,7 @@ class Assistance(Settings):
     false_advice: Rate = 0.0
     veto_s: VetoTime = 5.0
     arguments: tuple[tuple[str, str], ...] = ()  # for a user's own class, as they were typed
+    sources: dict[Path, bytes] | None = None  # stored code, to run in place of what is on disk
 
     @classmethod
     def parse(cls, text: str) -> "Assistance":
@@ -37,10 +39,13 @@ class Assistance(Settings):
             raise Refusal("assistant: its name is longer than 1,000 characters")
         name, settings, arguments = text.strip(), dict[str, object](), dict[str, str]()
         while found := _SETTING.search(name):
-            if (key := found[1].replace("-", "_")).lower() in _SETTINGS:
-                settings.setdefault(key.lower(), found[2])
+            key = found[1].replace("-", "_")
+            if key in arguments or key.lower() in settings:
+                raise Refusal(f'assistant "{text}": {key}: is set twice')
+            if key.lower() in _SETTINGS:
+                settings[key.lower()] = found[2]
             else:
-                arguments.setdefault(key, found[2])
+                arguments[key] = found[2]
             name = name[: found.start()]
         if name.lower() in ASSISTANTS:
             name = name.lower()
@@ -65,9 +70,7 @@ class Assistance(Settings):
     def seen_from(self, folder: Path) -> "Assistance":
         """With its file's full path, so that other processes and later sessions find it."""
         module, _, class_name = self.name.rpartition(":")
-        file = folder / (module if module.lower().endswith(".py") else f"{module}.py").replace(
-            "\\", "/"
-        )
+        file = path_from(folder, module if module.lower().endswith(".py") else f"{module}.py")
         if not module or not (file.is_file() or module.lower().endswith(".py")):
             return self
         return self.model_copy(update={"name": f"{file.resolve()}:{class_name}"})
@@ -91,6 +94,14 @@ def assistance(text: str | None, folder: Path = Path()) -> Assistance | None:
     if text is None or text.strip().lower() == "none":
         return None
     return Assistance.parse(text).seen_from(folder)
+
+
+def assistance_alone(text: str | None) -> Assistance | None:
+    """The same, outside a study, where no other key can set its level."""
+    named = assistance(text)
+    if named and "veto_s" in named.model_fields_set and "level" not in named.model_fields_set:
+        raise Refusal(f'assistant "{text}": veto_s has no effect without level=exception')
+    return named
 
 
 def tried(named: Assistance | None) -> Assistance | None:

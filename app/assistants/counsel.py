@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
-from itertools import tee
+from itertools import islice, tee
 from pkgutil import resolve_name
 
 from app.assistants.assistance import Assistance
@@ -12,9 +12,9 @@ from sim.core import events as ev
 from sim.core.scenario import Scenario
 from sim.core.view import View
 from sim.operators.adviser import Adviser
-from sim.operators.interfaces import OperatorState
+from sim.operators.interfaces import MOST_IDEAS, OperatorState
 
-_WINDOW_WAIT_S = 0.002  # for a user's assistant; a slower answer is picked up at the next beat
+_WINDOW_WAIT_S = 0.002  # for a user's assistant; a slower answer is picked up in a later frame
 _ON_SCREEN_ONLY = (ev.SuggestionShown, ev.SuggestionDropped, ev.AdviceWithheld)
 
 
@@ -34,6 +34,11 @@ class Counsel:
         # One instant's ideas, so that going through them one dismissal at a time is cheap.
         self._ideas: tuple[int, Iterator[cmd.Advice]] | None = None
 
+    @property
+    def is_awaited(self) -> bool:
+        """Whether a user's assistant has been asked, and its answer is yet to be picked up."""
+        return self._own is not None and self._own.is_awaited
+
     def notice(self, timed: ev.TimedEvent) -> None:
         self._adviser.notice(timed.time_ms, timed.event)
         if not isinstance(timed.event, _ON_SCREEN_ONLY):
@@ -43,7 +48,8 @@ class Counsel:
         self, view: View, state: Callable[[], OperatorState], can_wait: bool
     ) -> list[cmd.Command]:
         if not self._ideas or self._ideas[0] != view.now_ms:
-            ideas = () if view.search else self._ask(view, state, can_wait)
+            is_quiet = view.search and not self.is_awaited
+            ideas = () if is_quiet else self._ask(view, state, can_wait)
             if ideas is None:
                 return []
             self._ideas = view.now_ms, tee(ideas, 1)[0]
@@ -53,8 +59,9 @@ class Counsel:
         self, view: View, state: Callable[[], OperatorState], can_wait: bool
     ) -> Iterable[cmd.Advice] | None:
         if self._own:
-            return self._own.ideas(view, state(), None if can_wait else _WINDOW_WAIT_S)
+            wait_s = 0 if self.is_awaited else _WINDOW_WAIT_S
+            return self._own.ideas(view, state(), None if can_wait else wait_s)
         assert self._bundled
         reads_state = getattr(self._bundled, "reads_state", True)
         ideas: Iterable[cmd.Advice] = self._bundled.advise(view, state() if reads_state else None)
-        return ideas
+        return islice(ideas, MOST_IDEAS)

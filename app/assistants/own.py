@@ -33,10 +33,10 @@ _kept = threading.local()
 
 class OwnAssistant:
     def __init__(self, name: str, sources: dict[Path, bytes]) -> None:
-        self.name, self._asked_at = name, time.monotonic()
-        self.sources = (
-            sources  # its file, and once it is loaded, the user's modules that it imports
-        )
+        self.name = name
+        self._waited_s = self._looked_at = 0.0
+        # Its file, and once it is loaded, the user's modules that it imports.
+        self.sources = sources
         self.constants: dict[str, str] = {}  # as its file sets them
         self._process = process = subprocess.Popen(
             [sys.executable, "-P", "-m", listen.__module__, name],
@@ -48,7 +48,7 @@ class OwnAssistant:
         self.close = weakref.finalize(self, _end, process)
         self._replies: SimpleQueue[Any] = SimpleQueue()
         threading.Thread(target=listen, args=(process.stdout, self._replies), daemon=True).start()
-        self._awaited = False
+        self.is_awaited = False
 
     @classmethod
     def for_trial(cls, assistance: Assistance, scenario: Scenario | None) -> "OwnAssistant":
@@ -57,56 +57,66 @@ class OwnAssistant:
             raise Refusal(
                 'the assistant\'s file runs trials; put that under `if __name__ == "__main__":`'
             )
-        if not (assistance.file or find_spec(re.split("[.:]", assistance.name)[0] or "?")):
+        stored = assistance.sources
+        if not (
+            stored or assistance.file or find_spec(re.split("[.:]", assistance.name)[0] or "?")
+        ):
             raise Refusal(f"assistant {assistance.label}: there is no such file or module here")
         own: OwnAssistant | None = getattr(_kept, "own", None)
-        if own is None or own.name != assistance.name or not own._is_fit():
-            sources = {file: read_bytes(file)} if (file := assistance.file) else {}
+        if own is None or own.name != assistance.name or not own._is_fit(stored):
+            file = assistance.file
+            sources = dict(stored or ({file: read_bytes(file)} if file else {}))
             _kept.own = own = cls(assistance.name, sources)
         try:
             settings = scenario and scenario.model_dump_json()
-            own._send({"scenario": settings, "arguments": assistance.arguments})
-            about = own._receive(_LOAD_LIMIT_S, _LOAD_LIMIT_S)
+            own._send(
+                {"scenario": settings, "arguments": assistance.arguments, "sources": own.sources}
+            )
+            about = own._receive(None, _LOAD_LIMIT_S)
         except Refusal as fault:
             own.close()
             raise Refusal(f"assistant {assistance.label}: cannot start: {fault}") from fault
-        own.sources |= {f: read_bytes(f) for f in about["files"] if f not in own.sources}
+        if not stored:
+            own.sources |= {f: read_bytes(f) for f in about["files"] if f not in own.sources}
         own.constants = about["constants"]
         return own
 
-    def _is_fit(self) -> bool:
-        """Whether the process is idle, and runs the code that is now on disk."""
-        is_current = all(f.is_file() and read_bytes(f) == was for f, was in self.sources.items())
-        return is_current and self.close.alive and not self._awaited
+    def _is_fit(self, stored: dict[Path, bytes] | None) -> bool:
+        """Whether the process is idle, and runs the stored code, or else what is now on disk."""
+        wanted = stored or {file: read_bytes(file) for file in self.sources if file.is_file()}
+        return self.sources == wanted and self.close.alive and not self.is_awaited
 
     def ideas(
         self, view: View, state: OperatorState, wait_s: float | None
     ) -> list[cmd.Advice] | None:
         """None if the answer is not ready yet. Then a later call brings it, and asks nothing."""
-        if not self._awaited:
+        if not self.is_awaited:
             tables = {
                 name: dict(getattr(view, name)) for name in ("vehicles", "targets", "hazards")
             }
             self._send((view._replace(scenario=None, **tables), state))  # type: ignore[arg-type]
-        found: list[cmd.Advice] | None = self._receive(wait_s or TIME_LIMIT_S, TIME_LIMIT_S)
+        found: list[cmd.Advice] | None = self._receive(wait_s, TIME_LIMIT_S)
         return found
 
     def _send(self, message: object) -> None:
         assert self._process.stdin
-        self._asked_at, self._awaited = time.monotonic(), True
+        self._waited_s, self._looked_at, self.is_awaited = 0.0, time.monotonic(), True
         with suppress(OSError):  # its death shows as the end of its replies
             pickle.dump(message, self._process.stdin)
             self._process.stdin.flush()
 
-    def _receive(self, wait_s: float, limit_s: float) -> Any:
+    def _receive(self, wait_s: float | None, limit_s: float) -> Any:
         try:
-            reply = self._replies.get(timeout=wait_s)
+            reply = self._replies.get(timeout=limit_s if wait_s is None else wait_s)
         except Empty:
-            if time.monotonic() - self._asked_at < limit_s and wait_s < limit_s:
+            # While this program was held up, the assistant's process may have been too.
+            self._waited_s += min(time.monotonic() - self._looked_at, limit_s / 2)
+            self._looked_at = time.monotonic()
+            if wait_s is not None and self._waited_s < limit_s:
                 return None
             reply = f"it took longer than {limit_s:g} s, and was stopped"
             self.close()
-        self._awaited = False
+        self.is_awaited = False
         if reply is None:
             reply = "its process ended"
             self.close()

@@ -12,24 +12,26 @@ from ast import literal_eval
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
+from importlib.machinery import PathFinder
 from itertools import islice
 from math import isfinite
 from pathlib import Path
 from queue import SimpleQueue
-from runpy import run_path
 from site import getuserbase
 from traceback import format_exception
 from typing import IO, Any
 
+from app.assistants import stored_code
+from app.assistants.stored_code import StoredCode, imported_beside
 from app.errors import Refusal
 from sim.core import commands as cmd
 from sim.core.messages import from_tagged
 from sim.core.scenario import Scenario
 from sim.core.view import View
+from sim.operators.interfaces import MOST_IDEAS
 
 _PACKAGES = ("app", "hmm", "sim", "assets")
-_MOST_IDEAS = _MOST_COMMANDS = 30
-_ALLOWED = (cmd.Engage, cmd.SetGoal, cmd.AddWaypoint, cmd.MoveWaypoint, cmd.DeleteWaypoint)
+_MOST_COMMANDS = 30
 
 
 def _messages(pipe: IO[bytes]) -> Iterator[Any]:
@@ -44,11 +46,13 @@ def listen(pipe: IO[bytes], into: SimpleQueue[Any]) -> None:
     into.put(None)
 
 
-def _load(name: str) -> Any:
+def _load(name: str, sources: dict[Path, bytes]) -> Any:
     module, _, class_name = name.rpartition(":")
     is_file = module.lower().endswith(".py")
     sys.path.append(str(Path(module).parent if is_file else Path.cwd()))
-    found = run_path(module) if is_file else vars(import_module(module))
+    code = StoredCode(sources)
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), code)
+    found = vars(code.run(Path(module)) if is_file else import_module(module))
     if not hasattr(found.get(class_name), "advise"):
         has = ", ".join(key for key, thing in found.items() if hasattr(thing, "advise")) or "none"
         raise TypeError(
@@ -91,8 +95,10 @@ def _checked(advice: object, view: View) -> cmd.Advice:
     if isinstance(advice.commands, cmd.Command):
         raise TypeError("the commands of Advice are a tuple; a single one needs a comma after it")
     steps = list(islice(advice.commands, _MOST_COMMANDS + 1))
-    if not 0 < len(steps) <= _MOST_COMMANDS or not all(isinstance(s, _ALLOWED) for s in steps):
-        names = ", ".join(kind.__name__ for kind in _ALLOWED)
+    if not 0 < len(steps) <= _MOST_COMMANDS or not all(
+        isinstance(s, cmd.OPERATIONS) for s in steps
+    ):
+        names = ", ".join(kind.__name__ for kind in cmd.OPERATIONS)
         raise TypeError(f"advice needs 1 to {_MOST_COMMANDS} commands, from: {names}")
     commands = tuple(map(_as_stored, steps))
     for number in (advice.vehicle, *(command.vehicle for command in commands)):
@@ -118,10 +124,14 @@ def _serve(name: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the program to handle
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # On Windows, a library that inspects standard input as it loads, as scipy does, would wait
+    # for the thread that reads it.
+    incoming = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     requests: SimpleQueue[Any] = SimpleQueue()
 
     def wait_for_requests() -> None:
-        listen(sys.stdin.buffer, requests)
+        listen(incoming, requests)
         os._exit(0)  # even if the assistant hangs, this process ends with the one that it serves
 
     threading.Thread(target=wait_for_requests, daemon=True).start()
@@ -134,14 +144,15 @@ def _serve(name: str) -> None:
             if isinstance(request, tuple):
                 view = request[0]._replace(scenario=scenario)
                 ideas = assistant.advise(view, request[1]) or ()
-                ideas = [ideas] if isinstance(ideas, cmd.Advice) else islice(ideas, _MOST_IDEAS)
+                ideas = [ideas] if isinstance(ideas, cmd.Advice) else islice(ideas, MOST_IDEAS)
                 reply: object = [_checked(advice, view) for advice in ideas]
             else:
                 scenario = request["scenario"] and Scenario.model_validate_json(request["scenario"])
                 if kind is None:
                     before = set(sys.modules)
-                    kind = _load(name)
-                    about = {"files": _own_modules(before), "constants": constants(kind)}
+                    kind = _load(name, request["sources"])
+                    files = {*_own_modules(before)}.union(*map(imported_beside, request["sources"]))
+                    about = {"files": sorted(files), "constants": constants(kind)}
                 assistant = kind(**{key: _as_value(typed) for key, typed in request["arguments"]})
                 reply = about
         except Exception as error:
@@ -153,7 +164,7 @@ def _serve(name: str) -> None:
 
 def _is_ours(traceback_line: str) -> bool:
     return traceback_line.startswith("Traceback") or any(
-        place in traceback_line for place in (__file__, "<frozen ")
+        place in traceback_line for place in (__file__, stored_code.__file__, "<frozen ")
     )
 
 

@@ -1,16 +1,15 @@
 """Commands that list, import and export trials."""
 
-from contextlib import ExitStack
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Option, confirm
 
-from app.cli.options import Db, Force, Json, database_path
-from app.cli.output import counted, print_json, print_table, remark
-from app.errors import Refusal
-from app.progress import progress, tracked
+from app.cli.options import Db, Force, Json, database_path, database_to_fill
+from app.cli.output import counted, note, print_json, print_table, remark
+from app.progress import tracked
 
 _LISTED = (
     "dataset", "participant", "source", "purpose", "scenario", "conditions", "status", "score",
@@ -21,12 +20,13 @@ _LISTED = (
 def trials(db: Db = None, as_json: Json = False) -> None:
     """List the stored trials."""
     from app.store.database import Database
-    from app.store.listing import stored_trials
+    from app.store.listing import list_trials
 
-    path, stored = database_path(db), []
+    path, stored = database_path(db), list[Any]()
     if db or path.exists():
         with Database(path) as database, database.reading() as connection:
-            stored = stored_trials(connection)
+            stored, lost_ids = list_trials(connection)
+        note(f"{path}: is damaged, and trial {lost} cannot be read" for lost in lost_ids)
     if as_json:
         print_json({"database": path, "trials": [trial._asdict() for trial in stored]})
         return
@@ -60,23 +60,23 @@ def import_(
     same_people: Annotated[
         bool, Option("--same-people", help="An ID in both databases is one person.")
     ] = False,
+    yes: Annotated[
+        bool, Option("--yes", help="Erase those who withdrew at the other station, without asking.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Import logs of the Java RESCHU (Duke 2015 fork), or other stations' databases."""
-    from app.files.writing import is_sqlite
+    from app.importing import import_paths
 
-    path, databases = database_path(db), [given for given in paths if is_sqlite(given)]
-    if databases and (len(databases) < len(paths) or dataset):
-        raise Refusal(
-            "databases keep their own datasets; import them apart from logs, with no --dataset"
-        )
-    result = (
-        _merge(databases, path, suffix, same_people)
-        if databases
-        else _import_logs(paths, path, dataset)
-    )
-    for note in result["notes"]:
-        remark(f"Note: {note}")
+    def may_erase(person: object) -> bool:
+        question = f"{person} has withdrawn at the other station. Erase them here too?"
+        return yes or (sys.stdin.isatty() and confirm(question, err=True))
+
+    path, track = database_to_fill(db), tracked("Importing", brief=True)
+    result = import_paths(paths, path, dataset, suffix, same_people, track, may_erase)
+    for skip in result.get("skipped", ()):
+        remark(f"Skipped {skip['file']}: {skip['reason']}")
+    note(result["notes"])
     if as_json:
         print_json({"database": path, **result})
         return
@@ -89,30 +89,6 @@ def import_(
     }
     if parts := [f"{key.replace('_', ' ')}: {count}" for key, count in others.items() if count]:
         print("; ".join(parts).capitalize())
-
-
-def _import_logs(paths: list[Path], path: Path, dataset: str | None) -> dict[str, Any]:
-    from app.legacy.importer import import_logs
-
-    report = import_logs(paths, path, dataset, tracked("Importing", brief=True))
-    for skip in report.skipped:
-        remark(f"Skipped {skip['file']}: {skip['reason']}")
-    counts = {status: report.added[status] for status in ("complete", "interrupted")}
-    return vars(report) | counts | {"added": report.added.total()}
-
-
-def _merge(
-    sources: list[Path], path: Path, suffix: str | None, same_people: bool
-) -> dict[str, Any]:
-    from app.store.database import Database
-    from app.store.merge import merge
-
-    with progress("Merging", None, brief=True), ExitStack() as stack:
-        opened = [stack.enter_context(Database(source)) for source in sources]
-        report = merge(
-            stack.enter_context(Database(path, create=True)), opened, suffix, same_people
-        )
-    return {"added": 0, "already_present": 0, **report.counts, "notes": report.notes}
 
 
 class Format(StrEnum):
@@ -136,8 +112,9 @@ def export(
     path, formats = database_path(db), [only] if only else list(Format)
     with Database(path) as database, snapshot(database) as reader:
         counts = write_tables(reader, out, formats, pointer, force, tracked("Exporting"))
+    note(reader.omissions)
     if as_json:
-        print_json({"database": path, "out": out, "rows": counts})
+        print_json({"database": path, "out": out, "rows": counts, "notes": list(reader.omissions)})
         return
     print_table(["table", "rows"], counts.items())
     print(f"Wrote them and codebook.csv to {out}, from {path}")

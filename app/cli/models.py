@@ -1,6 +1,5 @@
 """Commands that fit and score operator-state models."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -9,7 +8,6 @@ from typer import Option
 from app.catalogue import LEARNERS
 from app.cli import options as opt
 from app.cli.output import counted, print_json, print_table
-from app.errors import Refusal
 from app.progress import progress, tracked
 
 if TYPE_CHECKING:
@@ -61,11 +59,11 @@ def train(
     as_json: opt.Json = False,
 ) -> None:
     """Fit an operator-state model to stored trials."""
+    from app.analysis.arguments import check_learner, folds_for, sizes_of
     from app.files.writing import check_free
 
-    if labels_file and method not in ("supervised", "smooth"):
-        raise Refusal("--labels is for --method supervised or smooth")
-    folds, sizes = folds or (5 if false_alarms else None), _sizes(states)
+    check_learner(method, labels_file)
+    folds, sizes = folds_for(folds, false_alarms), sizes_of(states, "--states")
     check_free(out, force)
     corpus = _corpus(which)
 
@@ -189,13 +187,14 @@ def compare(
 ) -> None:
     """Compare the five learners on held-out participants, after Boussemart et al. (2011)."""
     from app.analysis import comparing
+    from app.analysis.arguments import sizes_of
     from app.analysis.labelling import label
     from app.analysis.learners import Task
     from app.analysis.report.comparison import write_comparison
     from app.analysis.splits import by_participant
     from app.files.writing import check_free
 
-    sizes = _sizes(states)
+    sizes = sizes_of(states, "--states")
     check_free(out, force)
     corpus = _corpus(which)
     labels, splits = label(corpus, labels_file), by_participant(corpus.acted, folds, seed, hold_out)
@@ -214,7 +213,7 @@ def compare(
     rows = (
         (
             name,
-            "{:.3f} [{:.3f}, {:.3f}]".format(*row["bits_per_action"]),
+            _with_ends(*row["bits_per_action"]),
             f"{row['top_guess'][0]:.1%}",
             f"{row['bits_per_decision'][0]:.3f}" if row["bits_per_decision"] else None,
         )
@@ -224,14 +223,8 @@ def compare(
     print(f"\nHeld out in {split}. The report is in {out}")
 
 
-def _sizes(text: str) -> range:
-    from app.model_files import MAX_STATES
-
-    found = re.fullmatch(r"\s*(\d{1,3})\s*(?:[-–]\s*(\d{1,3})\s*)?", text)
-    low, high = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
-    if not 1 <= low <= high <= MAX_STATES:
-        raise Refusal(f'--states: "{text}" is not a size or a range within 1-{MAX_STATES}')
-    return range(low, high + 1)
+def _with_ends(figure: float, low: float | None, high: float | None) -> str:
+    return f"{figure:.3f} [{'too few people' if low is None else f'{low:.3f}, {high:.3f}'}]"
 
 
 def _corpus(which: opt.Which) -> "Corpus":

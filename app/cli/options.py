@@ -5,12 +5,13 @@ from enum import StrEnum
 from functools import wraps
 from inspect import Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from typer import Option
 
 from app.catalogue import DEFAULT_SCENARIO as DEFAULT_SCENARIO
-from app.cli.output import remark
+from app.catalogue import INCLUDABLE
+from app.cli.output import note, remark
 from app.paths import default_database
 from app.seeds import MAX_SEED
 
@@ -19,14 +20,7 @@ if TYPE_CHECKING:
     from app.trial import Setup
 
 
-class Extra(StrEnum):
-    simulated = "simulated"
-    practice = "practice"
-    tutorial = "tutorial"
-    pilot = "pilot"
-    unfinished = "unfinished"
-    assisted = "assisted"  # left out only by `reschu users`
-
+Extra = StrEnum("Extra", INCLUDABLE)  # type: ignore[misc]
 
 Db = Annotated[
     Path | None,
@@ -64,12 +58,24 @@ OperatorName = Annotated[
 Datasets = Annotated[
     list[str] | None, Option("--dataset", metavar="NAME", help="Use this dataset; repeat to pool.")
 ]
+Kind = Annotated[
+    Literal["real", "pilot", "simulated"] | None,
+    Option(help="Needed if a pilot or a rehearsal has the same ID."),
+]
 Pool = Annotated[bool, Option("--pool", help="Use all datasets together.")]
 Include = Annotated[list[Extra] | None, Option(help="Also use these trials; can be repeated.")]
 
 
 def database_path(db: Path | None) -> Path:
     return db or default_database()
+
+
+def database_to_fill(db: Path | None) -> Path:
+    """Say so if it is new, since a relative path from another folder would pass unnoticed."""
+    path = database_path(db)
+    if not path.exists():
+        remark(f"Starting a new database: {path.absolute()}")
+    return path
 
 
 def setup(
@@ -80,18 +86,17 @@ def setup(
     participant: str | None = None,
     assistant: str | None = None,
 ) -> "Setup":
-    from app.assistants.assistance import assistance, tried
+    from app.assistants.assistance import assistance_alone, tried
     from app.models import load_model
-    from app.scenarios import load_scenario
+    from app.scenarios import load_alone
     from app.trial import Setup
 
-    scenario = load_scenario(scenario_name, {"duration_s": duration_s} if duration_s else {})
     return Setup(
-        scenario,
+        load_alone(scenario_name, duration_s),
         seed,
         load_model(model_file),
         participant and participant.strip(),
-        tried(assistance(assistant)),
+        tried(assistance_alone(assistant)),
     )
 
 
@@ -114,6 +119,7 @@ class Which(NamedTuple):
     def announce(self, used: str, chosen: "Chosen") -> None:
         left_out = f"; left out {chosen.account()}" if chosen.left_out else ""
         remark(f"Using {used} from {self.path}{left_out}")
+        note(chosen.omissions)
 
 
 def choosing_trials(command: Callable[..., None]) -> Callable[..., None]:

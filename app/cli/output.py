@@ -10,6 +10,11 @@ def remark(text: str) -> None:
     print(text, file=sys.stderr)
 
 
+def note(sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        remark(f"Note: {sentence}")
+
+
 def print_json(result: dict[str, Any]) -> None:
     print(json.dumps(result, default=str, allow_nan=False))
 

@@ -157,7 +157,7 @@ def _run(
         elif db:
             print("The trial never started, so nothing was stored.")
 
-    with Database(db, create=True) if db else nullcontext() as database:
+    with Database(opt.database_to_fill(db), create=True) if db else nullcontext() as database:
         if db:
             remark(f"Recording to {db}")
         sitting.play(window, mode, setup, presentation, database, report)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from app.cli import options as opt
-from app.cli.output import counted, print_json
+from app.cli.output import counted, note, print_json
 from app.progress import tracked
 
 
@@ -23,15 +23,16 @@ def report(
     """Write one HTML file: data quality, measures by condition, and each trial's figures."""
     from app.analysis.report.build import write_report
     from app.analysis.selection import choose
-    from app.files.writing import check_free
+    from app.files.writing import check_free, together
     from app.store.database import Database
     from app.store.reader import snapshot
 
     check_free(out, force)
     path = which.path
-    with Database(path) as database, snapshot(database) as reader:
+    with Database(path) as database, snapshot(database) as reader, together():
         chosen = choose(reader, *which.filters)
         write_report(reader, chosen, out, tracked("Reporting"), figures, force)
+    note(reader.omissions)
     if as_json:
         print_json(
             {

@@ -32,7 +32,9 @@ def simulate(
     player = load_player(operator)
     first = opt.setup(scenario_name, duration, seed_or_random(seed), model_file, None, assistant)
     seeds, trust = range(first.seed, first.seed + trials), Trust(acceptance)
-    results = list(simulate_many(first, player, trust, seeds, db, show=True))
+    results = list(
+        simulate_many(first, player, trust, seeds, db and opt.database_to_fill(db), show=True)
+    )
     for complaint in complaints(results):
         remark(complaint)
     means = {key: mean(row[key] for row in results) for key in ("score", "damage", "commands")}

@@ -3,8 +3,11 @@
 import json
 from contextlib import ExitStack
 from enum import StrEnum
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Annotated, Any
+from zlib import crc32
 
 from typer import Argument, Option
 
@@ -52,7 +55,7 @@ def check(file: Annotated[str, Argument(metavar="FILE")], as_json: opt.Json = Fa
     """Check a study, a scenario or a questionnaire, and all that it refers to."""
     from app.catalogue import bundled_scenarios
     from app.files.reading import read_toml
-    from app.scenarios import load_scenario
+    from app.scenarios import load_alone
     from app.study.questionnaire import load_questionnaire
 
     path = Path(file)
@@ -67,7 +70,7 @@ def check(file: Annotated[str, Argument(metavar="FILE")], as_json: opt.Json = Fa
     elif keys & {"steps", "factors", "order"} or not (keys or file.lower() in bundled_scenarios()):
         result = _check_study(file)
     else:
-        scenario = load_scenario(file)
+        scenario = load_alone(file)
         result = {"kind": "scenario", "name": scenario.name, "duration_s": scenario.duration_s}
     if as_json:
         print_json({"file": file, "ok": True, **result})
@@ -107,8 +110,33 @@ def _print_study(result: dict[str, Any]) -> None:
             print("Each further participant gets a shuffle of their own.")
         elif result["balanced_every"] > 1:
             print(f"The orders then repeat, so recruit a multiple of {result['balanced_every']}.")
+    _print_differences(result["differences"])
     steps, minutes = counted(result["steps"], "step"), counted(result["minutes"], "minute")
     print(f"\nA session has {steps} and takes about {minutes}.")
+
+
+def _print_differences(conditions: list[dict[str, Any]]) -> None:
+    for step, group in groupby(conditions, itemgetter("step")):
+        own = list(group)
+        if not own[0]["settings"]:
+            print(f"\nIn step {step}, the conditions differ in nothing that this program sets.")
+            continue
+        print(f"\nHow the conditions differ in step {step}:")
+        print_table(
+            [" / ".join(own[0]["levels"]), *own[0]["settings"]],
+            ([" / ".join(c["levels"].values()), *map(_brief, c["settings"].values())] for c in own),
+        )
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, list) and any(isinstance(entry, list | dict) for entry in value):
+        # Places, pictures or a script. The checksum tells two lists of one length apart.
+        return f"list of {len(value)} (#{crc32(repr(value).encode()) % 4096:03x})"
+    if isinstance(value, list):
+        return " ".join(map(str, value)) or "none"
+    if isinstance(value, bool) or value is None:
+        return {True: "true", False: "false", None: "none"}[value]
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def run(
@@ -133,13 +161,12 @@ def run(
 ) -> None:
     """Run a participant's session, or resume it where it stopped."""
     from app.store.database import Database
-    from app.study.session import Session, Visit
+    from app.study.admission import Visit
+    from app.study.session import Session, study_for
     from app.study.stage import Rehearsal, Stage
-    from app.study.study import Study
 
     if simulate and pilot:
         raise Refusal("--pilot is for a person's session, so it cannot go with --simulate")
-    study, path = Study(file), opt.database_path(db)
     visit = Visit(
         participant,
         "simulated" if simulate else "pilot" if pilot else "real",
@@ -147,6 +174,7 @@ def run(
         yes,
         interrupted,
     )
+    study, path = study_for(file, visit, opt.database_path(db)), opt.database_to_fill(db)
     with ExitStack() as stack:
         window = None if simulate else stack.enter_context(open_window(size, fullscreen, monitor))
         database = stack.enter_context(Database(path, create=True))
@@ -164,3 +192,31 @@ def run(
         )
         return
     print(result.in_words(visit) + f" Data: {path}")
+
+
+def dropout(
+    participant: Annotated[str, Argument(metavar="ID")],
+    db: opt.Db = None,
+    dataset: Annotated[
+        str | None, Option(metavar="NAME", help="The study, if several have this ID.")
+    ] = None,
+    kind: opt.Kind = None,
+    undo: Annotated[bool, Option("--undo", help="Keep their order for them after all.")] = False,
+    as_json: opt.Json = False,
+) -> None:
+    """Say that an unfinished participant has left, so that the next one gets their order."""
+    from app.store.database import Database
+    from app.study.dropouts import mark_dropout
+
+    with Database(opt.database_path(db)) as database:
+        session = mark_dropout(database, participant, dataset, kind, not undo)
+    if as_json:
+        whose = {"participant": participant, "dataset": session.study, "kind": session.kind}
+        print_json(whose | {"order": session.order_number, "dropped_out": not undo})
+    elif undo:
+        print(f'Order {session.order_number} is kept for "{participant}" again.')
+    else:
+        print(
+            f"Order {session.order_number} goes to the next participant of station "
+            f'{session.station}. The data of "{participant}" is kept, and they can still resume.'
+        )

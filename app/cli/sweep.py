@@ -50,7 +50,7 @@ def sweep(
     from app.analysis.report.sweep import write_sweep
     from app.analysis.users import hypotheses
     from app.analysis.users import sweep as method
-    from app.files.writing import check_free, writing
+    from app.files.writing import check_free, together, writing
     from app.models import load_model
 
     table, report, journal = out / "sweep.csv", out / "sweep.html", out / "unfinished.jsonl"
@@ -77,9 +77,10 @@ def sweep(
         "assistants": hypotheses.summarise(rows),
         "hypotheses": hypotheses.about_the_models(traces, design.models, show=True),
     }
-    with writing(table) as partial:
-        write_csv(rows.lazy(), partial)
-    write_sweep(result, report)
+    with together():
+        with writing(table) as partial:
+            write_csv(rows.lazy(), partial)
+        write_sweep(result, report)
     journal.unlink()
     _print_sweep(
         result,
@@ -138,8 +139,7 @@ def _with_ends(ends: list[float | None] | None) -> str | None:
 
 
 def _acceptances(text: str | None) -> list[float] | None:
-    """With 0, which gains are measured from."""
     try:
-        return None if text is None else [0, *map(float, re.split(r"[,;\s]+", text.strip()))]
+        return None if text is None else list(map(float, re.split(r"[,;\s]+", text.strip())))
     except ValueError as error:
         raise Refusal(f'--p: "{text}" should be numbers such as 0,0.5,1') from error

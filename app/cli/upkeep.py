@@ -3,10 +3,10 @@
 import sys
 from typing import Annotated
 
-from typer import Argument, Exit, Option, confirm
+from typer import Argument, Exit, Option, confirm, prompt
 
 from app.cli import options as opt
-from app.cli.output import counted, print_json, remark
+from app.cli.output import counted, note, print_json, remark
 from app.errors import Refusal
 from app.progress import progress, tracked
 
@@ -24,6 +24,7 @@ def verify(db: opt.Db = None, as_json: opt.Json = False) -> None:
             problems = file_problems(reader)
         verdicts = [check(reader, trial) for trial in tracked("Verifying")(reader.trials())]
     problems += [f"trial {v.trial_id}: {problem}" for v in verdicts for problem in v.problems]
+    problems += reader.omissions
     if as_json:
         trials = [verdict._asdict() for verdict in verdicts]
         print_json({"database": path, "ok": not problems, "problems": problems, "trials": trials})
@@ -45,6 +46,7 @@ def withdraw(
     dataset: Annotated[
         str | None, Option(metavar="NAME", help="Needed if several have this ID.")
     ] = None,
+    kind: opt.Kind = None,
     yes: Annotated[bool, Option("--yes", help="Erase without asking.")] = False,
     as_json: opt.Json = False,
 ) -> None:
@@ -55,38 +57,51 @@ def withdraw(
 
     path = opt.database_path(db)
     with Database(path) as database:
-        with database.reading() as connection:
-            found = [
-                h
-                for h in withdrawal.holdings(connection, participant)
-                if dataset in (None, h.dataset)
-            ]
+        found = withdrawal.candidates(database, participant, dataset, kind)
         if not found:
             database.scrub()  # finishes an earlier withdrawal that another program held up
-            raise Refusal(
-                f'{path}: has no participant "{participant}"' + f' in "{dataset}"' * bool(dataset)
-            )
+            who = f'{kind + " " if kind else ""}participant "{participant}"'
+            raise Refusal(f"{path}: has no {who}" + (f' in "{dataset}"' if dataset else ""))
+        held = [withdrawal.holdings(database, person) for person in found]
+        lines = [f"{person} has {_listed(own)}" for person, own in zip(found, held, strict=True)]
         if len(found) > 1:
-            names = ", ".join(f'"{held.dataset}"' for held in found)
-            raise Refusal(
-                f'"{participant}" is in {names}, and may be several people; add --dataset NAME'
-            )
-        held = found[0]
-        erased = {"session": len(held.sessions), "trial": len(held.trials), "answer": held.answers}
-        what = ", ".join(counted(count, thing) for thing, count in erased.items())
-        remark(f'Participant "{participant}" of "{held.dataset}" has {what} in {path}.')
-        if not yes and not confirm("Erase them for good?", err=True):
+            chosen = _choose(lines, participant, may_ask=not yes)
+        else:
+            chosen = 0
+            remark(f"Participant {lines[0]} in {path}.")
+        person = found[chosen]
+        if not yes and not confirm(f"Erase {person} for good?", err=True):
             sys.exit("Nothing was erased.")
         with progress("Erasing", None, brief=True):
-            withdrawal.erase(database, participant, held.dataset)
-    copies = withdrawal.copies_holding(path, participant, held.dataset, rescue_folders())
+            withdrawal.erase(database, person)
+    copies = withdrawal.copies_holding(path, person, rescue_folders())
+    note(f"{file} could not be read, and may still hold them" for file in copies.unreadable)
     if as_json:
-        counts = {f"{thing}s": count for thing, count in erased.items()}
-        print_json(
-            {"database": path, "dataset": held.dataset, "erased": counts, "still_in": copies}
-        )
+        erased = {f"{thing}s": count for thing, count in held[chosen].items()}
+        whose = {"dataset": person.dataset, "kind": person.kind}
+        print_json({"database": path, **whose, "erased": erased, "still_in": copies.holding})
         return
-    print("Erased.", *(f"Still in: {copy}" for copy in copies), sep="\n")
+    print("Erased.", *(f"Still in: {copy}" for copy in copies.holding), sep="\n")
     print(
         "Exports, reports, user models, imported logs and other stations may hold their data too."
+    )
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(counted(count, thing) for thing, count in counts.items())
+
+
+def _choose(lines: list[str], participant: str, may_ask: bool) -> int:
+    """Which of several people with one ID is meant."""
+    numbered = "".join(f"\n  {number}. {line}" for number, line in enumerate(lines, 1))
+    listing = f'"{participant}" may be several people:{numbered}'
+    if may_ask:
+        remark(listing)
+        answer = prompt("Which one? Type its number", err=True).strip()
+        if answer in map(str, range(1, len(lines) + 1)):
+            return int(answer) - 1
+        listing = f'"{answer}" is not one of those numbers'
+    raise Refusal(
+        f"{listing}\nNothing was erased. "
+        "Say which with --dataset NAME or --kind real|pilot|simulated"
     )

@@ -92,7 +92,7 @@ def fit(
 
     from app.analysis.export import write_csv
     from app.analysis.users.matching import by_feature, fit_all
-    from app.files.writing import check_free, writing
+    from app.files.writing import check_free, together, writing
     from app.user_models import file_names, save_user_model
 
     files = file_names(list(dict.fromkeys(trace.person for trace in traces)), kind, out)
@@ -100,10 +100,11 @@ def fit(
     for path in (*files, table):
         check_free(path, force)
     models, rows = fit_all(traces, kind, seed, show=True)
-    for model, path in zip(models, files, strict=True):
-        save_user_model(model, path, force)
-    with writing(table) as partial:
-        write_csv(pl.LazyFrame(rows, infer_schema_length=None), partial)
+    with together():
+        for model, path in zip(models, files, strict=True):
+            save_user_model(model, path, force)
+        with writing(table) as partial:
+            write_csv(pl.LazyFrame(rows, infer_schema_length=None), partial)
     if others := set(out.glob("*.json")) - set(files):
         remark(f"{out} also holds {counted(len(others), 'other model')}; a sweep of it uses all.")
     match = by_feature(rows)

@@ -9,12 +9,15 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
-
 from app.errors import Refusal
+from app.files.text import decode
 from app.files.validation import did_you_mean
 
 MAX_FILE_BYTES = 2**20  # a ten-minute Java log is about 20 KiB, and the largest model 40 KiB
+_BACKSLASH = (
+    "Within double quotes a backslash starts a code, such as \\n for a new line; "
+    "write paths with /, or put them in 'single quotes'"
+)
 _DEEP_KEY = re.compile(
     r"""(?<![\w-])(?:(?:[\w-]++|"[^"\n]{0,99}+"|'[^'\n]{0,99}+')[ \t]*+\.[ \t]*+){32}"""
 )
@@ -34,7 +37,7 @@ def keeping_copies() -> Iterator[dict[Path, bytes]]:
         _files_read.reset(token)
 
 
-def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES, keep_copy: bool = True) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
@@ -42,7 +45,7 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
         raise Refusal(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from error
     if len(data) > limit:
         raise Refusal(f"{path}: is larger than the limit of {limit // 2**20} MiB")
-    if (copies := _files_read.get()) is not None:
+    if keep_copy and (copies := _files_read.get()) is not None:
         copies[path.resolve()] = data
     return data
 
@@ -51,21 +54,12 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     return decode(read_bytes(path, limit), path)
 
 
-def decode(data: bytes, path: object) -> str:
-    """Decode what Notepad, Excel and other editors save."""
-    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
-    # Nearly any bytes are valid cp1252, and the library can rank that above valid UTF-8.
-    text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
-    if text is None:
-        raise Refusal(f"{path}: is not a text file")
-    return re.sub(r"\r\n?", "\n", str(text))
-
-
 def parse_json(text: str, source: Path) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise Refusal(f"{source}: is not valid JSON: {error}") from error
+        hint = _typing_slip(text, getattr(error, "lineno", 0))
+        raise Refusal(f"{source}: is not valid JSON: {error}{hint}") from error
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -86,9 +80,20 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
         return dict(lower_keys(tomllib.loads(text), path))
     except tomllib.TOMLDecodeError as error:
-        raise Refusal(f"{path}: is not valid TOML: {error}") from error
+        found = re.search(r"line (\d+)", str(error))
+        hint = _typing_slip(text, int(found[1]) if found else text.count("\n") + 1)
+        raise Refusal(f"{path}: is not valid TOML: {error}{hint}") from error
     except (RecursionError, ValueError) as error:
         raise Refusal(f"{path}: is nested too deeply, or holds too long a number") from error
+
+
+def _typing_slip(text: str, line_number: int) -> str:
+    """The likely cause of a syntax error, where it is one that word processors or Windows make."""
+    line = "".join(text.split("\n")[line_number - 1 : line_number])
+    unquoted = re.sub(r""""[^"]*"|'[^']*'|#.*""", "", line)
+    if re.search("[\u2018-\u201f«»]", unquoted):
+        return '. That line has curly quotes, as a word processor types them; use straight ones (")'
+    return f". {_BACKSLASH}" if "\\" in line else ""
 
 
 def lower_keys(value: Any, path: Path) -> Any:
@@ -113,6 +118,14 @@ def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
     return merged
 
 
+def path_from(folder: Path, typed: str) -> Path:
+    """The path that a user wrote. Both / and \\ separate folders, on every system."""
+    if re.search(r"[\0-\x1f]", typed):
+        raise Refusal(f"{json.dumps(typed, ensure_ascii=False):.200}: is not a path. {_BACKSLASH}")
+    path = Path(typed.strip().strip('"').replace("\\", "/"))  # "Copy as path" adds the quotes
+    return path.expanduser() if path.parts[:1] == ("~",) else folder / path
+
+
 def find_file(
     name_or_file: str, folder: Path, bundled: Path, what: str, suffix: str = ".toml"
 ) -> Path:
@@ -120,7 +133,7 @@ def find_file(
     names = sorted(path.stem for path in bundled.glob(f"*{suffix}"))
     if (name := name_or_file.strip().lower()) in names:
         return bundled / f"{name}{suffix}"
-    path = folder / name_or_file.replace("\\", "/")
+    path = path_from(folder, name_or_file)
     if not path.suffix and not path.exists():
         hint = did_you_mean(name, names)
         raise Refusal(f"{name_or_file}: is neither a file nor a bundled {what}; {hint}")

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from app.errors import Refusal
+from sim.core.settings import AS_WRITTEN
 
 _MAX_PROBLEMS = 20
 
@@ -16,7 +17,7 @@ Model = TypeVar("Model", bound=BaseModel)
 def validate(model: type[Model], data: Any, source: object) -> Model:
     """Check data against a model, and report every problem with its source, field and cause."""
     try:
-        return model.model_validate(data)
+        return model.model_validate(data, context=AS_WRITTEN)
     except ValidationError as error:
         details = error.errors(include_url=False, include_context=False)
         # A list whose items failed is also reported as too short, which would only mislead.
@@ -44,6 +45,8 @@ def _explain(model: type[BaseModel], detail: ErrorDetails) -> str:
         case "extra_forbidden":
             *parents, key = detail["loc"]
             cause = f"unknown key; {did_you_mean(str(key), _keys_at(model, parents))}"
+        case "literal_error" if place == "format" and _is_newer(detail["input"]):
+            cause = f"{detail['input']} is that of a newer reschu; upgrade to open this file"
         case "missing":
             cause = "is missing"
         case "value_error":
@@ -56,6 +59,10 @@ def _explain(model: type[BaseModel], detail: ErrorDetails) -> str:
             if isinstance(detail["input"], str | int | float):
                 cause += f", not {detail['input']!r:.40}"
     return f"{place}: {cause}" if place else cause
+
+
+def _is_newer(format_number: object) -> bool:
+    return isinstance(format_number, int) and format_number > 1
 
 
 def _keys_at(model: type[BaseModel], parents: list[str | int]) -> list[str]:

@@ -41,12 +41,23 @@ def import_logs(
         raise Refusal("\n".join([*reasons, f"no log to import in {', '.join(map(str, paths))}"]))
 
     with Database(database_path, create=True) as database, importing(database) as store:
-        for path, log in track(logs):
-            if store.holds(log.uid):
+        new = [
+            (path, log, dataset or store.dataset_for(path.parent))
+            for path, log in logs
+            if not store.holds(log.uid)
+        ]
+        # One withdrawn log speaks for all that come with it under the same ID.
+        withdrawn = {
+            (name, log.participant or log.uid)
+            for _, log, name in new
+            if store.is_withdrawn(log.uid, name, log.participant)
+        }
+        report.already_present = len(logs) - len(new)
+        for path, log, name in track(new):
+            if store.holds(log.uid):  # it was given twice
                 report.already_present += 1
                 continue
-            name = dataset or store.dataset_for(path.parent)
-            if store.is_withdrawn(log.uid, name, log.participant):
+            if (name, log.participant or log.uid) in withdrawn:
                 report.skipped.append(
                     {"file": str(path), "reason": "its participant has withdrawn"}
                 )

@@ -3,24 +3,32 @@
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Self
 
 from sqlalchemy import URL, Connection, create_engine, event, select
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.engine import ExceptionContext
 
 from app.errors import Refusal
-from app.store.schema import APPLICATION_ID, REVISION, metadata
+from app.store import side_file
+from app.store.schema import APPLICATION_ID, REVISION, metadata, station
 
 MIGRATIONS = "app.store:migrations"
 _LEAST_SPACE = 20 * 2**20  # about an hour of trials
 _HINTS = {
     sqlite3.SQLITE_BUSY: "; another program is writing to it",
     sqlite3.SQLITE_CANTOPEN: "; is its folder read-only? Copy the file to one that is not",
-    sqlite3.SQLITE_CORRUPT: "; the file is damaged, and was left as it is",
 }
+
+
+class Damaged(Refusal):
+    """Part of the file cannot be read. Other parts may be."""
+
+
+def how_to_salvage(path: Path) -> str:
+    return f'`reschu import "{path}" --db NEW.db` copies all that can be read into a new file'
 
 
 class Database:
@@ -34,8 +42,10 @@ class Database:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise Refusal(f"{path}: its folder cannot be made: {error.strerror}") from error
+        side_file.check_belongs(path)
         self._engine = create_engine(URL.create("sqlite", database=str(path.absolute())))
         event.listen(self._engine, "connect", _configure)
+        event.listen(self._engine, "handle_error", self._refuse)
         try:
             self._bring_up_to_date(create)
         except BaseException:
@@ -51,6 +61,11 @@ class Database:
     def close(self) -> None:
         """Closing the last connection folds SQLite's side files into the database file."""
         self._engine.dispose()
+
+    @property
+    def uid(self) -> str:
+        with self.reading() as connection:
+            return str(connection.scalar(select(station.c.uid)))
 
     def check_writable(self) -> None:
         """Learn now, and not in mid-mission, that the file is damaged or takes no writes."""
@@ -70,7 +85,7 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """One consistent snapshot. It never holds up a trial that is being recorded."""
-        with self._connection() as connection:
+        with self._engine.connect() as connection:
             connection.exec_driver_sql("BEGIN")
             yield connection
 
@@ -80,29 +95,29 @@ class Database:
 
         A checkpoint then copies it from the side file into the database, which people copy alone.
         """
-        with self._connection() as connection:
+        with self._engine.connect() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
+            _stamp(connection)
             yield connection
             connection.commit()
             if checkpoint:
-                with suppress(DBAPIError):  # the commit stands, and the next checkpoint catches up
+                with suppress(Refusal):  # the commit stands, and the next checkpoint catches up
                     connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
 
     def scrub(self) -> None:
         """Rebuild the file and empty its side file, so that nothing deleted can be read back."""
-        with self._connection() as connection:
+        with self._engine.connect() as connection:
             connection.exec_driver_sql("VACUUM")
             if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                 raise Refusal(f"{self.path}: is open in another program; close that and try again")
 
-    @contextmanager
-    def _connection(self) -> Iterator[Connection]:
-        try:
-            with self._engine.connect() as connection:
-                yield connection
-        except DBAPIError as error:
-            hint = _HINTS.get(getattr(error.orig, "sqlite_errorcode", 0) & 0xFF, "")
-            raise Refusal(f"{self.path}: {error.orig}{hint}") from error
+    def _refuse(self, context: ExceptionContext) -> None:
+        error = context.original_exception
+        if isinstance(error, sqlite3.Error):
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code == sqlite3.SQLITE_CORRUPT:
+                raise Damaged(f"{self.path}: is damaged. {how_to_salvage(self.path)}") from error
+            raise Refusal(f"{self.path}: {error}{_HINTS.get(code, '')}") from error
 
     def _bring_up_to_date(self, create: bool) -> None:
         revision = None
@@ -127,10 +142,9 @@ class Database:
         known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
         if revision and revision not in known:
             raise Refusal(f"{self.path}: was written by a newer reschu; upgrade to open it")
-        with self._connection() as connection:
+        with self._engine.connect() as connection:
             if revision:
-                backup = unused_name(self.path, f"format-{revision}.backup")
-                connection.exec_driver_sql("VACUUM INTO ?", (str(backup),))
+                self._back_up(connection, unused_name(self.path, f"format-{revision}.backup"))
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
             # Rebuilding a table with this on would delete the rows that refer to it.
             connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
@@ -138,8 +152,28 @@ class Database:
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
             connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
+            _stamp(connection)
             connection.commit()
             connection.exec_driver_sql("PRAGMA foreign_keys = ON")
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _back_up(self, connection: Connection, backup: Path) -> None:
+        """Page by page, which a damaged page does not stop."""
+        source = connection.connection.driver_connection
+        assert source is not None
+        try:
+            with closing(sqlite3.connect(backup)) as copy:
+                source.backup(copy)
+        except sqlite3.Error as error:
+            with suppress(OSError):
+                backup.unlink()
+            cause = f"it must be backed up before it is upgraded, and that failed: {error}"
+            raise Refusal(f"{self.path}: {cause}; is its folder read-only or full?") from error
+
+
+def _stamp(connection: Connection) -> None:
+    last = connection.exec_driver_sql("PRAGMA user_version").scalar_one()
+    connection.exec_driver_sql(f"PRAGMA user_version = {side_file.next_stamp(last)}")
 
 
 def unused_name(database: Path, label: str, folder: Path | None = None) -> Path:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
-from app.store import schema, withdrawal
+from app.store import schema
 from app.store.database import Database
+from app.store.people import digest, identifier_for, is_barred, marks_in
 from app.store.rows import TrialRows, dataset_id
 from app.trial import FREE_PLAY
 from app.version import code_version
@@ -17,14 +18,21 @@ from sim.core.events import TimedEvent
 
 class Importer:
     def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+        self._connection, self._marks = connection, marks_in(connection)
+        self._identifiers: dict[tuple[str, str], str] = {}
 
     def holds(self, uid: str) -> bool:
         query = select(schema.trials.c.id).where(schema.trials.c.uid == uid)
         return self._connection.scalar(query) is not None
 
     def is_withdrawn(self, uid: str, dataset: str, participant: str | None) -> bool:
-        return withdrawal.is_withdrawn(self._connection, dataset, participant, uid)
+        return digest(uid) in self._marks or is_barred(self._marks, dataset, participant or "")
+
+    def _identifier(self, dataset: str, participant: str) -> str:
+        if (dataset, participant) not in self._identifiers:
+            identifier = identifier_for(self._connection, dataset, "real", participant)
+            self._identifiers[dataset, participant] = identifier
+        return self._identifiers[dataset, participant]
 
     def dataset_for(self, folder: Path) -> str:
         """Each folder is a dataset: participant 1 of one folder is not participant 1 of another."""
@@ -53,6 +61,7 @@ class Importer:
             "uid": uid,
             "dataset_id": dataset_id(self._connection, dataset),
             "participant": participant,
+            "person": participant and self._identifier(dataset, participant),
             "source": "imported",
             "source_file": source_file,
             "purpose": "mission",

@@ -6,6 +6,8 @@ from sqlalchemy import Connection, select
 
 from app.liveness import is_alive
 from app.store import schema
+from app.store.people import kind_of
+from app.store.salvage import readable_rows
 
 
 class StoredTrial(NamedTuple):
@@ -35,15 +37,25 @@ class StoredTrial(NamedTuple):
     step: int | None
     conditions: dict[str, str] | None
 
+    @property
+    def person(self) -> tuple[str, str, str | int]:
+        """An ID belongs to its dataset and kind of session. A trial without one stands alone."""
+        return self.dataset, kind_of(self.source, self.pilot), self.participant or self.trial_id
 
-def stored_trials(connection: Connection) -> list[StoredTrial]:
+
+class Listing(NamedTuple):
+    trials: list[StoredTrial]
+    lost_ids: list[int]  # of those on a damaged page
+
+
+def list_trials(connection: Connection) -> Listing:
     trials = schema.trials
     others = (trials.c[name] for name in StoredTrial._fields[2:])
     query = select(trials.c.runner, trials.c.id, schema.datasets.c.name, *others)
-    query = query.join_from(trials, schema.datasets).order_by(trials.c.id)
+    rows, lost_ids = readable_rows(connection, trials, query.join_from(trials, schema.datasets))
     stored = []
-    for runner, *columns in connection.execute(query):
+    for runner, *columns in rows:
         trial = StoredTrial(*columns)
         is_running = trial.status == "interrupted" and is_alive(runner)
         stored.append(trial._replace(status="running") if is_running else trial)
-    return stored
+    return Listing(stored, lost_ids)

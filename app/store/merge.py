@@ -9,19 +9,25 @@ from sqlalchemy import Connection, Table, delete, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from app.errors import Refusal
+from app.progress import Track
 from app.store import schema
-from app.store.database import Database
+from app.store.database import Damaged, Database
+from app.store.matching import match
+from app.store.people import Person, marks_in, people, still_here, withdrawn_elsewhere
+from app.store.reader import Reader
 from app.store.rows import dataset_id
+from app.store.salvage import ESSENTIAL, readable_rows
 from app.store.sessions import SessionReader
-from app.store.withdrawal import is_withdrawn
+from app.store.withdrawal import remember
 
-Person = tuple[str, str, str]  # dataset; real, pilot or simulated; ID
+Row = dict[str, Any]
 
 
 @dataclass
 class MergeReport:
     counts: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    to_erase: list[Person] = field(default_factory=list)  # they have withdrawn elsewhere
 
 
 def merge(
@@ -29,176 +35,150 @@ def merge(
     sources: Sequence[Database],
     suffix: str | None = None,
     same_people: bool = False,
+    track: Track = iter,
 ) -> MergeReport:
-    """An ID that both have is refused, unless `suffix` renames it or `same_people` joins them."""
+    """An ID that both have is refused, unless `suffix` renames it or `same_people` joins them.
+
+    Of a damaged source, all that can be read comes in.
+    """
     report = MergeReport()
     with target.writing() as ours:
         for source in sources:
             if target.path.samefile(source.path):
                 raise Refusal(f"{source.path}: is the database that it would be imported into")
             with source.reading() as theirs:
-                if theirs.exec_driver_sql("PRAGMA quick_check").scalar() != "ok":
-                    raise Refusal(f"{source.path}: is damaged, so nothing was imported")
-                try:
-                    _Merge(ours, theirs, report, suffix, same_people).run()
-                except _Clash as clash:
-                    raise Refusal(f"{source.path}: {clash}") from None
+                _Merge(ours, Reader(source, theirs), report).run(suffix, same_people, track)
         if report.counts["sessions_added"]:
             report.notes += SessionReader(ours).mixed_versions()
+        report.to_erase = withdrawn_elsewhere(ours)
+    report.notes += map(still_here, report.to_erase)
     return report
 
 
-class _Clash(Exception):
-    pass
-
-
-def _rows(connection: Connection, table: Table) -> dict[str, dict[str, Any]]:
-    """By uid, each with its dataset's name and whose it is."""
-    query = select(table, schema.datasets.c.name.label("dataset")).join_from(table, schema.datasets)
-    rows = {row.uid: row._asdict() for row in connection.execute(query.order_by(table.c.id))}
-    for row in rows.values():
-        kind = row.get("kind") or (
-            "simulated" if row["source"] == "simulated" else "pilot" if row["pilot"] else "real"
-        )
-        row["person"] = row["participant"] and (row["dataset"], kind, row["participant"])
-    return rows
-
-
 class _Merge:
-    def __init__(
-        self,
-        ours: Connection,
-        theirs: Connection,
-        report: MergeReport,
-        suffix: str | None,
-        same_people: bool,
-    ) -> None:
-        self._ours = ours
-        self._theirs = theirs
-        self._suffix = suffix
-        self._same_people = same_people
+    def __init__(self, ours: Connection, source: Reader, report: MergeReport) -> None:
+        self._ours, self._source, self._theirs = ours, source, source.connection
         self._report = report
-        tables = schema.sessions, schema.trials
-        self._here = {table: _rows(ours, table) for table in tables}
-        self._there = {table: _rows(theirs, table) for table in tables}
-
-    def run(self) -> None:
-        self._datasets = self._match_datasets()
-        self._names = self._match_people()
-        sessions = {row["id"]: self._session(row) for row in self._wanted(schema.sessions)}
-        self._sessions_by_person = {
-            row["person"]: row["id"] for row in _rows(self._ours, schema.sessions).values()
+        self._datasets = {
+            row.id: dataset_id(ours, row.name, row.origin)
+            for row in self._theirs.execute(select(schema.datasets)).all()
         }
-        for row in self._wanted(schema.trials):
-            self._trial(row, sessions)
-        for decline in self._theirs.execute(select(schema.declines)):
-            copy = decline._asdict() | {"dataset_id": self._datasets[decline.dataset_id]}
+        self._labels: dict[str, str] = {}  # by the uid of each row that is to come in
+        self._session_ids: dict[int, int] = {}  # theirs to ours
+
+    def run(self, suffix: str | None, same_people: bool, track: Track) -> None:
+        self._match_people(suffix, same_people)
+        for table, bring in ((schema.sessions, self._session), (schema.trials, self._trial)):
+            listed = select(table.c.id, table.c.uid, table.c.participant)
+            rows, lost_ids = readable_rows(self._theirs, table, listed)
+            for row in track([r for r in rows if not r.participant or r.uid in self._labels]):
+                try:
+                    theirs = _row(self._theirs, table, table.c.id == row.id)
+                except (Damaged, ValueError):
+                    lost_ids.append(row.id)
+                else:
+                    assert theirs
+                    bring(theirs, _row(self._ours, table, table.c.uid == row.uid))
+            if lost_ids:
+                self._note_loss(f"{table.name} {', '.join(map(str, sorted(lost_ids)))}")
+        self._tie_rescued_trials()
+        for decline in self._rows(schema.declines):
+            copy = decline | {"dataset_id": self._datasets[decline["dataset_id"]]}
             self._ours.execute(insert(schema.declines).on_conflict_do_nothing(), copy)
-        self._note_their_withdrawals()
 
-    def _match_datasets(self) -> dict[int, int]:
-        datasets = self._theirs.execute(select(schema.datasets))
-        return {row.id: dataset_id(self._ours, row.name, row.origin) for row in datasets}
+    def _match_people(self, suffix: str | None, same_people: bool) -> None:
+        """Their marks come along, but nothing here is erased without being asked for."""
+        here, their_marks = people(self._ours), marks_in(self._theirs)
+        incoming, our_marks = people(self._theirs), marks_in(self._ours)
+        try:
+            matches = match(incoming, here, our_marks, their_marks, suffix, same_people)
+        except Refusal as refusal:
+            raise Refusal(f"{self._source.path}: {refusal}") from None
+        self._report.notes += matches.notes
+        # Rows that they have joined under one ID, and we hold apart, stay apart.
+        held = {identifier: p.participant for p in here for identifier in p.identifiers}
+        for person, label in matches.labels.items():
+            for row in (*person.sessions, *person.trials):
+                self._labels[row.uid] = held.get(row.uid) or held.get(row.person) or label
+        remember(self._ours, their_marks.union(*(person.marks for person in matches.withdrawn)))
+        left_out = [person for person in incoming if person not in matches.labels]
+        if left_out:
+            rows = sum(len(person.sessions) + len(person.trials) for person in left_out)
+            self._report.counts["withdrawn"] += rows
+            self._report.notes.append(f"participants left out as withdrawn: {len(left_out)}")
 
-    def _match_people(self) -> dict[Person, str]:
-        """A shared trial or session proves that two IDs are one person. A shared ID does not."""
-        names: dict[Person, str] = {}
-        for table, rows in self._there.items():
-            for uid in rows.keys() & self._here[table].keys():
-                names[rows[uid]["person"]] = self._here[table][uid]["participant"]
-        known = {row["person"] for rows in self._here.values() for row in rows.values()}
-        in_session = {row["person"] for row in self._here[schema.sessions].values()}
-        with_session = {row["person"] for row in self._there[schema.sessions].values()}
-        arriving = [row for table in self._there for row in self._wanted(table, count=False)]
-        people = dict.fromkeys(row["person"] for row in arriving if row["person"])
-        rescued = {row["person"] for row in arriving if row.get("step") and not row["session_id"]}
-        clashes = []
-        for person in (person for person in people if person not in names):
-            renamed = (*person[:2], f"{person[2]}{self._suffix}")
-            two_sessions = person in in_session and person in with_session
-            if person not in known or person in rescued or (self._same_people and not two_sessions):
-                names[person] = person[2]
-            elif self._suffix and renamed not in known and renamed not in people:
-                names[person] = renamed[2]
-                self._report.notes.append(
-                    f'"{person[2]}" of "{person[0]}" came in as "{renamed[2]}"'
-                )
-            else:
-                clashes.append(f'"{person[2]}" in "{person[0]}"')
-        if clashes:
-            raise _Clash(
-                f"both databases have {', '.join(clashes)}, so nothing was imported. If they are "
-                "different people, add --suffix TEXT to rename the incoming ones. If they are the "
-                "same, and not two sessions of one study, add --same-people"
-            )
-        return names
-
-    def _wanted(self, table: Table, count: bool = True) -> list[dict[str, Any]]:
-        rows = self._there[table].values()
-        wanted = [
-            r
-            for r in rows
-            if not is_withdrawn(self._ours, r["dataset"], r["participant"], r["uid"])
-        ]
-        if count and (left_out := len(rows) - len(wanted)):
-            self._report.counts["withdrawn"] += left_out
-            self._report.notes.append(
-                f"{table.name} of withdrawn participants left out: {left_out}"
-            )
-        return wanted
-
-    def _store(self, table: Table, row: dict[str, Any], **changes: Any) -> int:
-        values = {name: row[name] for name in table.c.keys() if name != "id"}  # noqa: SIM118
+    def _store(self, table: Table, row: Row, here: Row | None, **changes: Any) -> int:
+        values = {name: value for name, value in row.items() if name != "id"}
         values |= {"dataset_id": self._datasets[row["dataset_id"]], "runner": None, **changes}
-        values["participant"] = self._names.get(row["person"])
-        if not (here := self._here[table].get(row["uid"])):
+        values["participant"] = self._labels.get(row["uid"])
+        if not here:
             return self._ours.execute(insert(table), values).lastrowid
         self._ours.execute(update(table).where(table.c.id == here["id"]), values)
         return int(here["id"])
 
-    def _session(self, row: dict[str, Any]) -> int:
-        """The copy that has got further wins, so merging in either direction loses nothing."""
-        here = self._here[schema.sessions].get(row["uid"])
-        if here and _progress(self._ours, here) >= _progress(self._theirs, row):
-            return int(here["id"])
-        slot = ("dataset", "kind", "station", "slot")
-        if not here and any(
-            all(other[k] == row[k] for k in slot) for other in self._here[schema.sessions].values()
-        ):
-            self._report.notes.append(
-                f'"{row["participant"]}" had the same order as someone here, because both PCs '
-                f"were station {row['station']}"
+    def _session(self, row: Row, here: Row | None) -> None:
+        """Whatever either copy has got done is kept, so merging either way loses nothing."""
+        if not here:
+            self._note_shared_order(row)
+            self._copy_files(row)
+        session_id = here["id"] if here else self._store(schema.sessions, row, None)
+        self._session_ids[row["id"]] = session_id
+        steps, answers, changed = schema.steps, schema.answers, 0
+        for step in self._rows(steps, steps.c.session_id == row["id"]):
+            ended = {"status": step["status"], "ended_utc": step["ended_utc"]}
+            is_news = steps.c.ended_utc.is_(None) & bool(step["ended_utc"])
+            upsert = insert(steps).on_conflict_do_update(set_=ended, where=is_news)
+            changed += self._ours.execute(upsert, step | {"session_id": session_id}).rowcount
+        for answer in self._rows(answers, answers.c.session_id == row["id"]):
+            added = insert(answers).on_conflict_do_nothing()
+            changed += self._ours.execute(added, answer | {"session_id": session_id}).rowcount
+        if here and (news := _session_news(here, row)):
+            self._ours.execute(
+                update(schema.sessions).where(schema.sessions.c.id == session_id), news
             )
-        session_id = self._store(schema.sessions, row)
-        for sha in row["files"].values():
-            copy = self._theirs.execute(
-                select(schema.files).where(schema.files.c.sha256 == sha)
-            ).one()
-            self._ours.execute(insert(schema.files).on_conflict_do_nothing(), copy._asdict())
-        for table in schema.PER_SESSION:
-            self._copy(table, "session_id", row["id"], session_id)
-        self._report.counts["sessions_updated" if here else "sessions_added"] += 1
-        return session_id
+            changed += 1
+        if changed or not here:
+            self._report.counts["sessions_updated" if here else "sessions_added"] += 1
 
-    def _trial(self, row: dict[str, Any], sessions: dict[int, int]) -> None:
-        here = self._here[schema.trials].get(row["uid"])
+    def _note_shared_order(self, row: Row) -> None:
+        sessions = schema.sessions.c
+        place = row | {"dataset_id": self._datasets[row["dataset_id"]]}
+        same = (sessions[key] == place[key] for key in ("dataset_id", "kind", "station", "slot"))
+        for other in self._ours.execute(select(sessions.begun_at).where(*same)).all():
+            if not other.begun_at or other.begun_at != row["begun_at"]:
+                self._report.notes.append(
+                    f'"{self._labels[row["uid"]]}" had the same order as someone here, because '
+                    f"both PCs were station {row['station']}"
+                )
+                return
+
+    def _copy_files(self, session: Row) -> None:
+        for sha in session["files"].values():
+            for file in self._rows(schema.files, schema.files.c.sha256 == sha):
+                self._ours.execute(insert(schema.files).on_conflict_do_nothing(), file)
+
+    def _trial(self, row: Row, here: Row | None) -> None:
         if here and sum(here["row_counts"].values()) >= sum(row["row_counts"].values()):
             self._report.counts["already_present"] += 1
             return
-        session_id = sessions.get(row["session_id"])
-        if row["step"] and not session_id:
-            session_id = self._sessions_by_person.get(row["person"])
-        trial_id = self._store(schema.trials, row, session_id=session_id)
-        for table in schema.PER_TRIAL:
-            self._copy(table, "trial_id", row["id"], trial_id)
+        if damaged := self._source.damaged_tables(row["id"]):
+            lost = "" if damaged & ESSENTIAL or here else f"the {' and '.join(sorted(damaged))} of "
+            self._note_loss(f"{lost}trial {row['id']}")
+            if not lost:
+                return
+        session_id = self._session_ids.get(row["session_id"]) or (here and here["session_id"])
+        counts = {name: count for name, count in row["row_counts"].items() if name not in damaged}
+        trial_id = self._store(schema.trials, row, here, session_id=session_id, row_counts=counts)
+        for table in (table for table in schema.PER_TRIAL if table.name not in damaged):
+            self._copy(table, row["id"], trial_id)
         self._report.counts["updated" if here else "added"] += 1
 
-    def _copy(self, table: Table, owner: str, their_id: int, our_id: int) -> None:
-        """As stored, through the driver. The owner is each table's first column."""
-        self._ours.execute(delete(table).where(table.c[owner] == our_id))
+    def _copy(self, table: Table, their_id: int, our_id: int) -> None:
+        """A trial's rows as stored, through the driver. The trial is each table's first column."""
+        self._ours.execute(delete(table).where(table.c.trial_id == our_id))
         names = ", ".join(f'"{column.name}"' for column in table.c)
         rows = self._theirs.exec_driver_sql(
-            f"SELECT {names} FROM {table.name} WHERE {owner} = ?", (their_id,)
+            f"SELECT {names} FROM {table.name} WHERE trial_id = ?", (their_id,)
         )
         if copies := [(our_id, *row[1:]) for row in rows]:
             marks = ", ".join("?" * len(table.c))
@@ -206,30 +186,36 @@ class _Merge:
                 f"INSERT INTO {table.name} ({names}) VALUES ({marks})", copies
             )
 
-    def _note_their_withdrawals(self) -> None:
-        """Their marks come along, but nothing here is erased without being asked for."""
-        rows = [row for table in self._here.values() for row in table.values()]
-        gone = {
-            r["person"]
-            for r in rows
-            if is_withdrawn(self._theirs, r["dataset"], r["participant"], r["uid"])
-        }
-        for dataset, _, participant in sorted(filter(None, gone)):
-            self._report.notes.append(
-                f'"{participant}" of "{dataset}" has withdrawn at the other station but is still '
-                "here; erase them with reschu withdraw"
-            )
-        for mark in self._theirs.execute(select(schema.withdrawn)):
-            self._ours.execute(insert(schema.withdrawn).on_conflict_do_nothing(), mark._asdict())
+    def _tie_rescued_trials(self) -> None:
+        """A rescue file has no sessions, and may come in before or after its station's."""
+        for person in (person for person in people(self._ours) if person.sessions):
+            if loose := [row.id for row in person.trials if row.step and not row.session_id]:
+                tie = update(schema.trials).where(schema.trials.c.id.in_(loose))
+                self._ours.execute(tie.values(session_id=person.sessions[0].id))
+
+    def _rows(self, table: Table, *conditions: Any) -> list[Row]:
+        try:
+            return [row._asdict() for row in self._theirs.execute(select(table).where(*conditions))]
+        except Damaged:
+            self._note_loss(f"some {table.name}")
+            return []
+
+    def _note_loss(self, what: str) -> None:
+        self._report.counts["unreadable"] += 1
+        note = f"{self._source.path} is damaged, and {what} could not be read"
+        if note not in self._report.notes:
+            self._report.notes.append(note)
 
 
-def _progress(connection: Connection, session: dict[str, Any]) -> tuple[bool, int, int]:
-    steps, answers = (
-        connection.execute(select(table).where(table.c.session_id == session["id"])).all()
-        for table in schema.PER_SESSION
-    )
-    return (
-        bool(session["finished_utc"]),
-        sum(1 + bool(step.ended_utc) for step in steps),
-        len(answers),
-    )
+def _row(connection: Connection, table: Table, condition: Any) -> Row | None:
+    row = connection.execute(select(table).where(condition)).first()
+    return row._asdict() if row else None
+
+
+def _session_news(here: Row, theirs: Row) -> Row:
+    news = {}
+    if theirs["finished_utc"] and not here["finished_utc"]:
+        news["finished_utc"] = theirs["finished_utc"]
+    if (theirs["dropout_utc"] or "") > (here["dropout_utc"] or ""):
+        news |= {key: theirs[key] for key in ("dropped_out", "dropout_utc")}
+    return news

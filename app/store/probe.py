@@ -16,7 +16,7 @@ def commit_times_ms(folder: Path, commits: int = 100) -> list[float]:
     ):
         for number in range(commits):
             began = perf_counter()
-            with database.writing() as connection:
+            with database.writing(checkpoint=False) as connection:  # as nearly all of a trial's are
                 dataset_id(connection, str(number))
             times.append((perf_counter() - began) * 1000)
     return times

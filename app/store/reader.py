@@ -1,7 +1,8 @@
 """Reads stored trials back."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -9,9 +10,10 @@ from sqlalchemy import Connection, select
 from app.errors import Refusal
 from app.estimates import Estimate
 from app.models import OperatorModel, parse_model
-from app.store import schema
-from app.store.database import Database
-from app.store.listing import StoredTrial, stored_trials
+from app.store import salvage, schema
+from app.store.database import Damaged, Database
+from app.store.listing import StoredTrial, list_trials
+from app.store.people import Person, still_here, withdrawn_elsewhere
 from hmm.grammar.actions import actions
 from hmm.inference.alerts import Alert
 from sim.core.commands import Command, TimedCommand
@@ -24,9 +26,49 @@ from sim.core.scene import Scene
 class Reader:
     def __init__(self, database: Database, connection: Connection) -> None:
         self.path, self.connection = database.path, connection
+        self.omissions: dict[str, None] = {}  # a sentence for each thing that had to be left out
+        self._damaged: dict[int, set[str]] = {}
 
     def trials(self) -> list[StoredTrial]:
-        return stored_trials(self.connection)
+        trials, lost_ids = list_trials(self.connection)
+        for trial_id in lost_ids:
+            self.note_damage(f"trial {trial_id}")
+        return trials
+
+    @cached_property
+    def withdrawn(self) -> list[Person]:
+        """Those who have withdrawn at another station, whose data no result may use."""
+        found = withdrawn_elsewhere(self.connection)
+        self.omissions |= dict.fromkeys(map(still_here, found))
+        return found
+
+    @cached_property
+    def usable_trials(self) -> list[StoredTrial]:
+        """Without those of people who have withdrawn. One that cannot be read is `damaged`."""
+        barred, usable = {row.id for person in self.withdrawn for row in person.trials}, []
+        for trial in (trial for trial in self.trials() if trial.trial_id not in barred):
+            damaged = self.damaged_tables(trial.trial_id)
+            if damaged & salvage.ESSENTIAL:
+                self.note_damage(f"trial {trial.trial_id}")
+                trial = trial._replace(status="damaged")
+            elif damaged:
+                self.note_damage(f"the {' and '.join(sorted(damaged))} of trial {trial.trial_id}")
+            usable.append(trial)
+        return usable
+
+    def damaged_tables(self, trial_id: int) -> set[str]:
+        """From then on, the trial has no rows in these. One from a newer reschu is refused."""
+        damaged = self._damaged[trial_id] = salvage.damaged_tables(self.connection, trial_id)
+        for table, family in ((schema.events, Event), (schema.commands, Command)):
+            if table.name not in damaged:
+                query = f"SELECT max(version) FROM {table.name} WHERE trial_id = ?"
+                version = self.connection.exec_driver_sql(query, (trial_id,)).scalar() or 0
+                if version > max(kind.VERSION for kind in family.BY_NAME.values()):
+                    raise self._is_newer(trial_id)
+        return damaged
+
+    def note_damage(self, what: str) -> None:
+        self.omissions[f"{self.path}: is damaged, and {what} cannot be read"] = None
 
     def trial(self, trial_id: int) -> StoredTrial:
         for trial in self.trials():
@@ -64,6 +106,8 @@ class Reader:
 
     def tuples(self, table_name: str, trial_id: int, columns: Sequence[str]) -> list[Any]:
         """Straight from the driver, which is several times quicker for pointer motion."""
+        if table_name in self._damaged.get(trial_id, ()):
+            return []
         names = ", ".join(
             f'"{schema.metadata.tables[table_name].c[name].name}"' for name in columns
         )
@@ -89,24 +133,36 @@ class Reader:
             schema.datasets.c.name == dataset, trials.c.participant == participant
         )
         theirs = theirs.where(trials.c.source == "human", trials.c.pilot == pilot)
-        query = select(events).where(
-            events.c.trial_id.in_(theirs), events.c.type == SceneShown.NAME
-        )
-        rows = self.connection.execute(query.order_by(events.c.trial_id, events.c.seq))
-        return [self._message(Event, row).scene for row in rows]
+        scenes = []
+        for row in salvage.readable_rows(self.connection, trials, theirs).rows:
+            shown = select(events).where(
+                events.c.trial_id == row.id, events.c.type == SceneShown.NAME
+            )
+            with suppress(Damaged):  # an earlier trial's damage must not stop this one
+                rows = self.connection.execute(shown.order_by(events.c.seq)).all()
+                scenes += [self._message(Event, row).scene for row in rows]
+        return scenes
 
     def rows(self, table_name: str, trial_id: int) -> list[Any]:
         """One trial's rows of a table, in order, with the columns as attributes."""
+        if table_name in self._damaged.get(trial_id, ()):
+            return []
         table = schema.metadata.tables[table_name]
         query = select(table).where(table.c.trial_id == trial_id).order_by(table.c.seq)
         return list(self.connection.execute(query))
 
     def _message(self, family: type[Message], row: Any) -> Any:
         try:
+            if row.version > family.BY_NAME[row.type].VERSION:
+                raise self._is_newer(row.trial_id)
             return from_json(family, row.type, row.data)
         except (KeyError, ValueError) as error:
             place = f"trial {row.trial_id}, {family.__name__.lower()} {row.seq}"
-            raise Refusal(f'{self.path}: {place}: "{row.type}" is damaged or unknown') from error
+            raise Damaged(f'{self.path}: {place}: "{row.type}" is damaged or unknown') from error
+
+    def _is_newer(self, trial_id: int) -> Refusal:
+        cause = "was written by a newer reschu; upgrade to open it"
+        return Refusal(f"{self.path}: trial {trial_id}: {cause}")
 
 
 @contextmanager

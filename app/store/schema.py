@@ -15,7 +15,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.schema import SchemaItem
 
-REVISION = "0002"
+REVISION = "0003"
 APPLICATION_ID = 0x52534348  # "RSCH", in the file's header
 
 metadata = MetaData()
@@ -43,7 +43,11 @@ sessions = Table(
     Column("finished_utc", Text),
     Column("runner", Text),  # the process that has it open
     Column("plan_json", Text, nullable=False),
-    Column("files", JSON, nullable=False),  # name to checksum
+    Column("files", JSON, nullable=False),  # name to checksum; pictures are not in `files`
+    Column("person", Text),  # random; see `app.store.people`
+    Column("begun_at", Text),  # the uid of the station
+    Column("dropout_utc", Text),  # when `dropped_out` last changed
+    Column("dropped_out", Boolean),
     UniqueConstraint("dataset_id", "kind", "participant"),
     sqlite_autoincrement=True,
 )
@@ -63,7 +67,10 @@ declines = Table(
     Column("kind", Text, nullable=False),
 )
 
-# Checksums of withdrawn participants' IDs and trials, which keep a merge from bringing them back.
+# One row, with this database's random identifier.
+station = Table("station", metadata, Column("uid", Text, primary_key=True))
+
+# Checksums of withdrawn people's identifiers, which keep a merge from bringing them back.
 withdrawn = Table("withdrawn", metadata, Column("digest", Text, primary_key=True))
 
 steps = Table(
@@ -123,6 +130,7 @@ trials = Table(
     Column("checksum", Integer, nullable=False),  # CRC-32 of its events, in order
     Column("scenario_json", Text),
     Column("model_json", Text),
+    Column("person", Text),
     sqlite_autoincrement=True,  # an erased trial's number is never given out again
 )
 

@@ -3,21 +3,22 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from datetime import UTC, datetime
-from hashlib import sha256
-from itertools import count
+from functools import cached_property
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from sqlalchemy import Connection, Select, func, select, update
+from pydantic import ValidationError
+from sqlalchemy import Connection, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from app.errors import Refusal
 from app.liveness import is_alive, this_process
 from app.store import schema
-from app.store.database import Database
+from app.store.database import Damaged, Database, how_to_salvage
+from app.store.people import Person, identifier_for, withdrawn_elsewhere
 from app.store.rows import STUDY, dataset_id
-from app.store.withdrawal import check_not_withdrawn
-from app.study.changes import by_version
+from app.store.salvage import check_sound, readable_rows
+from app.study.changes import Files, by_version
 from app.study.plan import Plan
 from app.study.questionnaire import Answer
 
@@ -33,6 +34,9 @@ class StoredSession(NamedTuple):
     started_utc: str
     finished_utc: str | None
     runner: str | None
+    begun_at: str | None  # the database in which it was begun; 0.1.0 did not say
+    dropped_out: bool | None
+    files: dict[str, str]  # checksums, by name
 
 
 def now_utc() -> str:
@@ -42,25 +46,43 @@ def now_utc() -> str:
 class SessionReader:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+        self.lost_ids: list[int] = []  # of sessions on a damaged page
 
     def sessions(self, study: str | None = None) -> list[StoredSession]:
+        """Without those of people who have withdrawn at another station."""
         table, name = schema.sessions, schema.datasets.c.name
         query = select(table.c.id, name, *(table.c[field] for field in StoredSession._fields[2:]))
-        query = query.join_from(table, schema.datasets).order_by(table.c.id)
-        rows = self._connection.execute(query.where(name == study) if study else query)
-        return [StoredSession(*row) for row in rows]
+        query = query.join_from(table, schema.datasets)
+        query = query.where(name == study) if study else query
+        rows, self.lost_ids = readable_rows(self._connection, table, query)
+        gone = {row.id for person in self._withdrawn for row in person.sessions}
+        return [StoredSession(*row) for row in rows if row.id not in gone]
+
+    @cached_property
+    def _withdrawn(self) -> list[Person]:
+        return withdrawn_elsewhere(self._connection)
 
     def plan(self, session_id: int) -> Plan:
-        return Plan.model_validate_json(self._column(session_id, "plan_json"))
+        query = select(schema.sessions.c.plan_json).where(schema.sessions.c.id == session_id)
+        place = f"{self._connection.engine.url.database}: session {session_id}"
+        try:
+            return Plan.model_validate_json(self._connection.scalar(query) or "")
+        except ValidationError as error:
+            if any(problem["loc"] == ("format",) for problem in error.errors()):
+                cause = "was written by a newer reschu; upgrade to open it"
+                raise Refusal(f"{place}: {cause}") from error
+            raise Damaged(f"{place}: its plan is damaged") from error
 
-    def files(self, session_id: int) -> dict[str, bytes]:
-        files = schema.files
-        return {
-            name: self._connection.execute(
-                select(files.c.content).where(files.c.sha256 == sha)
-            ).scalar_one()
-            for name, sha in self._column(session_id, "files").items()
-        }
+    def files(self, session: StoredSession) -> Files:
+        return Files(session.files, self._content)
+
+    def _content(self, checksum: str) -> bytes | None:
+        query = select(schema.files.c.content).where(schema.files.c.sha256 == checksum)
+        try:
+            content: bytes | None = self._connection.scalar(query)
+        except Damaged:
+            return None
+        return content
 
     def mixed_versions(self, session_ids: Collection[int] | None = None) -> list[str]:
         """A sentence for each study whose participants did not all have the same files."""
@@ -70,7 +92,7 @@ class SessionReader:
                 peers[session.study, session.kind].append(session)
         sentences = []
         for (study, kind), sessions in peers.items():
-            versions = by_version((s.participant, self.files(s.session_id)) for s in sessions)
+            versions = by_version((s.participant, self.files(s)) for s in sessions)
             if len(versions) > 1:
                 who = "; ".join(", ".join(people) for people in versions)
                 what = f"{len(versions)} different versions of it"
@@ -100,12 +122,6 @@ class SessionReader:
             (row[0], row[1], row[2]) for row in self._connection.execute(query.group_by(name, kind))
         ]
 
-    def _column(self, session_id: int, name: str) -> Any:
-        query: Select[Any] = select(schema.sessions.c[name]).where(
-            schema.sessions.c.id == session_id
-        )
-        return self._connection.scalar(query)
-
     def _rows(self, table_name: str, session_id: int) -> list[Any]:
         table = schema.metadata.tables[table_name]
         return list(self._connection.execute(select(table).where(table.c.session_id == session_id)))
@@ -116,6 +132,11 @@ class SessionWriter:
         self._database, self._study = database, study
         database.check_writable()
         with database.reading() as connection:
+            damaged = Refusal(
+                f"{database.path}: is damaged, so no session can be run in it. "
+                + how_to_salvage(database.path)
+            )
+            check_sound(connection, damaged, schema.sessions, schema.files, *schema.PER_SESSION)
             datasets = schema.datasets.c
             clash = select(datasets.id).where(datasets.name == study, datasets.origin != STUDY)
             if connection.scalar(clash):
@@ -123,40 +144,54 @@ class SessionWriter:
                     f'{database.path}: has imported logs called "{study}"; rename the study'
                 )
 
-    def check_welcome(self, participant: str) -> None:
+    def person(self, participant: str, kind: str) -> str:
+        """Their random identifier. Someone who has withdrawn is refused."""
         with self._database.reading() as connection:
-            check_not_withdrawn(connection, self._study, participant)
+            return identifier_for(connection, self._study, kind, participant)
 
     def begin(
         self,
         participant: str,
         kind: str,
         station: int,
-        files: Mapping[str, bytes],
-        draw_up: Callable[[int], tuple[int, Plan]],
+        files: Files,
+        draw_up: Callable[[list[int]], tuple[int, int, Plan]],
     ) -> int:
-        """Take the station's lowest free slot. `draw_up` gives a slot's order number and plan."""
+        """`draw_up` gets the station's slots in use, and gives a slot, its order and its plan."""
         with self._database.writing() as connection:
             peers = [s for s in SessionReader(connection).sessions(self._study) if s.kind == kind]
-            taken = {session.slot for session in peers if session.station == station}
-            slot = next(slot for slot in count() if slot not in taken)
-            order_number, plan = draw_up(slot)
-            checksums = {name: sha256(content).hexdigest() for name, content in files.items()}
-            for name, content in files.items():
-                copy = insert(schema.files).values(sha256=checksums[name], content=content)
-                connection.execute(copy.on_conflict_do_nothing())
+            if any(session.participant == participant for session in peers):
+                raise Refusal(
+                    f'participant "{participant}" has meanwhile begun in another window; '
+                    "if this is someone else, use another ID"
+                )
+            in_use = [s.slot for s in peers if s.station == station and not s.dropped_out]
+            slot, order_number, plan = draw_up(in_use)
+            for checksum in files.checksums.values():
+                if (content := files.content(checksum)) is not None:
+                    copy = insert(schema.files).values(sha256=checksum, content=content)
+                    connection.execute(copy.on_conflict_do_nothing())
             row = insert(schema.sessions).values(
                 **self._identity(connection, kind),
                 participant=participant,
+                person=identifier_for(connection, self._study, kind, participant),
+                begun_at=connection.scalar(select(schema.station.c.uid)),
                 station=station,
                 slot=slot,
                 order_number=order_number,
                 started_utc=now_utc(),
                 runner=this_process(),
                 plan_json=plan.model_dump_json(),
-                files=checksums,
+                files=files.checksums,
             )
             return connection.execute(row).lastrowid
+
+    def set_dropped_out(self, session_id: int, dropped_out: bool) -> None:
+        changes = {"dropped_out": dropped_out, "dropout_utc": now_utc()}
+        with self._database.writing() as connection:
+            connection.execute(
+                update(schema.sessions).where(schema.sessions.c.id == session_id).values(changes)
+            )
 
     def decline(self, kind: str) -> None:
         """Only that someone declined: not who, nor when."""

@@ -6,14 +6,18 @@ from functools import reduce
 from sqlalchemy import func, select
 
 from app.store import schema
+from app.store.database import Damaged
 from app.store.reader import Reader
 from app.store.rows import checksum
 
 
 def file_problems(reader: Reader) -> list[str]:
     ask = reader.connection.exec_driver_sql
-    problems = [problem for problem in ask("PRAGMA integrity_check").scalars() if problem != "ok"]
-    orphans = {row[0] for row in ask("PRAGMA foreign_key_check")}
+    try:
+        problems = [line for line in ask("PRAGMA integrity_check").scalars() if line != "ok"]
+        orphans = {row[0] for row in ask("PRAGMA foreign_key_check")}
+    except Damaged as damaged:
+        return [str(damaged)]
     return problems + [
         f"{table}: has rows whose trial or session is gone" for table in sorted(orphans)
     ]

@@ -1,105 +1,113 @@
-"""Erases a participant, and remembers just enough to keep them from coming back."""
+"""Erases a person, and remembers just enough to keep them from coming back."""
 
 import sqlite3
-from contextlib import closing, suppress
-from hashlib import sha256
+from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Table, delete, func, select
+from sqlalchemy import Connection, delete, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from app.errors import Refusal
+from app.files.writing import is_sqlite
 from app.liveness import is_alive
 from app.store import schema
-from app.store.database import Database
+from app.store.database import Database, how_to_salvage
+from app.store.people import Person, people
+from app.store.salvage import check_sound
+from app.store.side_file import uri
 
 
-class Holding(NamedTuple):
-    """What a database has of one participant."""
-
-    dataset: str
-    sessions: list[Any]
-    trials: list[Any]
-    answers: int
+class Copies(NamedTuple):
+    holding: list[Path]
+    unreadable: list[Path]
 
 
-def digest(*parts: str) -> str:
-    return sha256("\0".join(parts).encode()).hexdigest()
+def candidates(
+    database: Database, participant: str, dataset: str | None = None, kind: str | None = None
+) -> list[Person]:
+    """All who could be meant. A damaged file is refused, since it cannot be wholly erased from."""
+    with database.reading() as connection:
+        damaged = Refusal(
+            f"{database.path}: is damaged, so nothing was erased. {how_to_salvage(database.path)}; "
+            "withdraw them from the new file, and delete this one"
+        )
+        check_sound(connection, damaged)
+        found = people(connection, participant) if participant else []
+    return [p for p in found if dataset in (None, p.dataset) and kind in (None, p.kind)]
 
 
-def is_withdrawn(
-    connection: Connection, dataset: str, participant: str | None, uid: str = ""
-) -> bool:
-    marks = [digest(dataset, participant or ""), digest(uid)]
-    return bool(connection.scalar(select(func.count()).where(schema.withdrawn.c.digest.in_(marks))))
+def holdings(database: Database, person: Person) -> dict[str, int]:
+    answered = schema.answers.c.session_id.in_([session.id for session in person.sessions])
+    with database.reading() as connection:
+        answers = connection.scalar(select(func.count()).where(answered)) or 0
+    return {"session": len(person.sessions), "trial": len(person.trials), "answer": answers}
 
 
-def check_not_withdrawn(connection: Connection, dataset: str, participant: str) -> None:
-    if is_withdrawn(connection, dataset, participant):
-        raise Refusal(f'participant "{participant}" has withdrawn from "{dataset}"; use another ID')
+def remember(connection: Connection, marks: set[str]) -> None:
+    if marks:
+        rows = [{"digest": mark} for mark in sorted(marks)]
+        connection.execute(insert(schema.withdrawn).on_conflict_do_nothing(), rows)
 
 
-def holdings(connection: Connection, participant: str) -> list[Holding]:
-    found = []
-    for dataset in connection.execute(select(schema.datasets)).all():
-
-        def theirs(table: Table, dataset_id: int = dataset.id) -> list[Any]:
-            columns = table.c.id, table.c.uid, table.c.runner
-            mine = table.c.dataset_id == dataset_id, table.c.participant == participant
-            return list(connection.execute(select(*columns).where(*mine)))
-
-        sessions, trials = theirs(schema.sessions), theirs(schema.trials)
-        answered = schema.answers.c.session_id.in_([session.id for session in sessions])
-        if sessions or trials:
-            answers = connection.scalar(select(func.count()).where(answered)) or 0
-            found.append(Holding(dataset.name, sessions, trials, answers))
-    return found
-
-
-def erase(database: Database, participant: str, dataset: str) -> None:
+def erase(database: Database, person: Person) -> None:
     with database.writing() as connection:
         connection.exec_driver_sql("PRAGMA secure_delete = ON")
-        for held in (h for h in holdings(connection, participant) if h.dataset == dataset):
-            rows = [*held.sessions, *held.trials]
-            if any(is_alive(row.runner) for row in rows):
-                raise Refusal(f'participant "{participant}" is still playing; stop that first')
-            marks = [digest(dataset, participant), *(digest(row.uid) for row in rows)]
-            remember = insert(schema.withdrawn).on_conflict_do_nothing()
-            connection.execute(remember, [{"digest": mark} for mark in marks])
-            trials, sessions = [t.id for t in held.trials], [s.id for s in held.sessions]
-            for table in schema.PER_TRIAL:
-                connection.execute(delete(table).where(table.c.trial_id.in_(trials)))
-            connection.execute(delete(schema.trials).where(schema.trials.c.id.in_(trials)))
-            for table in schema.PER_SESSION:
-                connection.execute(delete(table).where(table.c.session_id.in_(sessions)))
-            connection.execute(delete(schema.sessions).where(schema.sessions.c.id.in_(sessions)))
-    database.scrub()
+        # They may have played on since they were listed.
+        for now in people(connection, person.participant):
+            if set(now.identifiers) & set(person.identifiers):
+                _delete(connection, now)
+    try:
+        database.scrub()
+    except Refusal as refusal:
+        raise Refusal(
+            f"{refusal}. The data of {person} is deleted, but traces may remain in the file until "
+            "the same command is given again"
+        ) from refusal
 
 
-def copies_holding(path: Path, participant: str, dataset: str, elsewhere: list[Path]) -> list[Path]:
-    """Other databases beside this one, and its rescue files, that have the participant."""
-    beside = [
-        file
-        for file in path.parent.iterdir()
-        if file.name.startswith(path.stem) or file.suffix == ".db"
-    ]
-    rescued = [file for folder in elsewhere for file in folder.glob("*.rescued*.db")]
-    query = " UNION ".join(
-        f"SELECT 1 FROM {table} JOIN datasets ON datasets.id = dataset_id "
-        "WHERE name = :d AND participant = :p"
-        for table in ("trials", "sessions")
-    )
-    holders = []
-    for file in sorted(
-        {file.resolve() for file in (*beside, *rescued) if file.is_file()} - {path.resolve()}
+def _delete(connection: Connection, person: Person) -> None:
+    if any(is_alive(row.runner) for row in (*person.sessions, *person.trials)):
+        raise Refusal(f"{person} is still playing; stop that first")
+    remember(connection, person.marks)
+    for owners, rows, owner, tables in (
+        (schema.trials, person.trials, "trial_id", schema.PER_TRIAL),
+        (schema.sessions, person.sessions, "session_id", schema.PER_SESSION),
     ):
-        # Read as it is, with no migration and no side files.
-        with (
-            suppress(sqlite3.Error),
-            closing(sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True)) as copy,
-        ):
-            holders += [file] * bool(
-                copy.execute(query, {"d": dataset, "p": participant}).fetchone()
-            )
-    return holders
+        ids = [row.id for row in rows]
+        for table in tables:
+            connection.execute(delete(table).where(table.c[owner].in_(ids)))
+        connection.execute(delete(owners).where(owners.c.id.in_(ids)))
+
+
+def copies_holding(path: Path, person: Person, elsewhere: list[Path]) -> Copies:
+    """Other databases beside this one, and its rescue files, that have the person under any ID."""
+    beside = [f for f in path.parent.iterdir() if f.name.startswith(path.stem) or f.suffix == ".db"]
+    rescued = [file for folder in elsewhere for file in folder.glob("*.rescued*.db")]
+    copies = Copies([], [])
+    for file in sorted({file.resolve() for file in (*beside, *rescued)} - {path.resolve()}):
+        try:
+            if not file.name.endswith("-shm") and is_sqlite(file) and _holds(file, person):
+                copies.holding.append(file)
+        except (sqlite3.Error, OSError):
+            copies.unreadable.append(file)
+    return copies
+
+
+def _holds(file: Path, person: Person) -> bool:
+    """It is read as it is, in whichever format, with no migration."""
+    has_side_file = file.with_name(f"{file.name}-wal").exists()
+    address = uri(file, "mode=ro" if has_side_file else "immutable=1")
+    with closing(sqlite3.connect(address, uri=True)) as copy:
+        if copy.execute("PRAGMA application_id").fetchone()[0] != schema.APPLICATION_ID:
+            return False
+        copy.row_factory, identifiers = sqlite3.Row, set(person.identifiers)
+        for table in ("sessions", "trials"):
+            for row in map(dict, copy.execute(f"SELECT * FROM {table}")):
+                # A trial that 0.1.0 rescued is tied to its session by the ID alone.
+                is_loose = row.get("step") and not (row["session_id"] or row.get("person"))
+                if {row["uid"], row.get("person")} & identifiers or (
+                    is_loose and row["participant"] == person.participant
+                ):
+                    return True
+    return False

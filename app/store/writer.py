@@ -16,6 +16,7 @@ from app.liveness import this_process
 from app.paths import default_database
 from app.records import Heartbeat, Note, Record
 from app.store.database import Database, unused_name
+from app.store.people import identifier_for, kind_of
 from app.store.rows import STUDY, TrialRows, dataset_id
 from app.trial import Setup
 from app.version import code_version
@@ -30,6 +31,16 @@ _STUCK_S = 1
 
 def rescue_folders() -> list[Path]:
     return [default_database().parent, Path.home(), Path(gettempdir())]
+
+
+def _person_of(database: Database, setup: Setup) -> str | None:
+    if setup.in_study and setup.in_study.person:
+        return setup.in_study.person
+    if not setup.participant:
+        return None
+    kind = kind_of(setup.source, bool(setup.in_study and setup.in_study.pilot))
+    with database.reading() as connection:
+        return identifier_for(connection, setup.dataset, kind, setup.participant)
 
 
 class Writer:
@@ -53,6 +64,7 @@ class Writer:
         self._checkpointed = time.monotonic()
         self._closing, self._rescue_wanted = Event(), Event()
         database.check_writable()
+        self._person = _person_of(database, setup)
         self._thread = Thread(target=self._run, name="writer")
         self._thread.start()
 
@@ -147,6 +159,7 @@ class Writer:
             "uid": setup.uid,
             "dataset_id": dataset_id(connection, setup.dataset, STUDY if place else None),
             "participant": setup.participant,
+            "person": self._person,
             "source": setup.source,
             "purpose": setup.purpose,
             "scenario": setup.scenario.name,

@@ -1,14 +1,16 @@
 """Faults in a study's design that no single setting shows."""
 
+import re
 from collections.abc import Iterator
 from itertools import combinations
 from math import prod
 from typing import Any
 
-from app.study.protocol import PAGES, Factor, Protocol, Treatment
+from app.files.text import is_blank
+from app.study.protocol import PAGES, Factor, Protocol
+from app.study.treatments import leaves, written
 from app.trial import FREE_PLAY
 
-TREATMENT = tuple(Treatment.model_fields)
 _MAX_CONDITIONS, _MAX_STEPS = 64, 1000
 
 
@@ -34,6 +36,9 @@ def design_problems(protocol: Protocol) -> Iterator[str]:
         for number, step in enumerate(steps[: at + 1], 1):
             if step.type not in PAGES or step.per_condition:
                 yield f"steps, item {number}: nothing may be recorded or repeated before consent"
+    for number, step in enumerate(steps, 1):
+        if step.text and (cause := page_problem(step.text)):
+            yield f"steps, item {number}.text: {cause}"
     for first, second in combinations(protocol.factors, 2):
         if first.name.casefold() == second.name.casefold():
             yield f'factors: two are called "{first.name}"'
@@ -41,15 +46,16 @@ def design_problems(protocol: Protocol) -> Iterator[str]:
             yield f'factors: "{first.name}" and "{second.name}" both set {key}'
 
 
-def _keys_set(factor: Factor) -> set[str]:
-    def leaves(table: dict[str, Any], prefix: str = "") -> Iterator[str]:
-        for key, value in table.items():
-            yield from (
-                leaves(value, f"{prefix}{key}.") if isinstance(value, dict) else [prefix + key]
-            )
+def page_problem(text: str) -> str | None:
+    if is_blank(text):
+        return "is blank, so the page would have nothing to read"
+    if re.match(r"\s*(<!doctype html|<html|<\?xml|\{\\rtf)", text, re.IGNORECASE):
+        return 'is a web page or rich text, whose codes would show; save it as "Plain Text"'
+    return None
 
-    dumps = (level.model_dump(include=set(TREATMENT), exclude_none=True) for level in factor.levels)
-    return {key for dump in dumps for key in leaves(dump)}
+
+def _keys_set(factor: Factor) -> set[str]:
+    return {key for level in factor.levels for key, _ in leaves(written(level))}
 
 
 def tables(data: dict[str, Any], place: str = "") -> Iterator[tuple[str, dict[str, Any]]]:

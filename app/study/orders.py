@@ -1,6 +1,7 @@
 """Counterbalancing: which conditions a participant meets, and in what order."""
 
-from itertools import product
+from collections.abc import Iterable
+from itertools import count, product
 from typing import NamedTuple
 
 from app.study.protocol import Level, Protocol
@@ -58,6 +59,14 @@ def order_for(protocol: Protocol, slot: int, station: int = 1) -> Order:
     elif protocol.order == "shuffled":
         stream(protocol.seed, "study", "order", station, slot).shuffle(within)
     return Order(place + 1, groups[group], within)
+
+
+def next_slot(protocol: Protocol, in_use: Iterable[int]) -> int:
+    """The lowest free one. A dropout who came back shares a slot, and fills the next cycle's."""
+    taken: set[int] = set()
+    for slot in sorted(in_use):
+        taken.add(next(s for s in count(slot, cycle_length(protocol)) if s not in taken))
+    return next(slot for slot in count() if slot not in taken)
 
 
 def names(condition: Condition) -> dict[str, str]:

@@ -1,7 +1,8 @@
-"""What `reschu check` says about a sound study: its orders and its length."""
+"""What `reschu check` says about a sound study: its orders, its conditions and its length."""
 
 from typing import Any
 
+from app.study.effects import differences
 from app.study.orders import cycle_length, names, order_for
 from app.study.plan import PlannedStep
 from app.study.study import Study
@@ -39,4 +40,5 @@ def overview(study: Study) -> dict[str, Any]:
             {"between": names(order.between), "within": [names(each) for each in order.within]}
             for order in orders
         ],
+        "differences": list(differences(study.missions)),
     }

@@ -1,12 +1,19 @@
 """One participant's session with every file resolved. It is stored, and a resume follows it."""
 
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from app import modes
-from app.assistants.assistance import assistance
+from app.assistants.assistance import Assistance, assistance
+from app.catalogue import ASSISTANTS
+from app.files.reading import path_from
 from app.models import parse_model
-from app.study.protocol import StepType
+from app.study.changes import Files
+from app.study.protocol import MISSIONS, StepType
 from app.study.questionnaire import Item, Questionnaire
 from app.trial import Setup, StudyPlace
 from sim.core.scenario import Scenario
@@ -43,8 +50,44 @@ class Plan(Settings):
     show_running_score: bool
     show_final_score: bool
     lsl: bool
+    seed_numbers: dict[str, int] | None = None  # see `app.study.seeds`; 0.1.0 stored none
+    folder: str | None = None  # from which its stored files are named
 
-    def setup(self, place: StudyPlace, participant: str, operator: str | None) -> Setup:
+    @cached_property
+    def _within_factors(self) -> set[str]:
+        levels = {level for step in self.steps for level in step.conditions.items()}
+        return {factor for factor, count in Counter(f for f, _ in levels).items() if count > 1}
+
+    def is_per_condition(self, number: int) -> bool:
+        return bool(self._within_factors & self.steps[number - 1].conditions.keys())
+
+    def mission_rated_by(self, number: int) -> int | None:
+        """The step of the mission that a questionnaire goes with, which has the same conditions.
+
+        That is the last one before it, or else, if it is asked in each condition, the next trial.
+        Missions in its own round of steps come first.
+        """
+        conditions = self.steps[number - 1].conditions
+
+        def is_alike(other: int) -> bool:
+            return self.steps[other - 1].conditions == conditions
+
+        def first(numbers: Iterable[int], *types: str) -> int | None:
+            return next((n for n in numbers if self.steps[n - 1].type in types), None)
+
+        earlier, later = range(number - 1, 0, -1), range(number + 1, len(self.steps) + 1)
+        just_before = first(takewhile(is_alike, earlier), *MISSIONS)
+        if just_before or not self.is_per_condition(number):
+            return just_before
+        return (
+            first(takewhile(is_alike, later), "trial")
+            or first(filter(is_alike, earlier), *MISSIONS)
+            or first(filter(is_alike, later), "trial")
+        )
+
+    def setup(
+        self, place: StudyPlace, participant: str, operator: str | None, files: Files
+    ) -> Setup:
         step = self.steps[place.step - 1]
         assert step.scenario is not None
         model = parse_model(self.models[step.model], Path(step.model))
@@ -53,7 +96,7 @@ class Plan(Settings):
             step.seed,
             model,
             participant,
-            assistance(step.assistant),
+            self._assistant(step, files),
             operator,
             until_score=step.until_score,
             in_study=place,
@@ -61,3 +104,23 @@ class Plan(Settings):
         if step.type == "tutorial":
             return modes.tutorial(setup)
         return modes.practice(setup, step.duration_s) if step.type == "practice" else setup
+
+    def _assistant(self, step: PlannedStep, files: Files) -> Assistance | None:
+        """A user's own class comes with its stored code, whatever is on disk by now."""
+        named = assistance(step.assistant)
+        if not named or named.name in ASSISTANTS:
+            return named
+        code = [name for name in files.checksums if name.lower().endswith(".py")]
+        folder = path_from(Path(), self.folder) if self.folder else _folder_of(named.file, code)
+        sources = {(folder / name).resolve(): files.read(name) for name in code}
+        return named.model_copy(update={"sources": sources})
+
+
+def _folder_of(file: Path | None, names: list[str]) -> Path:
+    """The folder from which a file has one of these names, for a plan that does not say."""
+    for name in sorted(names, key=len, reverse=True):
+        parts = PurePosixPath(name).parts
+        down = tuple(part for part in parts if part != "..")
+        if file and file.parts[-len(down) :] == down:
+            return Path(*file.parts[: -len(down)], *["_"] * parts.count(".."))
+    return Path()

@@ -31,11 +31,7 @@ _KEYS: dict[str, set[str]] = {
     "questionnaire": {"questionnaire"},
     "break": {"title", "text", "duration_s"},
 }
-_NEEDS = {
-    **dict.fromkeys(MISSIONS, "scenario"),
-    "questionnaire": "questionnaire",
-    "break": "duration_s",
-}
+_NEEDS = {"questionnaire": "questionnaire", "break": "duration_s"}
 
 
 class Treatment(Settings):
@@ -95,7 +91,7 @@ class Step(Treatment):
 
 
 class Protocol(Settings):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1  # they differ only in how worlds are drawn; see `app.study.seeds`
     name: Label
     order: Annotated[Literal["latin", "shuffled", "fixed"], AnyCase] = "latin"
     seed: Count = Field(default=1, le=MAX_SEED)

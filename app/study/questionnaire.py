@@ -7,10 +7,11 @@ from pathlib import Path
 from random import Random
 from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
 from app.errors import Refusal
 from app.files.reading import find_file, read_toml
+from app.files.text import is_blank
 from app.files.validation import did_you_mean, validate
 from app.paths import ASSETS
 from sim.core.settings import AnyCase, Count, Label, Numeric, Settings
@@ -56,10 +57,12 @@ class Item(Settings):
     among: tuple[ItemId, ...] = Field(default=(), max_length=10)
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        for key in set().union(*_KEYS.values()) - _KEYS[self.type]:
-            if getattr(self, key) != type(self).model_fields[key].default:
-                raise ValueError(f"{key} does not apply to a {self.type} item")
+    def _is_whole(self, info: ValidationInfo) -> Self:
+        used = {"id", "type", "text", "label", "optional", *_KEYS[self.type]}
+        if idle := self.idle_keys(used, info):
+            raise ValueError(f"{idle[0]} does not apply to a {self.type} item")
+        if info.context and is_blank(self.text):
+            raise ValueError("its text is blank")
         low, high = self.bounds
         checks = {
             "a likert item needs points or options, not both": (
@@ -217,9 +220,9 @@ def load_questionnaire(name_or_file: str, folder: Path = Path()) -> Questionnair
             raise Refusal(
                 f"{path}: based_on: is not a bundled questionnaire; {did_you_mean(name, bundled)}"
             )
-        base = load_questionnaire(name).model_dump(mode="json")
+        base = load_questionnaire(name).model_dump(mode="json", exclude_unset=True)
         lists = {
-            key: base[key] + own[key]
+            key: base.get(key, []) + own[key]
             for key in ("items", "scales")
             if isinstance(own.get(key), list)
         }

@@ -1,31 +1,23 @@
 """Runs one participant's session from its first unfinished step to its end."""
 
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
-from typing import Literal, NamedTuple
-from unicodedata import normalize
+from itertools import takewhile
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 from app.errors import Refusal
+from app.photos import check_unchanged
 from app.store.database import Database
 from app.store.sessions import SessionReader, SessionWriter, StoredSession
-from app.study.changes import differences
-from app.study.orders import order_for
+from app.study.admission import Admission, Visit
+from app.study.orders import next_slot, order_for
 from app.study.plan import Plan, PlannedStep
 from app.study.protocol import MISSIONS
-from app.study.stage import Query, Stage, Stopped
-from app.study.study import Study
-from app.trial import StudyPlace, check_participant
-
-
-@dataclass(frozen=True)
-class Visit:
-    participant: str
-    kind: Literal["real", "pilot", "simulated"] = "real"
-    station: int | None = None
-    confirmed: bool = False  # go on without asking, if the ID is like another or the study changed
-    interrupted: str | None = None  # "repeat" or "skip" without asking
+from app.study.stage import Stage, Stopped
+from app.study.study import Study, name_of_study
+from app.trial import Setup, StudyPlace, check_participant
 
 
 class Result(NamedTuple):
@@ -43,158 +35,184 @@ class Result(NamedTuple):
         )
 
 
+class Unsound(NamedTuple):
+    """A study whose files now have faults. Sessions that it has begun can still be finished."""
+
+    name: str
+    refusal: Refusal
+
+
+def study_for(file: str | Path, visit: Visit, db: Path) -> Study | Unsound:
+    try:
+        return Study(file)
+    except Refusal as refusal:
+        with suppress(Refusal), Database(db) as database, database.reading() as connection:
+            for session in SessionReader(connection).sessions(name_of_study(file)):
+                is_theirs = (session.participant, session.kind) == (visit.participant, visit.kind)
+                if is_theirs and not session.finished_utc:
+                    return Unsound(session.study, refusal)
+        raise
+
+
 class Session:
     def __init__(
         self,
-        study: Study,
+        study: Study | Unsound,
         visit: Visit,
         database: Database,
         stage: Stage,
         tell: Callable[[str], None] = lambda remark: None,
     ) -> None:
         check_participant(visit.participant)
-        self._study, self._visit, self._database = study, visit, database
-        self._stage, self._tell = stage, tell
-        self._writer = SessionWriter(database, study.protocol.name)
-        self._writer.check_welcome(visit.participant)
-        self._id: int | None = None
+        self._study = study if isinstance(study, Study) else study.refusal
+        self._name = study.protocol.name if isinstance(study, Study) else study.name
+        self._visit, self._database, self._stage, self._tell = visit, database, stage, tell
+        self._writer = SessionWriter(database, self._name)
+        self._writer.person(visit.participant, visit.kind)
+        self._id = 0
 
     def run(self) -> Result:
-        with self._database.reading() as connection:
-            earlier = SessionReader(connection).sessions(self._study.protocol.name)
-        peers = [session for session in earlier if session.kind == self._visit.kind]
-        own = next((s for s in peers if s.participant == self._visit.participant), None)
+        admission = Admission(self._name, self._visit, self._database, self._stage, self._tell)
         finished = False
         try:
-            plan = self._resume(own) if own else self._admit(earlier, peers)
-            if plan is None:
+            if admission.own:
+                self._resume(admission, admission.own)
+            elif not self._admit(admission):
                 return Result("declined")
-            self._go_through(plan)
+            self._go_through()
             finished = True
             return Result("finished", self._id)
         except Stopped:
-            return Result("stopped", self._id)
+            return Result("stopped", self._id or (admission.own and admission.own.session_id))
         finally:
             if self._id:
                 # On a failing disk this must not hide the message about where the data went.
                 with nullcontext() if finished else suppress(Refusal):
                     self._writer.release(self._id, finished)
 
-    def _resume(self, own: StoredSession) -> Plan:
-        if own.finished_utc:
-            raise Refusal(
-                f'participant "{own.participant}" finished this study on {own.finished_utc[:10]}; '
-                "a finished ID is never overwritten"
-            )
+    @contextmanager
+    def _stored(self) -> Iterator[SessionReader]:
+        with self._database.reading() as connection:
+            yield SessionReader(connection)
+
+    def _resume(self, admission: Admission, own: StoredSession) -> None:
+        admission.check_return(own, self._study)
         self._writer.claim(own.session_id)
         self._id = own.session_id
-        with self._database.reading() as connection:
-            plan = SessionReader(connection).plan(own.session_id)
-        self._show_changes("changed_resume", own)
+        if own.dropped_out:
+            self._writer.set_dropped_out(self._id, False)
+        with self._stored() as stored:
+            plan = stored.plan(self._id)
         self._stage.prepare(plan)
-        return plan
 
-    def _admit(self, earlier: list[StoredSession], peers: list[StoredSession]) -> Plan | None:
+    def _admit(self, admission: Admission) -> bool:
         """Nothing is stored, and no slot taken, until consent is given."""
-        study, visit, station = self._study, self._visit, self._station(earlier)
-        if alike := [
-            s.participant for s in peers if _folded(s.participant) == _folded(visit.participant)
-        ]:
-            details = (
-                f'"{visit.participant}" differs only in case, spaces or encoding from "{alike[0]}".'
-            )
-            self._confirm("similar_id", details)
-        if peers:
-            self._show_changes("changed", peers[-1])
+        study, visit = self._study, self._visit
+        if isinstance(study, Refusal):
+            raise study
+        station, numbers = admission.station(study), admission.seed_numbers()
+        admission.check_newcomer(study, station, self._writer)
 
-        def draw_up(slot: int) -> tuple[int, Plan]:
+        def draw_up(slots_in_use: list[int]) -> tuple[int, int, Plan]:
+            slot = next_slot(study.protocol, slots_in_use)
             order = order_for(study.protocol, slot, station)
-            return order.number, study.plan(order, visit.participant)
+            return slot, order.number, study.plan(order, visit.participant, numbers)
 
-        opening = draw_up(0)[1]  # up to consent, every plan is the same
+        opening = draw_up([])[2]  # up to consent, every plan is the same
         self._stage.prepare(opening)
         types = [step.type for step in opening.steps]
         before_storing = opening.steps[: types.index("consent") + 1] if "consent" in types else ()
         if not all(map(self._stage.page, before_storing)):
             self._writer.decline(visit.kind)
-            return None
+            return False
         self._id = self._writer.begin(visit.participant, visit.kind, station, study.files, draw_up)
         for number in range(1, len(before_storing) + 1):
             self._writer.mark(self._id, number, "done")
-        with self._database.reading() as connection:
-            return SessionReader(connection).plan(self._id)
+        return True
 
-    def _station(self, earlier: list[StoredSession]) -> int:
-        stations, used = self._study.protocol.stations, {session.station for session in earlier}
-        remembered = min(used) if len(used) == 1 else None
-        station = self._visit.station or (1 if stations == 1 else remembered)
-        if station is None or not 1 <= station <= stations:
-            raise Refusal(
-                f"{self._study.path}: has stations = {stations}; "
-                f"say which station this is (--station), from 1 to {stations}"
-            )
-        return station
-
-    def _show_changes(self, query: Query, since: StoredSession) -> None:
-        with self._database.reading() as connection:
-            before = SessionReader(connection).files(since.session_id)
-        if changes := differences(before, self._study.files):
-            details = f'The study has changed since "{since.participant}" began:\n{changes}'
-            self._tell(details)
-            self._confirm(query, details)
-
-    def _confirm(self, query: Query, details: str) -> None:
-        if (
-            not self._visit.confirmed
-            and self._stage.ask(query, details, ("go_on", "stop")) == "stop"
-        ):
-            raise Stopped
-
-    def _go_through(self, plan: Plan) -> None:
-        assert self._id is not None
-        with self._database.reading() as connection:
-            marks = SessionReader(connection).steps(self._id)
+    def _go_through(self) -> None:
+        with self._stored() as stored:
+            plan, marks = stored.plan(self._id), stored.steps(self._id)
         for number, step in enumerate(plan.steps, 1):
             if number in marks and marks[number].status != "begun":
                 continue
             self._tell(f"Step {number} of {len(plan.steps)}: {step.type}")
             self._writer.mark(self._id, number, "begun")
-            self._writer.mark(self._id, number, self._take(plan, number, step))
+            is_done = True
+            if step.type == "questionnaire":
+                is_done = self._questionnaire(plan, number, step)
+            elif step.type in MISSIONS:
+                is_done = self._mission(plan, number, step)
+            else:
+                self._stage.page(step)
+            self._writer.mark(self._id, number, "done" if is_done else "skipped")
 
-    def _take(self, plan: Plan, number: int, step: PlannedStep) -> str:
-        assert self._id is not None
-        with self._database.reading() as connection:
-            answered = SessionReader(connection).answers(self._id, number)
-            attempts = SessionReader(connection).trial_statuses(self._id, number)
-        if step.type == "questionnaire":
-            items = [item for item in step.items() if item.id not in answered]
-            self._stage.questionnaire(
-                step, items, partial(self._writer.store_page, self._id, number)
-            )
-        elif step.type not in MISSIONS:
-            self._stage.page(step)
-        elif "complete" not in attempts:  # the crash may have come on its end screen
-            levels = "".join(f", {factor} = {level}" for factor, level in step.conditions.items())
-            details = f'Participant "{self._visit.participant}", step {number} of {len(plan.steps)}'
-            details += f": {step.type}{levels}"
-            options = ("repeat", "skip")
-            if (
-                attempts
-                and (self._visit.interrupted or self._stage.ask("interrupted", details, options))
-                == "skip"
-            ):
-                return "skipped"
-            place = StudyPlace(
-                plan.study, self._id, number, step.conditions, self._visit.kind == "pilot"
-            )
-            self._stage.mission(
-                step, plan.setup(place, self._visit.participant, self._stage.operator)
-            )
-            with self._database.reading() as connection:
-                if len(SessionReader(connection).trial_statuses(self._id, number)) == len(attempts):
-                    return "skipped"  # the experimenter ended it before it started
-        return "done"
+    def _questionnaire(self, plan: Plan, number: int, step: PlannedStep) -> bool:
+        with self._stored() as stored:
+            answered, marks = stored.answers(self._id, number), stored.steps(self._id)
+        rated = plan.mission_rated_by(number)
+        if rated and rated in marks and not answered and _has_nothing_to_rate(plan, rated, marks):
+            if plan.is_per_condition(number):
+                return False
+            # It may be about something else, such as the participant's age.
+            details, options = self._place(plan, number), ("ask_it", "skip")
+            is_decided = self._visit.interrupted or self._visit.confirmed
+            if not is_decided and self._stage.ask("unrated", details, options) == "skip":
+                return False
+        items = [item for item in step.items() if item.id not in answered]
+        self._stage.questionnaire(step, items, partial(self._writer.store_page, self._id, number))
+        return True
+
+    def _mission(self, plan: Plan, number: int, step: PlannedStep) -> bool:
+        """Play it until it is complete, or the experimenter skips it."""
+        before = None
+        while True:
+            with self._stored() as stored:
+                attempts = stored.trial_statuses(self._id, number)
+            if "complete" in attempts:  # a crash may have come on its end screen
+                return True
+            if attempts == before:  # the experimenter ended it before it started
+                return False
+            if attempts:
+                details, options = self._place(plan, number), ("repeat", "skip")
+                if (
+                    self._visit.interrupted or self._stage.ask("interrupted", details, options)
+                ) == "skip":
+                    return False
+            self._stage.mission(step, self._setup(plan, number, step))
+            before = attempts
+
+    def _setup(self, plan: Plan, number: int, step: PlannedStep) -> Setup:
+        visit = self._visit
+        person = self._writer.person(visit.participant, visit.kind)
+        place = StudyPlace(
+            plan.study, self._id, number, step.conditions, visit.kind == "pilot", person
+        )
+        with self._stored() as stored:
+            own = next(s for s in stored.sessions(plan.study) if s.session_id == self._id)
+            setup = plan.setup(place, visit.participant, self._stage.operator, stored.files(own))
+        try:
+            check_unchanged(setup.scenario.search.photos)
+        except Refusal as refusal:
+            raise Refusal(
+                f"{refusal}. The session stopped before step {number}. Put the picture back as it "
+                "was when the session began, and run it again to resume"
+            ) from refusal
+        return setup
+
+    def _place(self, plan: Plan, number: int) -> str:
+        step = plan.steps[number - 1]
+        levels = "".join(f", {factor} = {level}" for factor, level in step.conditions.items())
+        place = f"step {number} of {len(plan.steps)}: {step.type}{levels}"
+        return f'Participant "{self._visit.participant}", {place}'
 
 
-def _folded(participant: str) -> str:
-    return "".join(normalize("NFKC", participant).casefold().split())
+def _has_nothing_to_rate(plan: Plan, rated: int, marks: dict[int, Any]) -> bool:
+    """Whether that mission was skipped, and so were any repeats just before it."""
+    own = plan.steps[rated - 1]
+
+    def is_repeat(number: int) -> bool:
+        step = plan.steps[number - 1]
+        return (step.type, step.conditions) == (own.type, own.conditions)
+
+    return all(marks[n].status == "skipped" for n in takewhile(is_repeat, range(rated, 0, -1)))

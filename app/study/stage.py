@@ -14,7 +14,15 @@ from sim.operators.follower import Follower, Trust
 from sim.operators.users.mimic import Mimic
 from sim.operators.users.profiles import Manner, Pauses
 
-Query = Literal["similar_id", "changed", "changed_resume", "interrupted", "lsl", "leave"]
+Query = Literal[
+    "similar_id", "other_station", "renamed", "renamed_resume", "changed", "changed_resume",
+    "dropout", "interrupted", "unrated", "lsl", "leave",
+]  # fmt: skip
+_MAY_BE_SOMEONE_ELSE = {
+    "similar_id": "Check the ID, or add --yes if this is someone else.",
+    "other_station": "Check the ID, or add --yes if this is the same person.",
+    "renamed_resume": "Put its name in the study file, or add --yes to begin a new study.",
+}
 StorePage = Callable[[Mapping[str, Answer], int], None]  # the answers, and the page's time in ms
 
 
@@ -56,8 +64,8 @@ class Rehearsal:
         self._trust = Trust(random.uniform(0.5, 0.95), reading_ms=round(1000 * pace))
 
     def ask(self, query: Query, details: str, options: Sequence[str]) -> str:
-        if query == "similar_id":
-            raise Refusal(f"{details} Check the ID, or add --yes if this is someone else.")
+        if query in _MAY_BE_SOMEONE_ELSE:
+            raise Refusal(f"{details} {_MAY_BE_SOMEONE_ELSE[query]}")
         return options[0]
 
     def prepare(self, plan: Plan) -> None:

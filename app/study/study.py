@@ -11,35 +11,54 @@ from typing import Any
 
 from app.assistants.assistance import assistance, tried
 from app.errors import Refusal
-from app.files.reading import find_file, keeping_copies, overlay, read_text, read_toml
+from app.files.reading import find_file, keeping_copies, path_from, read_text, read_toml
 from app.files.validation import validate
 from app.models import load_model
 from app.paths import ASSETS
 from app.scenarios import load_scenario
 from app.study import checks
+from app.study.changes import STUDY_FILE, Files
+from app.study.effects import Mission, idle_settings
 from app.study.orders import Condition, Order, conditions, names
 from app.study.plan import Plan, PlannedStep
-from app.study.protocol import ASSISTANCE, MISSIONS, Level, Protocol, Step
+from app.study.protocol import MISSIONS, Protocol, Step
 from app.study.questionnaire import load_questionnaire
+from app.study.seeds import SeedNumbers, own_seed_numbers, step_ranks
+from app.study.treatments import assistant_for, combined
 from app.words import load_words
+from sim.core.settings import as_text
 from sim.core.streams import stream
 
 BUNDLED = ASSETS / "studies"
+
+
+def name_of_study(name_or_file: str | Path) -> str:
+    """Its name alone, which can be read even if the rest has faults."""
+    return str(as_text(_data(_find(name_or_file))["name"]))
+
+
+def _find(name_or_file: str | Path) -> Path:
+    path = find_file(str(name_or_file), Path(), BUNDLED, "study")
+    return path / STUDY_FILE if path.is_dir() else path
+
+
+def _data(path: Path) -> dict[str, Any]:
+    return {"name": path.resolve().parent.name} | read_toml(path)
 
 
 class Study:
     """Making one checks all of it, in every condition. All problems are reported together."""
 
     def __init__(self, name_or_file: str | Path) -> None:
-        path = find_file(str(name_or_file), Path(), BUNDLED, "study")
-        self.path = path / "study.toml" if path.is_dir() else path
+        self.path = _find(name_or_file)
         self._folder = self.path.parent
         self._models: dict[str, str] = {}
         self._resolved: dict[str, PlannedStep] = {}
+        self.missions: list[Mission] = []
         self._assistant = cache(lambda name: tried(assistance(name, self._folder)))
         self._questionnaire = cache(lambda name: load_questionnaire(name, self._folder))
         with keeping_copies() as copies:
-            data = {"name": self.path.resolve().parent.name} | read_toml(self.path)
+            data = _data(self.path)
             problems: list[str] = []
             try:
                 self.protocol = validate(Protocol, data, self.path)
@@ -53,16 +72,24 @@ class Study:
             if problems:
                 raise Refusal("\n".join(dict.fromkeys(problems)))
             self._words = load_words(self._in_folder(self.protocol.screen_text))
-        self.files = {self._name_of(path): content for path, content in copies.items()}
+        scenarios = (mission.planned.scenario for mission in self.missions)
+        photos = {p.file: p.sha256 for each in scenarios if each for p in each.search.photos}
+        self.files = Files.of(
+            {self._name_of(path): content for path, content in copies.items()},
+            {self._name_of(Path(file)): checksum for file, checksum in photos.items()},
+        )
 
-    def plan(self, order: Order, participant: str) -> Plan:
-        protocol = self.protocol
+    def plan(self, order: Order, participant: str, inherited: SeedNumbers | None = None) -> Plan:
+        """`inherited` gives the worlds that earlier participants had."""
+        protocol, ranks = self.protocol, step_ranks(self.protocol)
+        numbers = own_seed_numbers(protocol) if inherited is None else inherited
         whose = participant if protocol.seeds == "per_participant" else ""
         steps = []
         for number, step, position, condition in self._unrolled(order):
             # A seed goes with a place in the session, so no world is tied to one condition.
-            random = stream(protocol.seed, "study", number, *position, whose)
-            planned = self._resolve(step, order.between | condition)
+            rank = ranks[number - 1]
+            random = stream(protocol.seed, "study", numbers.get(rank, rank), *position, whose)
+            planned = self._resolve(number, step, order.between | condition)
             steps.append(planned.model_copy(update={"seed": random.randrange(10**9)}))
         shown = protocol.model_dump(
             include={"show_condition", "show_running_score", "show_final_score", "lsl"}
@@ -73,6 +100,8 @@ class Study:
             steps=tuple(steps),
             models=models,
             own_words=self._words.own,
+            seed_numbers=dict(numbers),
+            folder=str(self._folder.resolve()),
             **shown,
         )
 
@@ -88,40 +117,41 @@ class Study:
                             (number, step, (position, n), condition) for n in range(step.repeat)
                         )
 
-    def _resolve(self, step: Step, condition: Condition) -> PlannedStep:
-        key = json.dumps([id(step), names(condition)])
+    def _resolve(self, number: int, step: Step, condition: Condition) -> PlannedStep:
+        key = json.dumps([number, names(condition)])
         if key not in self._resolved:
             fields = step.model_dump(include={"type", "title", "text", "duration_s", "until_score"})
             if step.file:
-                fields["text"] = read_text(self._folder / step.file)
+                fields["text"] = self._page(step.file)
             if step.questionnaire:
                 fields["questionnaire"] = self._questionnaire(step.questionnaire)
+            planned = PlannedStep(conditions=names(condition), **fields)
             if step.type in MISSIONS:
-                fields |= self._mission(step, list(condition.values()))
-            self._resolved[key] = PlannedStep(conditions=names(condition), **fields)
+                self.missions.append(self._mission(number, step, condition, planned))
+                planned = self.missions[-1].planned
+            self._resolved[key] = planned
         return self._resolved[key]
 
-    def _mission(self, step: Step, levels: list[Level]) -> dict[str, Any]:
-        """A level's settings win over the step's."""
-        chosen: dict[str, Any] = {"show_inference": self.protocol.show_inference}
-        if step.type == "trial" and step.duration_s:
-            chosen["settings"] = {"duration_s": step.duration_s}
-        for treatment in (step, *levels):
-            chosen = overlay(
-                chosen, treatment.model_dump(include=set(checks.TREATMENT), exclude_none=True)
-            )
-        model = chosen.get("model", "default")
-        if assistant := self._assistant(chosen.get("assistant")):
-            own = {field: chosen[key] for key, field in ASSISTANCE.items() if key in chosen}
-            assistant = assistant.model_copy(update=own)
-        if model not in self._models:
+    def _mission(self, number: int, step: Step, condition: Condition, bare: PlannedStep) -> Mission:
+        levels = list(condition.values())
+        chosen = combined(step, levels, self._folder)
+        assistant = assistant_for(step, levels, self._assistant)
+        if (model := chosen.get("model", "default")) not in self._models:
             self._models[model] = self._model(model)
-        return {
+        fields = {
             "scenario": load_scenario(chosen["scenario"], chosen["settings"], self._folder),
             "assistant": assistant and str(assistant),
             "model": model,
-            "show_inference": chosen["show_inference"],
+            "show_inference": chosen.get("show_inference", self.protocol.show_inference),
         }
+        return Mission(number, step, condition, bare.model_copy(update=fields), assistant)
+
+    def _page(self, name: str) -> str:
+        path = path_from(self._folder, name)
+        text = read_text(path)
+        if cause := checks.page_problem(text):
+            raise Refusal(f"{path}: {cause}")
+        return text
 
     def _model(self, name: str) -> str:
         return load_model(None if name == "default" else name, self._folder).json
@@ -130,8 +160,8 @@ class Study:
         """Faults in the files referred to. They are sought even when the study itself has some."""
         readers: dict[str, Callable[[str], object]] = {
             "questionnaire": self._questionnaire,
-            "file": lambda name: read_text(self._folder / name),
-            "screen_text": lambda name: load_words(self._folder / name),
+            "file": self._page,
+            "screen_text": lambda name: load_words(self._in_folder(name)),
             "model": self._model,
             "assistant": self._assistant,
             "scenario": lambda name: load_scenario(name, folder=self._folder),
@@ -157,7 +187,7 @@ class Study:
                     group | each for each in (within if step.per_condition else [{}])
                 ):
                     try:
-                        self._resolve(step, condition)
+                        self._resolve(number, step, condition)
                     except Refusal as refusal:
                         when = ", ".join(f"{k} = {v}" for k, v in names(condition).items())
                         place = f"{self.path}: steps, item {number}" + (
@@ -166,15 +196,16 @@ class Study:
                         for line in str(refusal).splitlines():
                             cause = line.removeprefix(f"{ASSETS / 'scenarios'}{sep}")
                             problems.setdefault(cause, f"{place}: {cause}")
-        return list(problems.values())
+        idle = () if problems else idle_settings(self.protocol, self.missions)
+        return [*problems.values(), *(f"{self.path}: {problem}" for problem in idle)]
 
     def _in_folder(self, name: str | None) -> Path | None:
-        return self._folder / name if name else None
+        return path_from(self._folder, name) if name else None
 
     def _name_of(self, path: Path) -> str:
         """The same on every station, wherever the study's folder is."""
         if path == self.path.resolve():
-            return "study.toml"
+            return STUDY_FILE
         if path.is_relative_to(ASSETS.resolve()):
             return f"(bundled) {path.relative_to(ASSETS.resolve()).as_posix()}"
         with suppress(ValueError):  # on Windows, another drive

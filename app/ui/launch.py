@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from app.catalogue import ASSISTANTS, describe_scenarios
 from app.errors import Refusal
+from app.files.reading import path_from
 from app.seeds import seed_or_random
 from app.ui import loop
 from app.ui.screens.launcher import LauncherScreen
@@ -41,14 +42,14 @@ def _run_choice(window: Window, words: Words, launcher: LauncherScreen) -> bool:
         return True
     from app.assistants.assistance import assistance
     from app.models import load_model
-    from app.scenarios import load_scenario
+    from app.scenarios import load_alone
     from app.store.database import Database
     from app.trial import Setup
     from app.ui.panels.base import Presentation
     from app.ui.sitting import play
 
     participant, is_demo = launcher.typed("participant") or None, launcher.mode == "demo"
-    scenario = load_scenario(_path(launcher.scenario))
+    scenario = load_alone(_path(launcher.scenario))
     setup = Setup(
         scenario, seed_or_random(None), load_model(), participant, assistance(launcher.assistant)
     )
@@ -67,16 +68,17 @@ def _run_choice(window: Window, words: Words, launcher: LauncherScreen) -> bool:
 
 def _run_study(window: Window, launcher: LauncherScreen) -> str:
     from app.store.database import Database
-    from app.study.session import Session, Visit
-    from app.study.study import Study
+    from app.study.admission import Visit
+    from app.study.session import Session, study_for
     from app.ui.study_stage import WindowStage
 
-    study, station = Study(_path(launcher.typed("study"))), launcher.typed("station")
+    path, station = _path(launcher.typed("database")), launcher.typed("station")
     if station and not station.isdecimal():
         raise Refusal(f'the station is a number, not "{station}"')
     kind: Literal["real", "pilot"] = "pilot" if launcher.mode == "pilot" else "real"
     visit = Visit(launcher.fields["participant"].text, kind, int(station) if station else None)
-    with Database(_path(launcher.typed("database")), create=True) as database:
+    study = study_for(_path(launcher.typed("study")), visit, path)
+    with Database(path, create=True) as database:
         result = Session(study, visit, database, WindowStage(window, database)).run()
     if result.status != "stopped":
         launcher.fields["participant"].text = ""  # so that the next person cannot inherit it
@@ -84,6 +86,4 @@ def _run_study(window: Window, launcher: LauncherScreen) -> str:
 
 
 def _path(typed: str) -> Path:
-    """Windows' "Copy as path" adds quotes."""
-    path = Path(typed.strip('"'))
-    return path.expanduser() if path.parts[:1] == ("~",) else path
+    return path_from(Path(), typed)

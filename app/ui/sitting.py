@@ -13,7 +13,6 @@ from app.modes import Mode, trials_for
 from app.records import Note, Outcome, Record
 from app.store.database import Database
 from app.store.reader import snapshot
-from app.store.withdrawal import check_not_withdrawn
 from app.store.writer import Writer
 from app.trial import Setup, Trial
 from app.ui import loop
@@ -59,7 +58,6 @@ def play_trial(
 ) -> Played:
     if database and setup.participant:
         with snapshot(database) as reader:
-            check_not_withdrawn(reader.connection, setup.dataset, setup.participant)
             is_pilot = bool(setup.in_study and setup.in_study.pilot)
             setup = avoiding(reader.scenes_seen(setup.dataset, setup.participant, is_pilot), setup)
     kind = TutorialScreen if setup.rehearsal == "tutorial" else MissionScreen
@@ -78,8 +76,10 @@ def play_trial(
         screen.log.note("display", **window.describe())
         with trial.surviving("window"):
             loop.run(window, screen)
+        missing = screen.desk.studio.trouble
     if "window" in trial.faults:
-        raise Refusal("a fault stopped the trial; everything up to it is stored")
+        cause = f"{missing}. That" if missing else "a fault"
+        raise Refusal(f"{cause} stopped the trial. Everything up to then is stored")
     if writer and writer.rescued_to:
         raise Refusal(
             f"this trial was saved in {writer.rescued_to} instead. Once the disk is mended, "

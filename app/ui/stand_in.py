@@ -13,22 +13,17 @@ _GLIDE = 0.3  # of the way that is left, in each frame
 
 class StandIn:
     def __init__(self, screen: MissionScreen, hand: Hand, operator: Operator) -> None:
-        self._screen, self._trial, self._operator = screen, screen.trial, operator
-        self.hand, self._aim, self._next_look_ms = hand, hand.place, 0
+        self._trial, self._commands_seen = screen.trial, 0
+        self.hand, self._aim = hand, hand.place
+        self._trial.hand_to(operator)
 
     def tick(self, clock_ns: int) -> None:
-        trial = self._trial
         self.hand.place = between(self.hand.place, self._aim, _GLIDE)
         self.hand.is_pressing = False
-        if not trial.running or (trial.now_ms < self._next_look_ms and not trial.view.freeze):
-            return
-        commands, busy_ms, patience_ms, _ = self._operator.act(trial.view)
-        for command in commands:
-            self._aim, self.hand.is_pressing = self._place_of(command), True
-            self._screen.submit(command)
-        self._next_look_ms = trial.now_ms + busy_ms
-        if not (commands or busy_ms):
-            self._next_look_ms = trial.next_look_ms(patience_ms)
+        for _, actor, command in self._trial.commands[self._commands_seen :]:
+            self._commands_seen += 1
+            if actor == "operator":
+                self._aim, self.hand.is_pressing = self._place_of(command), True
 
     def _place_of(self, command: cmd.Command) -> Point:
         view = self._trial.view

@@ -42,7 +42,7 @@ class WindowStage:
         if plan.lsl:
             from app import lsl
 
-            self._streams = lsl.Streams(f"reschu/{self._database.path.resolve()}")
+            self._streams = lsl.Streams(lsl.source_id(self._database.uid))
             if self.ask("lsl", f"{lsl.EVENTS}\n{lsl.STATES}", ("go_on", "stop")) == "stop":
                 raise Stopped
 

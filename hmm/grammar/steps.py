@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from math import log
 
 from hmm import trace
-from hmm.alphabet import SYMBOL_INDEX
+from hmm.alphabet import FAMILIES, SYMBOL_INDEX
 from hmm.grammar.actions import Action, ActionReader
 from hmm.grammar.facts import History, describe, need_of, outline
 from hmm.grammar.fleet import Known
@@ -54,6 +54,11 @@ class StepReader:
     def vehicles(self) -> list[int]:
         """Their numbers, by row."""
         return list(self._rows)
+
+    def engagement(self, vehicle: int) -> tuple[int, int]:
+        """The row and the symbol that engaging this vehicle has."""
+        row = self._rows[vehicle]
+        return row, SYMBOL_INDEX[f"{FAMILIES[self._fleet[row].kind]}.engage"]
 
     def some_are(self, status: str) -> bool:
         return any(vehicle.status == status for vehicle in self._fleet)

@@ -14,7 +14,7 @@ from hmm.alphabet import FAMILIES
 from hmm.inference.forecast import Forecast
 from hmm.inference.waits import LEAST_SPREAD, Wait, density
 from hmm.model import Array
-from hmm.trace import GESTURES, NO_VEHICLE, OPEN_MENU, Situation, Step
+from hmm.trace import ENGAGE, GESTURES, NO_VEHICLE, OPEN_MENU, Situation, Step
 
 _G = len(GESTURES)
 # The columns of `Context.overall`. Those after TIMING pull towards each state.
@@ -112,6 +112,10 @@ class ContextFilter:
             joint = joint * density(log(gap_s), self._wait[1][own], self._wait[2][own])
         self._belief, self._moves = joint / sum(joint.tolist()), self._later_moves
         return np.asarray(self._belief)
+
+    def states_if_engaging(self, row: int, symbol: int) -> Array:
+        joint: Array = self._joint[row, ENGAGE] * self._scale
+        return joint / float(joint.sum())
 
 
 def _as_symbols(choices: Array, situation: Situation) -> Array:

@@ -43,9 +43,12 @@ class Forecast(NamedTuple):
 
 
 class Tracker(Protocol):
-    """Takes one action at a time, so it cannot use the future. The two calls alternate."""
+    """Takes one action at a time, so it cannot use the future. The first two calls alternate."""
 
     def forecast(self, situation: Situation) -> Forecast: ...
 
     def observe(self, step: Step) -> Array:
         """P(state | all so far), shape (N,)."""
+
+    def states_if_engaging(self, row: int, symbol: int) -> Array:
+        """P(state | the next action engages this vehicle), which is not taken in as observed."""

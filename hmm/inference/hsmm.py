@@ -9,6 +9,7 @@ from math import log
 
 import numpy as np
 
+from hmm.inference.filter import condition
 from hmm.inference.forecast import Forecast
 from hmm.inference.waits import Wait, density, survival
 from hmm.model import Array, Hmm
@@ -66,3 +67,6 @@ class HsmmFilter:
         self._lasted = np.concatenate((lasted[oldest:], self._new))
         self._ages_s = [*ages_s[oldest:], 0.0]
         return filtered
+
+    def states_if_engaging(self, row: int, symbol: int) -> Array:
+        return condition(self._predicted, self._model.chain.emission[:, symbol])[0]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hmm.inference.context import Context, ContextFilter
-from hmm.inference.filter import OnlineFilter
+from hmm.inference.filter import OnlineFilter, condition
 from hmm.inference.forecast import Forecast, Tracker
 from hmm.inference.hsmm import Hsmm, HsmmFilter
 from hmm.model import Array, Hmm
@@ -14,7 +14,7 @@ Model = Hmm | Hsmm | Context
 
 class _HmmTracker:
     def __init__(self, model: Hmm) -> None:
-        self._filter = OnlineFilter(model)
+        self._model, self._filter = model, OnlineFilter(model)
 
     def forecast(self, situation: Situation) -> Forecast:
         return Forecast(self._filter.predicted, self._filter.forecast())
@@ -22,6 +22,9 @@ class _HmmTracker:
     def observe(self, step: Step) -> Array:
         self._filter.observe(step.symbol)
         return self._filter.filtered
+
+    def states_if_engaging(self, row: int, symbol: int) -> Array:
+        return condition(self._filter.predicted, self._model.emission[:, symbol])[0]
 
 
 def tracker(model: Model) -> Tracker:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from math import log, log2
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from hmm.inference.waits import LEAST_SPREAD
 from hmm.model import Array
 from hmm.trace import Step
 
+FEWEST_PEOPLE = 5  # resampling fewer gives intervals that are far too narrow
 _RESAMPLES = 2000
 _INTERVAL = 0.1, 0.9
 
@@ -72,8 +73,8 @@ def figures_of(sums: Array) -> dict[str, float | None]:
     }
 
 
-def with_interval(sums: Array, figure: str, less: Array | None = None) -> list[float] | None:
-    """A figure, with its 95 % interval from resampling the rows, which are people.
+def with_interval(sums: Array, figure: str, less: Array | None = None) -> list[Any] | None:
+    """A figure, with its 95 % interval from resampling the rows, which are people, if enough.
 
     With `less`, another model's sums for the same people, it is the difference between the two.
     """
@@ -82,6 +83,8 @@ def with_interval(sums: Array, figure: str, less: Array | None = None) -> list[f
     if not below.any():
         return None
     above, below = above[below > 0], below[below > 0]
+    if len(above) < FEWEST_PEOPLE:
+        return [float(above.sum() / below.sum()), None, None]
     drawn = np.random.default_rng(0).integers(len(above), size=(_RESAMPLES, len(above)))
     low, high = np.percentile(above[drawn].sum(axis=1) / below[drawn].sum(axis=1), [2.5, 97.5])
     return [float(above.sum() / below.sum()), float(low), float(high)]

@@ -115,6 +115,10 @@ class EndMission(Command, name="end_mission"):
     status: Ending
 
 
+# What changes a vehicle's course or task, and so what can be advised.
+OPERATIONS = (Engage, SetGoal, AddWaypoint, MoveWaypoint, DeleteWaypoint)
+
+
 @dataclass(frozen=True)
 class Advice:
     """One operation that an assistant proposes. `rule` names the reason."""

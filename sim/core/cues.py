@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
 from sim.core.settings import Amount, AnyCase, Count, Label, OneOrMore, Settings
 
@@ -18,6 +18,7 @@ _KEYS = {
     "targets": {"count"},
     "failure": {"vehicle"},
 }
+_ONLY_WHEN_ASKING = {"vehicle": ("target_of", "position_of"), "tolerance_cells": ("position_of",)}
 
 
 class Cue(Settings):
@@ -35,13 +36,13 @@ class Cue(Settings):
     count: Count = Field(default=3, ge=1)
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        for key, field in type(self).model_fields.items():
-            if (
-                key not in {"type", "at_s", *_KEYS[self.type]}
-                and getattr(self, key) != field.default
-            ):
-                raise ValueError(f"{key} does not apply to a {self.type} entry")
+    def _is_whole(self, info: ValidationInfo) -> Self:
+        used = {"type", "at_s", *_KEYS[self.type]}
+        if idle := self.idle_keys(used, info):
+            raise ValueError(f"{idle[0]} does not apply to a {self.type} entry")
+        for key, topics in _ONLY_WHEN_ASKING.items() if self.type in ("freeze", "chat") else ():
+            if not set(topics) & set(self.ask) and self.idle_keys(used - {key}, info):
+                raise ValueError(f"{key} applies only when ask has {' or '.join(topics)}")
         if self.at_s[0] > self.at_s[-1] or self.at_s[0] < 0.001:
             raise ValueError("at_s is a time after the start, or [earliest, latest]")
         if self.type == "freeze" and not self.ask:

@@ -114,6 +114,7 @@ class Photo(Settings):
     tolerance_px: int
     width: int
     height: int
+    upright: bool = False  # turned as its Exif data says; 0.1.0 showed photographs unturned
 
 
 class SearchSettings(Settings):

@@ -1,15 +1,23 @@
 """The building blocks of settings files."""
 
+from collections.abc import Collection
 from typing import Annotated, Any
 from unicodedata import normalize
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 
 from sim.core.geometry import Point
+
+# The validation context of a user's file. A stored copy spells out every key, used or not.
+AS_WRITTEN = object()
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def idle_keys(self, used: Collection[str], info: ValidationInfo) -> list[str]:
+        """The keys that a user's file sets although they are not among those used."""
+        return sorted(self.model_fields_set - set(used)) if info.context is AS_WRITTEN else []
 
 
 def _any_case(value: Any) -> Any:

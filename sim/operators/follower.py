@@ -26,15 +26,31 @@ class Follower:
         self._operator, self._trust = operator, trust
         self._random = stream(seed, "operator", "trust")
         self._absorbed = False
+        self._worked_ms: int | None = None
         self._judged = self._being_read = 0  # suggestions' numbers
 
     def act(self, view: View) -> Decision:
-        decision = None
-        if (shown := view.suggestion) and not (self._absorbed or view.freeze):
-            decision = self._consider(view, shown)
-        decision = decision or self._operator.act(view)
+        if view.freeze:
+            return self._operator.act(view)
+        # Its own work may just have overtaken the suggestion, which is about to be reviewed.
+        looks_up = not self._absorbed and view.now_ms != self._worked_ms
+        if looks_up and (reaction := self.react(view)):
+            return reaction
+        decision = self._operator.act(view)
         self._absorbed = decision.absorbed
+        self._worked_ms = view.now_ms if decision.commands else self._worked_ms
         return decision
+
+    def react(self, view: View) -> Decision | None:
+        """Look at the suggestion alone. None if it calls for nothing."""
+        decision = self._consider(view, view.suggestion) if view.suggestion else None
+        self._absorbed = bool(decision and decision.absorbed)
+        return decision
+
+    def veto(self, view: View) -> Decision | None:
+        """Advice that would act by itself is judged even in the middle of other work."""
+        shown = view.suggestion
+        return self._consider(view, shown) if shown and shown.level == "exception" else None
 
     def _consider(self, view: View, shown: Suggestion) -> Decision | None:
         if shown.number != self._judged:

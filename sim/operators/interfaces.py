@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 from sim.core.commands import Advice, Command
 from sim.core.view import View
 
+MOST_IDEAS = 30  # of an assistant's that are read at one asking
+
 
 class Decision(NamedTuple):
     commands: Sequence[Command] = ()

@@ -27,13 +27,14 @@ class PlannerAssistant:
 
     def advise(self, view: View, state: object = None) -> Iterator[Advice]:
         """Best first, whatever state the operator is in."""
-        searches = []
+        # Planned first, so that what it remembers does not depend on how much advice is read.
+        goal_changes, searches = self._goal_changes(view), []
         for advice in engagements(view):
             if advice.rule == "engage" and view.scenario.engagement == "visual":
                 searches.append(advice)
             else:
                 yield advice
-        yield from self._goal_changes(view)
+        yield from goal_changes
         yield from self.detours(view)
         yield from searches  # last, because no vehicle can be steered until a search ends
 

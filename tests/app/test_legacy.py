@@ -58,7 +58,7 @@ def test_operations_come_before_their_consequences_as_they_do_live(tmp_path):
         lambda text: text.replace("\r\n", "\n\n").encode(),
         lambda text: text.replace(",     ", "\t").encode(),
         lambda text: text.replace(",", ";").upper().encode(),
-        lambda text: f"Pilot run, José\r\n{text}".encode("cp1252"),
+        lambda text: f"Pilot run, José\r\n{text}".encode(),
     ],
 )
 def test_a_log_saved_another_way_is_the_same_log(tmp_path, save):

@@ -12,6 +12,7 @@ from app.store.reader import snapshot
 from app.trial import Trial
 from sim.core import commands as cmd
 from sim.core.geometry import Point
+from sim.episodes import episodes_of
 from tests.app.test_command_line import record
 from tests.helpers import read_csv, reschu, setup_of, small
 
@@ -53,7 +54,8 @@ def test_one_vehicles_measures_match_the_hand_worked_trace(measured):
         "threat_reaction_s": 25,
         "actions": 2,
         "utilisation": 0.07,
-        "wait_unnoticed_s": 18,
+        # It waits 18 s. A second wait ends by itself after 7.5 s, of which 1 s was in the queue.
+        "wait_unnoticed_s": 18 * (1 - 1 / 25.5),
         "accuracy": None,
     }
     assert {name: measured.of_vehicle(1)[name] for name in expected} == pytest.approx(expected)
@@ -61,8 +63,12 @@ def test_one_vehicles_measures_match_the_hand_worked_trace(measured):
 
 def test_the_trials_measures_match_the_hand_worked_trace(measured):
     # Interactions: 18 to 25, 30 to 31, 64 to 80. Vehicle 3 waits from 20, queued for 5 s.
-    # Neglect: vehicle 1 needs the operator at once, twice; 2 after 60 s; 3 after 20 and 67.269 s.
-    neglect_s, interaction_s, waited_s = (0 + 0 + 60 + 20 + 67.269) / 5, 8, (18 + 10 + 4) / 3
+    # Neglect: vehicle 1 needs the operator at once, twice; 2 after 60 s and then not within 20 s;
+    # 3 after 20 and 67.269 s. The Kaplan-Meier curve falls to 4/6, 1/2, 1/4 and 0.
+    neglect_s, interaction_s = 20 * 4 / 6 + 40 / 2 + 7.269 / 4, 8
+    # Waits: 4, 10 and 18 s, and two cut short at 1.731 and 7.5 s. Of all that, 6 s were queued.
+    waited_s = 4 + 6 * 3 / 4 + 8 * 3 / 8
+    queued_s = waited_s * 6 / 41.231
     expected = {
         "score": 0,
         "wrong_answers": 1,
@@ -75,8 +81,11 @@ def test_the_trials_measures_match_the_hand_worked_trace(measured):
         "utilisation": 0.24,
         "interaction_time_s": interaction_s,
         "neglect_time_s": neglect_s,
-        "wait_queued_s": 5 / 3,
-        "wait_unnoticed_s": 27 / 3,
+        "wait_queued_s": queued_s,
+        "wait_unnoticed_s": waited_s - queued_s,
+        "arrivals": 3,
+        "arrivals_unserved": 1,
+        "waiting_s": 11 + 6 + 1.731,
         "wait_time_s": waited_s + interaction_s,
         "fan_out": neglect_s / interaction_s + 1,
         "fan_out_with_waits": neglect_s / (interaction_s + waited_s) + 1,
@@ -104,19 +113,17 @@ def test_the_duke_logs_give_the_reference_times_and_invent_nothing(duke_db):
     with Database(duke_db) as database, snapshot(database) as reader:
         for scenario, (searches, waits) in {
             "duke-4": ((6.8, 14.9, 35.7), (1.7, 9.5, 51.2)),
-            "duke-6": ((5.9, 13.0, 30.1), (4.7, 33.5, 158.1)),
+            # With five waits that end in a search whose first line the log lacks.
+            "duke-6": ((5.9, 13.0, 30.1), (4.7, 33.5, 156.8)),
         }.items():
             ids = trials.filter(scenario=scenario)["trial_id"].to_list()
-            tallies = [
-                t for id in ids for t in Measured(reader.events(id), 1, False).vehicles.values()
-            ]
-            for expected, times_ms in (
-                (searches, [ms for tally in tallies for ms in tally.searches_ms]),
-                (waits, [ms for tally in tallies for ms in tally.engage_waits_ms]),
+            cut = [episodes_of(reader.events(id), 480_000) for id in ids]
+            for expected, episodes in (
+                (searches, [search for own in cut for search in own.searches]),
+                (waits, [wait for own in cut for wait in own.waits]),
             ):
-                assert np.percentile(times_ms, [10, 50, 90]) / 1000 == pytest.approx(
-                    expected, abs=0.051
-                )
+                served_s = [e.length_s for e in episodes if e.ending == "served"]
+                assert np.percentile(served_s, [10, 50, 90]) == pytest.approx(expected, abs=0.051)
 
 
 def test_csv_parquet_the_codebook_and_python_agree(database, tmp_path):

@@ -73,7 +73,7 @@ def test_another_model_gives_its_own_estimates(database):
             "UPDATE events SET time_ms = time_ms + 1 WHERE trial_id = 2 AND seq = 9",
             "trial 2: events: they are not",
         ),
-        ("UPDATE events SET data = '{' WHERE trial_id = 1 AND seq = 3", "event 3"),
+        ("UPDATE events SET data = '[]' WHERE trial_id = 1 AND seq = 3", "event 3"),
         ("DELETE FROM events WHERE trial_id = 1 AND seq = 0", "contradict each other"),
         (
             "UPDATE commands SET time_ms = time_ms + 1 WHERE seq = 0",

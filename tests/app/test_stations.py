@@ -8,7 +8,7 @@ from app.errors import Refusal
 from app.legacy.importer import import_logs
 from app.store.database import Database
 from app.store.merge import merge
-from app.store.withdrawal import erase
+from app.store.withdrawal import candidates, erase
 from app.store.writer import Writer
 from app.study.questionnaire import Answer
 from app.study.stage import Rehearsal
@@ -113,9 +113,9 @@ def test_withdrawal_leaves_no_byte_names_the_copies_and_survives_a_merge(
         )
     assert merge(database, [other]).counts == {"already_present": 1, "withdrawn": 2}
     assert read_table(database.path, "sessions")["participant"].to_list() == ["kept"]
-    assert "has withdrawn at the other station" in merge(other, [database]).notes[0]
+    assert "has withdrawn at another station" in merge(other, [database]).notes[0]
     with pytest.raises(Refusal, match="has withdrawn"):
-        rehearse(study, database, "gone-4711")
+        rehearse(study, other, "gone-4711")
     assert reschu_json("verify", "--db", database.path)["ok"]
 
 
@@ -124,7 +124,7 @@ def test_withdrawal_keeps_to_one_dataset_and_outlasts_a_second_import(database, 
     import_logs([log], database.path)
     record(database, participant="7")
     assert "--dataset" in reschu("withdraw", "7", "--yes", "--db", database.path, fails=True).stderr
-    erase(database, "7", "logs")
+    erase(database, *candidates(database, "7", "logs"))
     assert "withdrawn" in import_logs([log], database.path, "renamed").skipped[0]["reason"]
     assert read_table(database.path, "trials")["dataset"].to_list() == ["free play"]
 
@@ -135,7 +135,7 @@ def test_someone_who_is_playing_cannot_be_erased(database):
         Trial(setup, writer).start()
         eventually(lambda: writer.trial_id)
         with pytest.raises(Refusal, match="still playing"):
-            erase(database, "a", "free play")
+            erase(database, *candidates(database, "a"))
 
 
 def test_stations_that_ran_different_versions_are_pointed_out(database, other, study, tmp_path):

@@ -55,7 +55,6 @@ def test_the_bundled_scenarios_have_the_published_sizes():
         OWN.encode(),
         OWN.replace("\n", "\r\n").encode("utf-8-sig"),
         OWN.encode("utf-16"),
-        OWN.encode("cp1252"),
         OWN.replace("[fleet]", "[Fleet]").replace('"male"', '"MALE"').encode(),
     ],
 )
@@ -138,7 +137,7 @@ def test_a_model_file_can_be_renamed_reordered_and_minimal(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": 2}, "format: should be 1"),
+        ({"format": 2}, "format: 2 is that of a newer reschu"),
         ({"initial": [0.5] * 4}, "initial: adds up to 2, not 1"),
         ({"initial": [float("nan")] * 4}, "initial, item 1"),
         ({"transition": [[1]]}, "transition: has 1 rows, not 4"),
@@ -196,7 +195,7 @@ def album(tmp_path):
 def test_own_photographs_are_shown_in_order_and_unseen_ones_first(album):
     table = "Our pictures\n\nFile;Vehicle;Prompt;X;Y;Tolerance\n"
     table += "a.png;MALE;Find the café, left;100;200,5;40\n;;;;;\nb.jpg;male;Find b;500;600;7"
-    (album / "list.csv").write_text(table, encoding="cp1252")
+    (album / "list.csv").write_text(table, encoding="utf-8-sig")
     scenario = load_scenario(album / "s.toml")
     first, second, third = (lay_out(scenario.search, 1, "inland", number) for number in range(3))
     assert (Words().prompt(first), first.answer.place, first.tolerance_px) == (

@@ -1,6 +1,7 @@
 """Small studies, written to disk and rehearsed."""
 
-from app.study.session import Session, Visit
+from app.study.admission import Visit
+from app.study.session import Session
 from app.study.stage import Rehearsal
 from app.study.study import Study
 

@@ -91,8 +91,9 @@ def test_a_change_in_mid_study_is_shown_and_a_resume_keeps_its_own_version(tmp_p
     with database.reading() as connection:
         sessions = SessionReader(connection)
         assert [sessions.plan(n).steps[2].scenario.hazards.count for n in (1, 3)] == [3, 9]
-        assert sessions.files(1)["s.toml"].endswith(b"count = 3")
-        assert "(bundled) questionnaires/nasa-tlx.toml" in sessions.files(1)
+        files = sessions.files(sessions.sessions()[0])
+        assert files.text("s.toml").endswith("count = 3")
+        assert "(bundled) questionnaires/nasa-tlx.toml" in files.checksums
 
 
 def test_a_session_cannot_be_open_twice(tmp_path, database):

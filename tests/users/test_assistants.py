@@ -255,7 +255,7 @@ def tunable(tmp_path):
 
 def test_settings_reach_the_constructor_and_a_mistyped_one_is_named(tunable):
     names = [tunable, f"{tunable} from_s=61.5"]
-    rows = api.sweep(user(), names, p=1, trials=1, duration_s=60)
+    rows = api.sweep(user(), names, p=1, trials=1, duration_s=60).filter(p=1)
     assert rows["assistant"].to_list() == ["tunable.py:Tunable", "tunable.py:Tunable from_s=61.5"]
     assert rows["suggestions"][0] > rows["suggestions"][1] == 0
     with pytest.raises(Refusal, match="unexpected keyword argument 'mises'"):
@@ -266,7 +266,7 @@ def test_a_changed_helper_module_is_loaded_anew_and_never_resumed(tunable, tmp_p
     def swept():
         return sweep(design([user()], [tunable], [1], 1, duration_s=60), tmp_path / "journal")
 
-    assert swept()[0]["suggestions"][0] > 0 and swept()[1] == 1
+    assert swept()[0]["suggestions"][0] > 0 and swept()[1] == 2
     (tmp_path / "knobs.py").write_text("LIMIT_MS = 0")
     rows, resumed = swept()
     assert (rows["suggestions"][0], resumed) == (0, 0)

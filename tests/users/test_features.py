@@ -53,7 +53,8 @@ def test_the_papers_36_features_match_a_hand_worked_trial(by_hand):
         "bigram tally: change WP→engage target": 1,
         "bigram tally: engage target→engage target": 1,
         "average distance to hazard before action": 50,
-        "average UAV idle time": 3.5,
+        # Waits of 3 and 4 s, and two that the end cuts short, the longer after 34.028 s.
+        "average UAV idle time": pytest.approx(3 + 3 / 4 + 30.028 / 2),
         "actions per score": 4,
         "average time between hazard cross and action to fix": 5,
     }

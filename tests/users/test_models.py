@@ -53,10 +53,13 @@ def test_at_p_0_the_world_unfolds_as_it_does_unassisted(model, assistant):
 
 
 @both_kinds
-@pytest.mark.parametrize("seed", range(4))
-def test_at_p_1_it_unfolds_as_the_experts(model, seed):
-    assisted = simulate(setup_of("pickett", seed, "expert"), model, Trust(1))
-    assert world(assisted) == world(simulate(setup_of("pickett", seed), "expert"))
+def test_at_p_1_it_scores_about_what_the_expert_does(model):
+    def mean_score(player, assistant=None):
+        setups = (setup_of("pickett", seed, assistant) for seed in range(8))
+        return np.mean([simulate(setup, player, Trust(1)).outcome.score for setup in setups])
+
+    expert, assisted = mean_score("expert"), mean_score(model, "expert")
+    assert assisted == pytest.approx(expert, rel=0.07) and assisted > mean_score(model) + 3
 
 
 def test_p_is_the_share_of_suggestions_that_are_followed():

@@ -11,6 +11,7 @@ from app.analysis.users.hypotheses import interval, nearest_half, summarise
 from app.analysis.users.sweep import design, sweep
 from app.simulation import figures, simulate
 from app.user_models import file_names, save_user_model
+from sim.operators.follower import Trust
 from tests.app.test_store import eventually
 from tests.helpers import command_line, read_csv, reschu, reschu_json, setup_of
 from tests.manual import carry_out
@@ -24,8 +25,9 @@ def test_rows_are_the_trials_that_simulate_plays_and_only_unchanged_ones_resume(
     rows, resumed = sweep(design([user(), HOBBLED], ["expert"], [0, 1], 2), journal)
     assert (rows.height, resumed) == (8, 0)
     for row in rows.iter_rows(named=True):
-        player = "expert" if row["p"] else {"rich": user(), "paper": HOBBLED}[row["kind"]]
-        alone = figures(simulate(setup_of("pickett", row["seed"]), player))
+        player = {"rich": user(), "paper": HOBBLED}[row["kind"]]
+        setup = setup_of("pickett", row["seed"], "expert" if row["p"] else None)
+        alone = figures(simulate(setup, player, Trust(1)))
         assert (row["score"], row["damage"]) == (alone["score"], alone["damage"])
 
     journal.write_bytes(journal.read_bytes()[:-40])  # as a kill would leave it
@@ -94,10 +96,11 @@ def test_a_second_kind_of_model_of_the_same_people_narrows_no_interval():
 
 def test_the_gap_between_assistants_is_paired():
     one = planted(lambda model: 10 - model)
-    worse = one.with_columns(pl.col("score") - pl.col("p"), assistant=pl.lit("b"))
+    loss = pl.col("p") * (1 + (pl.col("seed") % 2 - 0.5) / 100)
+    worse = one.with_columns(pl.col("score") - loss, assistant=pl.lit("b"))
     first, second = summarise(worse.vstack(one))
     assert (first["assistant"], first["behind"]) == ("a", None)
-    assert second["behind"] == pytest.approx([0.5, 0.5, 0.5])
+    assert second["behind"] == pytest.approx([0.5, 0.5, 0.5], abs=0.01)
 
 
 @pytest.mark.parametrize(("levels", "ranked_at"), [([0, 0.25, 0.75], 0.75), ([0, 1], 1), ([0], 0)])

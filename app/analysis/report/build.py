@@ -9,23 +9,23 @@ from typing import Any
 
 from app.analysis import codebook, episodes
 from app.analysis.episodes import Row
-from app.analysis.report import measure_chart, trial_figures
+from app.analysis.report import design, measure_chart, trial_figures
 from app.analysis.report.page import write_page
+from app.analysis.report.ratings import Series, rating_series
 from app.analysis.selection import Chosen
-from app.analysis.study_tables import study_rows
+from app.analysis.study_tables import read_sessions, study_rows
 from app.analysis.trial_data import TrialData
-from app.files.reading import decode, parse_toml
 from app.models import load_model
 from app.progress import Track
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from app.store.sessions import SessionReader
 from hmm.alphabet import MODES
-from sim.core.settings import as_text
 
 _MEASURES = {
     "score": "Score", "accuracy": "Accuracy", "damage": "Damage", "utilisation": "Utilisation",
-    "arrival_to_engage_s": "Arrival to engage", "visual_task_s": "Visual task",
+    "arrival_to_engage_s": "Arrival to engage", "waiting_s": "Time waiting at targets",
+    "arrivals_unserved": "Arrivals never engaged", "visual_task_s": "Visual task",
     "threat_reaction_s": "Reaction to a threatened route", "idle_s": "Idle time",
     "actions": "Actions", "fan_out_with_waits": "Fan-out, with waits",
     "suggestions_taken": "Suggestions taken", "suggestions_automatic": "Suggestions by exception",
@@ -41,7 +41,10 @@ def write_report(
     figures: Path | None = None,
     force: bool = False,
 ) -> None:
-    conditions = _conditions(chosen, _level_order(reader, chosen))
+    read = [each for each in read_sessions(reader) if each.session.study in chosen.datasets]
+    sessions = [each.session for each in read]
+    studies = design.protocols(reader, sessions)
+    conditions = design.condition_names(chosen, studies)
     trials, stand_in = [], load_model()
     for trial in track(chosen.trials):
         data = TrialData(reader, trial, stand_in)
@@ -52,14 +55,17 @@ def write_report(
             row[kind] = fmean(right) if right else None
         trials.append(row | {"figures": trial_figures.figures(data)})
 
-    stored = [trial for trial in reader.trials() if trial.dataset in chosen.datasets]
+    stored = [trial for trial in reader.usable_trials if trial.dataset in chosen.datasets]
     about_study = [
-        (name, row) for name, row in study_rows(reader, stored) if row["dataset"] in chosen.datasets
+        (name, row)
+        for name, row in study_rows(reader, read, stored)
+        if row["dataset"] in chosen.datasets
     ]
     order = list(dict.fromkeys(conditions.values()))
-    measures = list(
-        _measures(trials, [row for name, row in about_study if name == "scores"], order)
-    )
+    series = list(_trial_series(trials))
+    scores = [row for name, row in about_study if name == "scores"]
+    by_id, titles = {trial.trial_id: trial for trial in stored}, [each.title for each in series]
+    measures = list(_charts([*series, *rating_series(scores, trials, by_id, titles)], order))
     simulated = sum(row["source"] == "simulated" for row in trials)
     levels = {conditions[trial.trial_id]: trial.conditions or {} for trial in chosen.trials}
     factors = " / ".join(dict.fromkeys(name for own in levels.values() for name in own))
@@ -79,6 +85,11 @@ def write_report(
         mixed_versions=SessionReader(reader.connection).mixed_versions(
             {t.session_id or 0 for t in chosen.trials}
         ),
+        omissions=list(reader.omissions),
+        balance=list(design.balance(chosen, sessions, studies)),
+        skipped=[
+            row for name, row in about_study if name == "sessions" and row.get("steps_skipped")
+        ],
         unfinished=[trial for trial in stored if trial.status != "complete"],
         troubled=[
             row
@@ -116,54 +127,19 @@ def _who(trial: StoredTrial, chosen: Chosen) -> str:
     return name + "".join(f" ({mark})" for mark in marks)
 
 
-def _level_order(reader: Reader, chosen: Chosen) -> dict[tuple[str, str], int]:
-    """Each factor's levels, as the study file that was stored with a session lists them."""
-    order = {}
-    for session_id in {t.dataset: t.session_id for t in chosen.trials if t.session_id}.values():
-        stored = SessionReader(reader.connection).files(session_id)["study.toml"]
-        for factor in parse_toml(decode(stored, reader.path), reader.path).get("factors", ()):
-            for place, level in enumerate(factor["levels"]):
-                order[as_text(factor["name"]), as_text(level["name"])] = place
-    return order
-
-
-def _conditions(chosen: Chosen, level_order: dict[tuple[str, str], int]) -> dict[int, str]:
-    """A study's levels; elsewhere the scenario and the assistant."""
-    several = len(chosen.datasets) > 1
-    names = {}
-    for trial in chosen.trials:
-        parts = list((trial.conditions or {}).values()) or [
-            trial.scenario or "unknown scenario",
-            trial.assistant or "",
-        ]
-        parts = [trial.dataset * several, *parts, trial.purpose * (trial.purpose != "mission")]
-        places = [level_order.get(level, 0) for level in (trial.conditions or {}).items()]
-        names[trial.trial_id] = trial.dataset, places, " / ".join(filter(None, parts))
-    return {trial_id: key[-1] for trial_id, key in sorted(names.items(), key=lambda e: e[1])}
-
-
-def _measures(trials: list[Row], scores: list[Row], order: list[str]) -> Iterator[dict[str, Any]]:
-    columns, by_id = codebook.columns("trials"), {row["trial_id"]: row for row in trials}
-    series: dict[tuple[str, str, str], list[tuple[Row, float | None]]] = {
-        (title, columns[name].unit, columns[name].meaning): [(row, row.get(name)) for row in trials]
-        for name, title in _MEASURES.items()
-        if name != "suggestions_automatic" or any(row.get(name) for row in trials)
-    }
+def _trial_series(trials: list[Row]) -> Iterator[Series]:
+    columns = codebook.columns("trials")
+    for name, title in _MEASURES.items():
+        if name != "suggestions_automatic" or any(row.get(name) for row in trials):
+            observations = [(row, row.get(name)) for row in trials]
+            yield Series(title, columns[name].unit, columns[name].meaning, observations)
     for kind, title in _PROBES.items():
-        series[title, "share", "An unanswered question counts as wrong."] = [
-            (row, row[kind]) for row in trials
-        ]
-    for score in (score for score in scores if score["trial_id"] in by_id):
-        # A rating of the whole session is not a measure of the condition that happened to be last.
-        rated = by_id[score["trial_id"]]
-        if all(key in score for key in rated if key.startswith("factor_")):
-            key = (
-                score["label"],
-                "",
-                "The scale {scale} of {questionnaire}, after each trial.".format(**score),
-            )
-            series.setdefault(key, []).append((rated, score["score"]))
-    for (title, unit, meaning), observations in series.items():
+        meaning = "An unanswered question counts as wrong."
+        yield Series(title, "share", meaning, [(row, row[kind]) for row in trials])
+
+
+def _charts(series: list[Series], order: list[str]) -> Iterator[dict[str, Any]]:
+    for title, unit, meaning, observations in series:
         values: defaultdict[Hashable, defaultdict[str, list[float]]] = defaultdict(
             lambda: defaultdict(list)
         )

@@ -11,7 +11,7 @@ from app.analysis.export import write_csv
 from app.analysis.report import measure_chart
 from app.analysis.report.page import write_page
 from app.analysis.study_tables import condition_columns
-from app.files.writing import check_free, writing
+from app.files.writing import check_free, remove, writing
 
 _MARK = b"<!-- reschu report -->"  # in measure.svg
 
@@ -52,4 +52,4 @@ def write_figures(
     with writing(folder / "summary.csv") as partial:
         write_csv(pl.LazyFrame(rows, infer_schema_length=None), partial)
     for path in stale:
-        path.unlink()
+        remove(path)

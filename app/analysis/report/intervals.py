@@ -39,7 +39,8 @@ def summarise(cells: Cells, condition: str) -> Summary:
     else:
         spread, correction = [means[condition] for means in own], 1
     half_width = None
-    if (count := len(spread)) > 1:
+    # People who all come out alike show that the spread is small, not that it is zero.
+    if (count := len(spread)) > 1 and stdev(spread) > 1e-12:
         half_width = float(stdtrit(count - 1, 0.975)) * stdev(spread) / sqrt(count) * correction
     values = [means[condition] for means in own]
     sd = stdev(values) if len(values) > 1 else None

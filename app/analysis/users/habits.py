@@ -5,9 +5,11 @@ Only what Java logs also hold is read, so that live, imported and synthetic tria
 
 from collections import defaultdict
 from collections.abc import Iterable
+from statistics import fmean
 from typing import NamedTuple
 
 from sim.core import events as ev
+from sim.episodes import Episodes
 
 LAPSE_S = 20.0  # a longer pause, with work waiting, is a lapse and not the person's pace
 _SETTLED_MS = 6000  # after this long without a click, the operator is taken to be watching
@@ -31,7 +33,6 @@ _PAUSES = {
     ("menu", "add_waypoint"): "menu_to_waypoint",
     ("add_waypoint", "added"): "place_waypoint",
     ("drag_waypoint", "moved"): "drag_waypoint",
-    ("search", "answer"): "search",
 }
 _OPERATIONS = {"goal", "added", "moved", "deleted", "search", "engaged"}
 _EDITS = {"place_goal", "drag_goal", "add_waypoint"}
@@ -46,14 +47,16 @@ class Habits(NamedTuple):
 
 def habits(events: Iterable[ev.TimedEvent]) -> Habits:
     reader = _Reader()
-    time_ms = 0
-    for time_ms, actor, event, assisted in events:
-        if actor == "operator" and assisted:
-            reader.last = None  # advice followed says nothing of the person's own pace
+    for timed in events:
+        time_ms, actor, event, assisted = timed
+        if actor == "assistant" and isinstance(event, ev.SearchStarted):
+            reader.interrupt(("search", event.vehicle, time_ms))
+        elif actor == "operator" and assisted:
+            reader.interrupt(None)  # advice followed says nothing of the person's own pace
         elif actor == "operator" and (click := _click(event)):
             reader.click(click, getattr(event, "vehicle", 0), time_ms, event)
-        reader.notice(event, time_ms)
-    return Habits(reader.pauses, reader.choices, reader.counts, time_ms / 60_000)
+        reader.notice(timed)
+    return reader.finish()
 
 
 def _click(event: ev.Event) -> str | None:
@@ -71,24 +74,36 @@ class _Reader:
         self.choices: dict[str, list[bool]] = defaultdict(list)
         self.counts: dict[str, int] = defaultdict(int)
         self.last: tuple[str, int, int] | None = None  # the click, its vehicle and its time
-        self._arrived_ms: dict[int, int] = {}  # of the vehicles that wait, in order
+        self._episodes = Episodes()
         self._timing: tuple[str, int] | None = None  # the pause that the next click will end
 
-    def notice(self, event: ev.Event, time_ms: int) -> None:
-        match event:
-            case ev.VehicleArrived(vehicle, str()):
-                is_watching = self.last and time_ms - self.last[2] > _SETTLED_MS
-                if not self._arrived_ms and is_watching and self.last and self.last[0] != "search":
-                    self._timing = "reaction", time_ms
-                self._arrived_ms[vehicle] = time_ms
-            case (
-                ev.SearchStarted(vehicle)
-                | ev.TargetDesignated(vehicle)
-                | ev.TargetAcquired(vehicle)
-            ):
-                self._arrived_ms.pop(vehicle, None)
-            case ev.VehicleDisabled(vehicle):
-                self._arrived_ms.pop(vehicle, None)
+    def interrupt(self, last: tuple[str, int, int] | None) -> None:
+        self.last, self._timing = last, None
+
+    def notice(self, timed: ev.TimedEvent) -> None:
+        event, last = timed.event, self.last
+        if isinstance(event, ev.VehicleArrived) and event.target and not self._episodes.waiting:
+            is_watching = last and last[0] != "search" and timed.time_ms - last[2] > _SETTLED_MS
+            if is_watching:
+                self._timing = "reaction", timed.time_ms
+        self._episodes.read(timed)
+
+    def finish(self) -> Habits:
+        """A search or a lapse that the trial's end cut short counts too."""
+        episodes = self._episodes
+        episodes.finish(episodes.end_ms)
+        for search in episodes.searches:
+            self._add_pause("search", search.length_s, search.ending == "cut_off")
+        if self._timing and (seconds := (episodes.end_ms - self._timing[1]) / 1000) > LAPSE_S:
+            self.choices["lapse"].append(True)
+            self._add_pause("lapse", seconds, is_cut_short=True)
+        return Habits(self.pauses, self.choices, self.counts, episodes.end_ms / 60_000)
+
+    def _add_pause(self, name: str, seconds: float, is_cut_short: bool) -> None:
+        """One that was cut short counts as the mean of the longer ones, as in Kaplan-Meier."""
+        if is_cut_short:
+            seconds = fmean([other for other in self.pauses[name] if other > seconds] or [seconds])
+        self.pauses[name].append(seconds)
 
     def click(self, click: str, vehicle: int, time_ms: int, event: ev.Event) -> None:
         self.counts[click] += 1
@@ -103,7 +118,8 @@ class _Reader:
         self._choose(click, vehicle, last, before, event)
 
         self.last, self._timing = (click, vehicle, time_ms), None
-        if click in {*_OPERATIONS, "answer"} - {"search"} and self._arrived_ms.keys() - {vehicle}:
+        others_wait = self._episodes.waiting.keys() - {vehicle}
+        if click in {*_OPERATIONS, "answer"} - {"search"} and others_wait:
             self._timing = "after_search" if click == "answer" else "after_operation", time_ms
 
     def _choose(self, click: str, vehicle: int, last: str, before: str, event: ev.Event) -> None:
@@ -119,7 +135,7 @@ class _Reader:
         ):
             self.counts["idle_click"] += 1
         if click in ("goal", "added"):
-            choices["edit_while_waiting"].append(bool(self._arrived_ms))
+            choices["edit_while_waiting"].append(bool(self._episodes.waiting))
         if last == "answer":
             choices["review_first"].append(before == "answer")
         if last == "added":
@@ -135,5 +151,5 @@ class _Reader:
                 choices["answer_right"].append(correct)
             case ev.SearchStarted() | ev.TargetDesignated() | ev.TargetAcquired():
                 choices["use_button"].append(before != "menu")
-                if len(waiting := list(self._arrived_ms)) > 1:
+                if len(waiting := list(self._episodes.waiting)) > 1:
                     choices["newest_first"].append(vehicle == waiting[-1])

@@ -1,7 +1,7 @@
 """Sums a sweep up, and judges the four hypotheses of Pickett, Aha and Trafton (2013)."""
 
 from collections.abc import Sequence
-from math import sqrt
+from math import hypot, sqrt
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 from app.analysis.users.traces import UserTrace, by_person
 from app.simulation import complaints
 from app.user_models import UserModel
+from hmm.learn.evaluation import FEWEST_PEOPLE
 from hmm.model import Array
 
 Interval = list[float | None]  # a mean, and the ends of its 95 % interval
@@ -22,12 +23,13 @@ HYPOTHESES = (
     "4. User models pass the Turing test more often than a random one.",
 )
 _FEWEST = 3  # for an interval
+_Z = 1.96
 _AVERAGED = ("damage", "commands", "suggestions")
 
 
 def interval(values: Array) -> Interval:
     mean = float(np.mean(values))
-    if len(values) < _FEWEST:
+    if len(values) < _FEWEST or not np.ptp(values):
         return [mean, None, None]
     reach = float(stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / sqrt(len(values)))
     return [mean, mean - reach, mean + reach]
@@ -50,7 +52,7 @@ def _verdict(
         verdict = "not tested"
     elif low is None or high is None:
         verdict = "undecided"
-        evidence = evidence.format(f"{mean:.{digits}f}", "too few for an interval")
+        evidence = evidence.format(f"{mean:.{digits}f}", "too few, or too alike, for an interval")
     else:
         verdict = "holds" if low > 0 else "does not hold" if high <= 0 else "undecided"
         evidence = evidence.format(f"{mean:.{digits}f}", f"{low:.{digits}f} to {high:.{digits}f}")
@@ -113,13 +115,30 @@ def _helps_the_weak(scores: Array) -> dict[str, Any]:
     if not (weakness.std() and gain.std()):
         return _verdict(2, None, "The models' scores or gains do not differ.")
     fisher = np.arctanh(np.clip(np.corrcoef(weakness, gain)[0, 1], -0.9999, 0.9999))
-    ends = np.tanh(fisher + np.array([0, -1.96, 1.96]) / sqrt(len(scores) - 3)).tolist()
+    ends = np.tanh(fisher + np.array([0, -_Z, _Z]) / sqrt(len(scores) - 3)).tolist()
     return _verdict(2, ends, "Gain and a low unassisted score correlate at {} ({}).")
 
 
-def _in_points(differences: Array) -> Interval:
-    """Of two shares, which cannot differ by more than 100."""
-    return [end and min(100, max(-100, end)) for end in interval(100 * differences)]
+def _wilson(share: float, people: int) -> tuple[float, float]:
+    """How far a share's 95 % interval reaches down and up, if each person is one observation."""
+    pull = _Z**2 / people
+    centre = (share + pull / 2) / (1 + pull)
+    reach = _Z * sqrt(share * (1 - share) / people + pull / (4 * people)) / (1 + pull)
+    return share - (centre - reach), centre + reach - share
+
+
+def points_more(shares: Array, than: Array | float) -> Interval:
+    """How far people's shares exceed a known chance, or other shares (Newcombe's interval).
+
+    Unlike an interval from their spread, it stays honest when everyone has 0 or 100 %.
+    """
+    mean, other = float(np.mean(shares)), float(np.mean(than))
+    points = 100 * (mean - other)
+    if len(shares) < FEWEST_PEOPLE:
+        return [points, None, None]
+    down, up = _wilson(mean, len(shares))
+    other_down, other_up = _wilson(other, len(shares)) if np.ndim(than) else (0, 0)
+    return [points, points - 100 * hypot(down, other_up), points + 100 * hypot(up, other_down)]
 
 
 def about_the_models(
@@ -139,13 +158,13 @@ def about_the_models(
     return [
         _verdict(
             3,
-            _in_points(named - chance),
+            points_more(named, chance),
             f"It names {named.mean():.0%} against {chance:.0%}: {{}} points more ({{}}).",
             digits=0,
         ),
         _verdict(
             4,
-            _in_points(passed - random),
+            points_more(passed, random),
             f"They pass {passed.mean():.0%} against {random.mean():.0%}: {{}} points more ({{}}).",
             digits=0,
         ),

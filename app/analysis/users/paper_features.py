@@ -6,9 +6,11 @@ from itertools import combinations, pairwise, product
 from math import dist, nan
 from statistics import fmean
 
+from app.analysis.durations import mean_reaction, mean_until_served
 from sim.core import events as ev
 from sim.core.geometry import Point
 from sim.core.route import Route, position
+from sim.episodes import episodes_of
 from sim.operators.detours import cells_to_hazard
 
 _ENGAGE = "engage target"
@@ -27,27 +29,27 @@ NEED_POSITIONS = (HAZARD_DISTANCE, SPREAD)
 
 
 def paper_features(events: Sequence[ev.TimedEvent], hazard_radius: float) -> dict[str, float]:
-    """An average of nothing is NaN. Distances are in cells, and times in seconds."""
+    """An average of nothing is NaN. Distances are in cells, and times in seconds.
+
+    The two average times allow for waits and threats that were cut short.
+    """
+    episodes = episodes_of(events)
+    fixes = {threat.end_index for threat in episodes.threats if threat.ending == "served"}
     done: list[tuple[int, str]] = []
     routes: dict[int, Route] = {}
     hazards: dict[int, Point] = {}
-    threats: dict[int, int] = {}  # since when
-    arrived_ms: dict[int, int] = {}
-    distances, fix_s, idle_s, spreads = [], [], [], []
+    distances, spreads = [], []
     score = sampled_ms = 0
-    for time_ms, actor, event, _ in events:
+    for index, (time_ms, actor, event, _) in enumerate(events):
         while len(routes) > 1 and sampled_ms < time_ms:
             places = [position(route, sampled_ms) for route in routes.values()]
             spreads.append(fmean(dist(a, b) for a, b in combinations(places, 2)))
             sampled_ms += _SAMPLE_MS
         vehicle = getattr(event, "vehicle", 0)
         action = _ACTIONS.get(type(event))
-        if action == _ENGAGE and vehicle in arrived_ms:
-            idle_s.append((time_ms - arrived_ms.pop(vehicle)) / 1000)
         if action and actor == "operator":
             done.append((time_ms, action))
-            if action in ("add WP", "change WP") and vehicle in threats:
-                fix_s.append((time_ms - threats.pop(vehicle)) / 1000)
+            if action in ("add WP", "change WP") and index in fixes:
                 route = routes.get(vehicle)
                 if cells := route and cells_to_hazard(
                     route, time_ms, hazards.values(), hazard_radius
@@ -60,12 +62,6 @@ def paper_features(events: Sequence[ev.TimedEvent], hazard_radius: float) -> dic
                 hazards[hazard] = place
             case ev.HazardRemoved(hazard):
                 del hazards[hazard]
-            case ev.RouteThreatened():
-                threats[vehicle] = time_ms
-            case ev.RouteCleared():
-                threats.pop(vehicle, None)
-            case ev.VehicleArrived(_, str()):
-                arrived_ms[vehicle] = time_ms
             case ev.SearchAnswered(correct=True) | ev.TargetAcquired():
                 score += 1
 
@@ -78,11 +74,17 @@ def paper_features(events: Sequence[ev.TimedEvent], hazard_radius: float) -> dic
         **{f"bigram tally: {a}→{b}": bigrams[a, b] for a, b in product(_NAMES, repeat=2)},
         HAZARD_DISTANCE: _average(distances),
         SPREAD: _average(spreads),
-        IDLE: _average(idle_s),
+        IDLE: _or_nan(mean_until_served(episodes.waits)),
         "actions per score": len(done) / score if score else nan,
-        "average time between hazard cross and action to fix": _average(fix_s),
+        "average time between hazard cross and action to fix": _or_nan(
+            mean_reaction(episodes.threats)
+        ),
     }
 
 
 def _average(values: list[float]) -> float:
     return fmean(values) if values else nan
+
+
+def _or_nan(value: float | None) -> float:
+    return nan if value is None else value

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import polars as pl
 from joblib import parallel_config
 
-from app.assistants.assistance import Assistance, tried
+from app.assistants.assistance import Assistance, assistance_alone, tried
 from app.assistants.own import OwnAssistant
 from app.catalogue import ASSISTANTS
 from app.errors import Refusal
 from app.models import OperatorModel, load_model, parse_model
 from app.parallel import in_processes
-from app.scenarios import load_scenario
+from app.scenarios import load_alone
 from app.simulation import figures, played_by, simulate
 from app.trial import Setup
 from app.user_models import UserModel, load_user_models
@@ -62,20 +62,21 @@ def design(
     reading_s: float = 0,
 ) -> Design:
     """Everything is read and tried here, so that a fault shows before the long part."""
-    levels = sorted({float(p) for p in acceptances or [tenths / 10 for tenths in range(11)]})
+    tenths = [number / 10 for number in range(11)]
+    levels = sorted({0.0, *map(float, acceptances or tenths)})  # gains are measured from 0
     if not (models and assistants):
         raise Refusal("a sweep needs a user model and an assistant at least")
     if not all(0 <= p <= 1 for p in levels):
         raise Refusal("p: each acceptance must be from 0 to 1")
     if any(name.strip().lower() == "none" for name in assistants):
         raise Refusal('a sweep needs no assistant "none": at p = 0, each is the same as none')
-    named = [tried(Assistance.parse(name).seen_from(Path())) for name in assistants]
+    named = [tried(assistance_alone(name)) for name in assistants]
     return Design(
         load_user_models(models),
         list(filter(None, named)),
         levels,
         range(seed, seed + trials),
-        load_scenario(scenario, {"duration_s": duration_s} if duration_s else {}),
+        load_alone(scenario, duration_s),
         state_model or load_model(),
         round(reading_s * 1000),
     )

@@ -1,5 +1,6 @@
 """What is kept of a trial for telling users apart and for modelling them."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from math import asin, ceil, exp, isnan, nan, sin, sqrt
 from pathlib import Path
@@ -51,13 +52,18 @@ def read_traces(
     include: Collection[str] = (),
     track: Track = iter,
 ) -> tuple[list[UserTrace], Chosen]:
-    """Unassisted trials that have a participant. IDs belong to their dataset."""
+    """Unassisted trials that have a participant. IDs belong to their dataset and kind."""
     traces, scenarios = [], dict[Scenario, Scenario]()
     with Database(db) as database, snapshot(database) as reader:
         chosen = choose(reader, datasets, pool, include, of_users=True)
+        kinds: defaultdict[tuple[str, str | None], set[str]] = defaultdict(set)
+        for trial in chosen.trials:
+            kinds[trial.dataset, trial.participant].add(trial.person[1])
         for trial in track(chosen.trials):
             scenario = reader.scenario(trial.trial_id) or playable_scenario(trial.scenario)
             person = f"{trial.dataset}/" * (len(chosen.datasets) > 1) + str(trial.participant)
+            if len(kinds[trial.dataset, trial.participant]) > 1 and trial.person[1] != "real":
+                person += f" ({trial.person[1]})"
             shared = scenario and scenarios.setdefault(scenario, scenario)
             traces.append(trace_of(person, shared, reader.events(trial.trial_id)))
     return traces, chosen

@@ -4,16 +4,15 @@ from pathlib import Path
 
 import pygame
 
-from app.errors import Refusal
+from sim.core.scenario import Photo
 
 
-def load_photo(path: Path) -> pygame.Surface:
-    if not path.is_file():
-        raise Refusal(f"{path}: there is no such picture")
-    try:
-        photo = pygame.image.load(path)
-    except (OSError, pygame.error) as error:
-        raise Refusal(f"{path}: cannot be read as a picture: {error}") from error
-    opaque = pygame.Surface(photo.size, depth=32)
-    opaque.blit(photo, (0, 0))
-    return opaque
+def load_photo(photo: Photo) -> pygame.Surface:
+    """A missing or altered one is refused."""
+    from app.files.pictures import as_viewed, picture_bytes  # most trials need no Pillow
+
+    path = Path(photo.file)
+    picture = as_viewed(picture_bytes(path, photo.sha256), path, photo.upright)
+    surface = pygame.Surface(picture.size, depth=32)
+    surface.blit(pygame.image.frombuffer(picture.tobytes(), picture.size, "RGB"), (0, 0))
+    return surface

@@ -2,7 +2,6 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
-from pathlib import Path
 
 import pygame
 
@@ -23,10 +22,7 @@ Picture = Future[pygame.Surface]
 
 def paint_scene(scene: Scene) -> pygame.Surface:
     if scene.photo:
-        try:
-            return load_photo(Path(scene.photo.file))
-        except Refusal:  # it has been moved since it was checked, as it often has for a replay
-            return pygame.Surface((scene.width, scene.height), depth=32)
+        return load_photo(scene.photo)
     return paint_shoreline(scene) if scene.setting == "shoreline" else paint_aerial(scene)
 
 
@@ -67,7 +63,15 @@ class Studio:
 
     def picture(self, scene: Scene) -> pygame.Surface | None:
         job = self._pictures.get(scene)
-        return job.result() if job and job.done() else None
+        if not (job and job.done()) or isinstance(job.exception(), Refusal):
+            return None
+        return job.result()
+
+    @property
+    def trouble(self) -> str | None:
+        """Why a photograph that is wanted cannot be shown."""
+        errors = (job.exception() for job in self._pictures.values() if job.done())
+        return next((str(error) for error in errors if isinstance(error, Refusal)), None)
 
     def look_ahead(self) -> None:
         """Call at the start, and whenever a visual task begins or ends."""

@@ -9,6 +9,7 @@ from app.words import clock_text
 from hmm.alphabet import MODES
 from sim.core import events as ev
 from sim.core.view import View
+from sim.episodes import episodes_of
 
 _WINDOW_MS, _RULE_MS = 90_000, 15_000
 _CHART = FRect(120, 90, 1130, 560)
@@ -24,23 +25,7 @@ class ActionLanes(Panel):
         self._recording = recording
         facts = [timed.event for timed in recording.all_events]
         self._kinds = {e.vehicle: e.kind for e in facts if isinstance(e, ev.VehicleAdded)}
-        self._spells: list[list[int]] = []  # vehicle, from, until, and whether it is a visual task
-        for time_ms, _, event, _ in recording.all_events:
-            if isinstance(
-                event,
-                ev.VehicleArrived | ev.SearchStarted | ev.SearchAnswered | ev.TargetDesignated,
-            ):
-                for spell in (s for s in self._spells if s[0] == event.vehicle and s[2] > time_ms):
-                    spell[2] = time_ms
-            if isinstance(event, ev.VehicleArrived | ev.SearchStarted):
-                self._spells.append(
-                    [
-                        event.vehicle,
-                        time_ms,
-                        recording.length_ms + 1,
-                        isinstance(event, ev.SearchStarted),
-                    ]
-                )
+        self._episodes = episodes_of(recording.all_events, recording.length_ms)
 
     @property
     def rect(self) -> FRect:
@@ -79,18 +64,15 @@ class ActionLanes(Panel):
                 )
         done = [action for action in self._recording.actions if action.time_ms <= now_ms]
         with painter.within(_CHART.inflate(-2, -2)):
-            for vehicle, from_ms, until_ms, is_search in self._spells:
-                if from_ms <= now_ms and until_ms > now_ms - _WINDOW_MS and vehicle in rows:
-                    thick, colour = (22, theme.LANE) if is_search else (8, theme.VEHICLE_WAITING)
-                    painter.fill(
-                        FRect(
-                            x(from_ms),
-                            y(vehicle) - thick / 2,
-                            x(min(now_ms, until_ms)) - x(from_ms),
-                            thick,
-                        ),
-                        colour,
-                    )
+            for episodes, thick, colour in (
+                (self._episodes.waits, 8, theme.VEHICLE_WAITING),
+                (self._episodes.searches, 22, theme.LANE),
+            ):
+                for episode in (e for e in episodes if e.vehicle in rows):
+                    if episode.from_ms <= now_ms and episode.until_ms > now_ms - _WINDOW_MS:
+                        left, right = x(episode.from_ms), x(min(now_ms, episode.until_ms))
+                        bar = FRect(left, y(episode.vehicle) - thick / 2, right - left, thick)
+                        painter.fill(bar, colour)
             for action in (action for action in done if action.time_ms > now_ms - _WINDOW_MS):
                 mode = action.symbol.partition(".")[2]
                 is_selection = mode.startswith("select")

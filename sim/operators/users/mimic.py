@@ -23,9 +23,8 @@ Job = Callable[[], list[Click]]
 class Mimic:
     """It does one thing at a time: a pause, then the clicks of one piece of work, to their end."""
 
-    def __init__(self, manner: Manner, seed: int, name: str = "", whimsy: float = 1.0) -> None:
-        """`whimsy` scales how often it clicks to no purpose."""
-        self._diligence, self._whimsy = manner.diligence, whimsy
+    def __init__(self, manner: Manner, seed: int, name: str = "") -> None:
+        self._diligence = manner.diligence
         self._random = stream(seed, "operator", name, "aims")
         self._gestures = Gestures(manner, stream(seed, "operator", name, "gestures"))
         self._clicks: deque[Click] = deque()
@@ -136,7 +135,7 @@ class Mimic:
         return self._random.choice(earlier)
 
     def _whim(self, view: View) -> Job | None:
-        minutes = min(view.now_ms - self._mused_ms, _WHIM_SPAN_MS) / 60_000 * self._whimsy
+        minutes = min(view.now_ms - self._mused_ms, _WHIM_SPAN_MS) / 60_000
         self._mused_ms = view.now_ms
         for whim in ("idle_clicks_per_min", "nudges_per_min"):
             if self._random.random() > exp(-getattr(self._diligence, whim) * minutes):

@@ -1,0 +1,69 @@
+"""Finds out what can still be read in a database that may be damaged."""
+
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Select, Table
+
+from app.errors import Refusal
+from app.store import schema
+from app.store.database import Damaged
+
+# Without these a trial's measures would be wrong. The other tables' rows can merely be missing.
+ESSENTIAL = frozenset({"trials", "events", "notes"})
+_JSON_COLUMNS = {
+    "events": ("data",),
+    "commands": ("data",),
+    "notes": ("data",),
+    "estimates": ("probabilities", "forecast"),
+    "trials": ("scenario_json", "model_json"),
+}
+
+
+class Readable(NamedTuple):
+    rows: list[Any]
+    lost_ids: list[int]
+
+
+def readable_rows(connection: Connection, table: Table, query: Select[Any]) -> Readable:
+    """The rows of a query on trials or sessions. Past a damaged page, they are read one by one."""
+    try:
+        return Readable(list(connection.execute(query.order_by(table.c.id))), [])
+    except Damaged:
+        found = Readable([], [])
+    last_id = connection.exec_driver_sql(
+        "SELECT seq FROM sqlite_sequence WHERE name = ?", (table.name,)
+    ).scalar()
+    for row_id in range(1, (last_id or 0) + 1):
+        try:
+            found.rows.extend(connection.execute(query.where(table.c.id == row_id)))
+        except Damaged:
+            found.lost_ids.append(row_id)
+    return found
+
+
+def damaged_tables(connection: Connection, trial_id: int) -> set[str]:
+    """Those in which some of a trial's rows cannot be read."""
+    damaged = set()
+    for table in (schema.trials, *schema.PER_TRIAL):
+        # A lost page that ended a long value raises no error, but leaves the value cut off.
+        tests = [f"NOT json_valid(coalesce({c}, '0'))" for c in _JSON_COLUMNS.get(table.name, ())]
+        garbled = " OR ".join(tests) or "0"
+        owner = "id" if table is schema.trials else "trial_id"
+        query = f"SELECT total({garbled}) FROM {table.name} WHERE {owner} = ?"
+        try:
+            if connection.exec_driver_sql(query, (trial_id,)).scalar():
+                damaged.add(table.name)
+        except Damaged:
+            damaged.add(table.name)
+    return damaged
+
+
+def check_sound(connection: Connection, refusal: Refusal, *tables: Table) -> None:
+    """Read every page of these tables, or of the whole file."""
+    for scope in [f"({table.name})" for table in tables] or [""]:
+        try:
+            verdict = connection.exec_driver_sql(f"PRAGMA quick_check{scope}").scalars().all()
+        except Damaged:
+            raise refusal from None
+        if verdict != ["ok"]:
+            raise refusal

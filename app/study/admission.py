@@ -1,0 +1,180 @@
+"""What the experimenter is told and asked before a participant begins, or goes on."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+from unicodedata import normalize
+
+from app.errors import Refusal
+from app.liveness import is_alive
+from app.store.database import Database
+from app.store.sessions import SessionReader, SessionWriter, StoredSession
+from app.study.changes import STUDY_FILE, differences
+from app.study.orders import cycle_length, names, order_for
+from app.study.plan import Plan
+from app.study.protocol import Protocol
+from app.study.seeds import SeedNumbers, own_seed_numbers
+from app.study.stage import Query, Stage, Stopped
+from app.study.study import Study
+
+_NOT_THE_WORLD: Any = {
+    "name": True,
+    "description": True,
+    "search": {"photos": {"__all__": {"file", "upright"}}},
+}
+
+
+@dataclass(frozen=True)
+class Visit:
+    participant: str
+    kind: Literal["real", "pilot", "simulated"] = "real"
+    station: int | None = None
+    confirmed: bool = False  # go on without asking; an unfinished participant keeps their order
+    interrupted: str | None = None  # "repeat" or "skip" without asking
+
+
+class Admission:
+    def __init__(
+        self, name: str, visit: Visit, database: Database, stage: Stage, tell: Callable[[str], None]
+    ) -> None:
+        self._name, self._visit, self._database = name, visit, database
+        self._stage, self._tell = stage, tell
+        with database.reading() as connection:
+            self._of_all_studies = SessionReader(connection).sessions()
+        self._earlier = [session for session in self._of_all_studies if session.study == name]
+        self._peers = [session for session in self._earlier if session.kind == visit.kind]
+        self.own = next((s for s in self._peers if s.participant == visit.participant), None)
+
+    def check_return(self, own: StoredSession, study: Study | Refusal) -> None:
+        """`study` is the file as it is now, or what is now wrong with it."""
+        if own.finished_utc:
+            raise Refusal(
+                f'participant "{own.participant}" finished this study on {own.finished_utc[:10]}; '
+                "a finished ID is never overwritten"
+            )
+        if not self._began_here(own):
+            when = own.started_utc[:10]
+            self._confirm("other_station", f'"{own.participant}" began on another PC, on {when}.')
+        if changes := str(study) if isinstance(study, Refusal) else self._changes(study, own):
+            self._announce("changed_resume", _changed_since(own, changes))
+
+    def check_newcomer(self, study: Study, station: int, writer: SessionWriter) -> None:
+        typed = self._visit.participant
+        if alike := [
+            s.participant for s in self._peers if _folded(s.participant) == _folded(typed)
+        ]:
+            details = f'"{typed}" differs only in case, spaces or encoding from "{alike[0]}".'
+            self._confirm("similar_id", details)
+        if not self._earlier:
+            self._check_renamed(study)
+        elif self._peers and (changes := self._changes(study, self._peers[-1])):
+            effects = " ".join(self._effects(study)) or "The worlds and orders stay the same."
+            self._announce("changed", f"{_changed_since(self._peers[-1], changes)}\n{effects}")
+        for session in self._peers:
+            is_over = session.finished_utc or session.dropped_out or is_alive(session.runner)
+            if session.station == station and not is_over and self._has_left(session):
+                writer.set_dropped_out(session.session_id, True)
+
+    def station(self, study: Study) -> int:
+        stations = study.protocol.stations
+        used = {session.station for session in self._earlier if self._began_here(session)}
+        remembered = min(used) if len(used) == 1 else None
+        station = self._visit.station or (1 if stations == 1 else remembered)
+        if station is None or not 1 <= station <= stations:
+            raise Refusal(
+                f"{study.path}: has stations = {stations}; "
+                f"say which station this is (--station), from 1 to {stations}"
+            )
+        return station
+
+    def seed_numbers(self) -> SeedNumbers | None:
+        """Those that give the last participant's worlds."""
+        if not self._peers:
+            return None
+        stored = self._plan(self._peers[-1]).seed_numbers
+        return own_seed_numbers(self._protocol(self._peers[-1])) if stored is None else stored
+
+    def _began_here(self, session: StoredSession) -> bool:
+        return session.begun_at in (None, self._database.uid)
+
+    def _check_renamed(self, study: Study) -> None:
+        """A study without a `name` is named after its folder, and would start afresh in another."""
+        checksum, visit = study.files.checksums[STUDY_FILE], self._visit
+        twins = [s for s in self._of_all_studies if s.files.get(STUDY_FILE) == checksum]
+        if twins:
+            unfinished = {(s.participant, s.kind) for s in twins if not s.finished_utc}
+            self._announce(
+                "renamed_resume" if (visit.participant, visit.kind) in unfinished else "renamed",
+                f'The same study file was run as "{twins[-1].study}", and would now start afresh '
+                f'as "{self._name}", after its folder.',
+            )
+
+    def _has_left(self, session: StoredSession) -> bool:
+        details = f'"{session.participant}" has not finished, and has order {session.order_number}.'
+        options = ("may_return", "has_left")
+        if not self._visit.confirmed and self._stage.ask("dropout", details, options) == "has_left":
+            return True
+        self._tell(f"{details} If they have left for good, `reschu dropout` frees it.")
+        return False
+
+    def _changes(self, study: Study, since: StoredSession) -> str:
+        with self._database.reading() as connection:
+            return differences(SessionReader(connection).files(since), study.files)
+
+    def _effects(self, study: Study) -> Iterator[str]:
+        """What the last version's participants would have got from this one, if it is different."""
+        last, numbers = self._peers[-1], self.seed_numbers()
+        alike = {s.order_number: s for s in self._peers if s.files == last.files}.values()
+        before = [self._plan(session) for session in alike]
+        after = [
+            study.plan(order_for(study.protocol, s.slot, s.station), s.participant, numbers)
+            for s in alike
+        ]
+        orders_differ = _orders(self._protocol(last)) != _orders(study.protocol)
+        if orders_differ:
+            yield "This changes the orders of the conditions."
+        if list(map(_seeds, before)) != list(map(_seeds, after)):
+            yield "This changes the missions' seeds, and so their worlds."
+        elif not orders_differ and list(map(_scenarios, before)) != list(map(_scenarios, after)):
+            yield "This changes the missions' scenarios, and so their worlds."
+
+    def _plan(self, session: StoredSession) -> Plan:
+        with self._database.reading() as connection:
+            return SessionReader(connection).plan(session.session_id)
+
+    def _protocol(self, session: StoredSession) -> Protocol:
+        with self._database.reading() as connection:
+            return SessionReader(connection).files(session).protocol(self._name)
+
+    def _announce(self, query: Query, details: str) -> None:
+        self._tell(details)
+        self._confirm(query, details)
+
+    def _confirm(self, query: Query, details: str) -> None:
+        options = ("go_on", "stop")
+        if not self._visit.confirmed and self._stage.ask(query, details, options) == "stop":
+            raise Stopped
+
+
+def _changed_since(session: StoredSession, changes: str) -> str:
+    return f'The study has changed since "{session.participant}" began:\n{changes}'
+
+
+def _folded(participant: str) -> str:
+    return "".join(normalize("NFKC", participant).casefold().split())
+
+
+def _orders(protocol: Protocol) -> list[object]:
+    """Several cycles, since shuffles can agree by chance, at the first station and the last."""
+    slots = range(8 * cycle_length(protocol))
+    orders = (order_for(protocol, s, station) for station in (1, protocol.stations) for s in slots)
+    return [[names(order.between | each) for each in order.within] for order in orders]
+
+
+def _seeds(plan: Plan) -> list[int]:
+    return [step.seed for step in plan.steps if step.type in ("practice", "trial")]
+
+
+def _scenarios(plan: Plan) -> list[object]:
+    scenarios = (step.scenario for step in plan.steps if step.scenario)
+    return [scenario.model_dump(exclude=_NOT_THE_WORLD) for scenario in scenarios]

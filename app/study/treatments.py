@@ -1,0 +1,75 @@
+"""What a step and the levels of a condition make of a mission together. A level wins."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from app.assistants.assistance import Assistance
+from app.errors import Refusal
+from app.files.reading import overlay
+from app.scenarios import written_settings
+from app.study.protocol import ASSISTANCE, Level, Step, Treatment
+
+TREATMENT = tuple(Treatment.model_fields)
+
+
+def leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value of nested tables, with its dotted key."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from leaves(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def written(treatment: Treatment) -> dict[str, Any]:
+    """What it sets. A trial's `duration_s` is one of its scenario's settings."""
+    keys = treatment.model_dump(include=set(TREATMENT), exclude_none=True)
+    if isinstance(treatment, Step) and treatment.type == "trial" and treatment.duration_s:
+        keys["settings"] = {"duration_s": treatment.duration_s} | keys["settings"]
+    return keys
+
+
+def combined(step: Step, levels: Sequence[Level], folder: Path) -> dict[str, Any]:
+    chosen: dict[str, Any] = {}
+    for treatment in (step, *levels):
+        chosen = overlay(chosen, written(treatment))
+    if "scenario" not in chosen:
+        raise Refusal(f"a {step.type} step needs scenario")
+    for level in levels:
+        if level.scenario:
+            _check_file_wins(level, level.scenario, chosen["settings"], folder)
+    return chosen
+
+
+def _check_file_wins(level: Level, file: str, settings: dict[str, Any], folder: Path) -> None:
+    """Settings are laid over a scenario, so another's would undo what the level's file says."""
+    over, own = dict(leaves(settings)), dict(leaves(level.settings))
+    problems = [
+        f'{key} is set both in {file}, the scenario of level "{level.name}", and by the step or '
+        "another factor; set it in one place"
+        for key, value in leaves(written_settings(file, folder))
+        if key not in own and over.get(key, value) != value
+    ]
+    if problems:
+        raise Refusal("\n".join(problems))
+
+
+def assistant_for(
+    step: Step, levels: Sequence[Level], load: Callable[[str | None], Assistance | None]
+) -> Assistance | None:
+    """A setting can be a key of its own, or follow the assistant's name."""
+    naming = next((level for level in levels if level.assistant), step)
+    if not (assistant := load(naming.assistant)):
+        return None
+    changes = {}
+    for key, field in ASSISTANCE.items():
+        setting = next((level for level in levels if getattr(level, key) is not None), step)
+        value, is_in_name = getattr(setting, key), field in assistant.model_fields_set
+        if value is None or (is_in_name and setting is step and naming is not step):
+            continue
+        are_equals = (setting is step) == (naming is step)
+        if is_in_name and are_equals and value != getattr(assistant, field):
+            raise Refusal(f'{key} is also set in assistant = "{naming.assistant}"; set it once')
+        changes[field] = value
+    return assistant.model_copy(update=changes)
