@@ -1,8 +1,11 @@
 """Judges whether this PC is fit for a study. The checks that need a window are in `app.ui`."""
 
+import re
 import shutil
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Literal, NamedTuple
+
+import psutil
 
 from app.errors import Refusal
 from app.store.database import Database
@@ -14,7 +17,12 @@ _SMALLEST_SCREEN = 1280, 720
 _GOOD_INTERVAL_MS, _WORST_INTERVAL_MS = 20, 34  # at the 99th percentile; 34 is a dropped frame
 _GOOD_COMMIT_MS, _WORST_COMMIT_MS = 30, 200  # 30 keeps the promise of 50 ms from click to disk
 _GOOD_SPACE, _WORST_SPACE = 2**30, 100 * 2**20
-_SYNCED_FOLDERS = ("onedrive", "dropbox", "google drive", "googledrive", "icloud", "cloudstorage")
+_SYNCED_FOLDER = re.compile(
+    r"onedrive|dropbox|google ?drive|icloud|cloudstorage|mobile documents|nextcloud|owncloud"
+    r"|seafile|sciebo|pcloud|synology ?drive|[/\\](my drive|shared drives|box|box sync)[/\\]",
+    re.IGNORECASE,
+)
+_NETWORK_SYSTEMS = ("nfs", "smb", "cifs", "afp", "webdav", "davfs", "sshfs", "rclone", "gvfs", "9p")
 
 
 class Finding(NamedTuple):
@@ -52,6 +60,18 @@ def judge_audio(works: bool) -> Finding:
     return Finding("audio", "warning", "No sound device. Trials run, but without their sounds.")
 
 
+def is_shared(path: PurePath) -> bool:
+    """Whether it is on a network drive, or in a folder that a cloud service keeps in step."""
+    if _SYNCED_FOLDER.search(str(path)) or path.drive.startswith("\\\\"):
+        return True
+    drives = [d for d in psutil.disk_partitions(all=True) if path.is_relative_to(d.mountpoint)]
+    drive = max(drives, key=lambda drive: len(drive.mountpoint), default=None)
+    if drive is None:
+        return False
+    is_mapped = "remote" in drive.opts.split(",")  # on Windows
+    return is_mapped or any(name in drive.fstype.lower() for name in _NETWORK_SYSTEMS)
+
+
 def check_storage(database_path: Path) -> list[Finding]:
     path = database_path.absolute()
     folder = next(parent for parent in path.parents if parent.exists())
@@ -66,7 +86,7 @@ def check_storage(database_path: Path) -> list[Finding]:
         return [Finding("data file", "problem", f"{folder} cannot be written: {error.strerror}.")]
 
     place = Finding("data file", "ok", f"{path} can be written.")
-    if str(path).startswith("\\\\") or any(name in str(path).lower() for name in _SYNCED_FOLDERS):
+    if is_shared(path) or is_shared(path.resolve()):
         why = "is in a network or cloud-synced folder, which can damage a database in use"
         place = Finding("data file", "problem", f"{path} {why}. Use a local folder.")
     free = shutil.disk_usage(folder).free

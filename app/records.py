@@ -9,7 +9,6 @@ from sim.core import events as ev
 from sim.core.commands import TimedCommand
 
 InputKind = Literal["mouse_down", "mouse_up", "wheel", "key_down", "key_up"]
-STALLED_MS = 1000  # a longer gap between frames is no mission time
 
 
 class RawInput(NamedTuple):

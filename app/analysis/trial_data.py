@@ -10,7 +10,7 @@ from app.analysis.measures import Measured
 from app.analysis.study_tables import condition_columns
 from app.estimates import Estimate, Findings, findings
 from app.models import OperatorModel
-from app.records import STALLED_MS
+from app.stalls import STALLED_MS
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from hmm.inference.alerts import Alert

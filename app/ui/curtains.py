@@ -39,6 +39,9 @@ class Curtain:
     def shown(self, shown_ns: int) -> None:
         """A frame with this curtain went to the display."""
 
+    def skip(self, length_ns: int) -> None:
+        """The program could not run for so long."""
+
     def column(self, top: float, height: float) -> FRect:
         return FRect(0, top, 900, height).move_to(centerx=self.desk.layout.size[0] / 2)
 
@@ -57,6 +60,9 @@ class Freeze(Curtain):
 
     def shown(self, shown_ns: int) -> None:
         self._shown_ns = shown_ns if self._shown_ns is None else self._shown_ns
+
+    def skip(self, length_ns: int) -> None:
+        self._shown_ns = self._shown_ns and self._shown_ns + length_ns
 
     def buttons(self) -> list[Button]:
         area = FRect(120, 420, 220, 52) if self._on_map else self.column(720, 52).inflate(-680, 0)

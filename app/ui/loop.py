@@ -1,16 +1,18 @@
 """The frame loop. Between frames it keeps listening, so inputs are stamped on arrival."""
 
 from collections.abc import Callable
-from time import perf_counter_ns, sleep
+from time import perf_counter_ns, sleep, time_ns
 
-from pygame import Surface
+from pygame import Rect, Surface
 
+from app.stalls import STALLED_MS
 from app.ui.inputs import Input
 from app.ui.window import Window
 
 FRAME_NS = 10**9 // 60
 _DRAWING_NS = 9_000_000  # how long before it is due a frame is begun
 _POLL_NS = 500_000
+_ASLEEP_NS = 5 * 10**9  # more than the time of day is ever corrected by at once
 
 
 class Screen:
@@ -18,6 +20,20 @@ class Screen:
 
     done = False
     crosshair = False
+
+    @property
+    def takes_text(self) -> bool:
+        return False
+
+    @property
+    def caret_px(self) -> Rect | None:
+        return None
+
+    def follow(self, press: Input | None) -> None:
+        """It is about to be shown, and this was the last press on the screen before."""
+
+    def stalled(self, from_ns: int, until_ns: int, length_ns: int) -> None:
+        """The program could not run. `length_ns` also counts a sleep that stopped its clock."""
 
     def resize(self, window_px: tuple[int, int]) -> None:
         raise NotImplementedError
@@ -37,39 +53,65 @@ class Screen:
 
 
 def run(window: Window, screen: Screen) -> None:
-    window.resized = True
-    deadline_ns = perf_counter_ns()
-    while not screen.done:
-        began_ns = perf_counter_ns()
-        surface = window.surface
-        if window.resized:
-            window.resized = False
-            screen.resize(surface.size)
-        _hand_over(window, screen)
-        screen.update(perf_counter_ns())
-        screen.draw(surface, window.listen)
-        drawing_ns = perf_counter_ns() - began_ns
-
-        # Frames go out on the beat, however long each took to draw.
-        _listen_until(deadline_ns, window, screen)
-        sent_ns = perf_counter_ns()
-        window.show(screen.crosshair)
-        shown_ns = perf_counter_ns()
-        screen.shown(drawing_ns + shown_ns - sent_ns, shown_ns)
-
-        # After a stall the beat starts afresh, with no catching up.
-        deadline_ns = (deadline_ns if sent_ns - deadline_ns < 10**6 else sent_ns) + FRAME_NS
-        _listen_until(deadline_ns - _DRAWING_NS, window, screen)
+    _Loop(window, screen).run()
 
 
-def _listen_until(until_ns: int, window: Window, screen: Screen) -> None:
-    window.listen()
-    while not screen.done and (to_go_ns := until_ns - perf_counter_ns()) > 0:
-        _hand_over(window, screen)
-        sleep(min(to_go_ns, _POLL_NS) / 1e9)
-        window.listen()
+class _Loop:
+    def __init__(self, window: Window, screen: Screen) -> None:
+        self._window, self._screen = window, screen
+        self._alive_ns, self._alive_wall_ns = perf_counter_ns(), time_ns()
 
+    def run(self) -> None:
+        window, screen = self._window, self._screen
+        window.resized = True
+        screen.follow(window.last_press)
+        deadline_ns = perf_counter_ns()
+        while not screen.done:
+            began_ns = perf_counter_ns()
+            surface = window.surface
+            if window.resized:
+                window.resized = False
+                screen.resize(surface.size)
+            self._hand_over()
+            screen.update(self._now_ns())
+            screen.draw(surface, window.listen)
+            window.set_typing(screen.takes_text, screen.caret_px)
+            drawing_ns = perf_counter_ns() - began_ns
 
-def _hand_over(window: Window, screen: Screen) -> None:
-    while window.inputs and not screen.done:
-        screen.handle(window.inputs.popleft())
+            # Frames go out on the beat, however long each took to draw.
+            self._listen_until(deadline_ns)
+            sent_ns = perf_counter_ns()
+            window.show(screen.crosshair)
+            shown_ns = self._now_ns(is_frame=True)
+            screen.shown(drawing_ns + shown_ns - sent_ns, shown_ns)
+
+            # After a stall the beat starts afresh, with no catching up.
+            deadline_ns = (deadline_ns if sent_ns - deadline_ns < 10**6 else sent_ns) + FRAME_NS
+            self._listen_until(deadline_ns - _DRAWING_NS)
+
+    def _now_ns(self, is_frame: bool = False) -> int:
+        """The screen hears of a stall before it hears of any instant after it."""
+        now_ns, wall_ns = perf_counter_ns(), time_ns()
+        gap_ns, wall_gap_ns = now_ns - self._alive_ns, wall_ns - self._alive_wall_ns
+        gap_ns = wall_gap_ns if wall_gap_ns - gap_ns > _ASLEEP_NS else gap_ns
+        if is_stall := gap_ns > STALLED_MS * 10**6:
+            self._screen.stalled(self._alive_ns, now_ns, gap_ns)
+        if is_stall or is_frame:
+            self._alive_ns, self._alive_wall_ns = now_ns, wall_ns
+        return now_ns
+
+    def _listen_until(self, until_ns: int) -> None:
+        self._window.listen()
+        while not self._screen.done and (to_go_ns := until_ns - perf_counter_ns()) > 0:
+            self._hand_over()
+            sleep(min(to_go_ns, _POLL_NS) / 1e9)
+            self._window.listen()
+
+    def _hand_over(self) -> None:
+        window, screen = self._window, self._screen
+        while window.inputs and not screen.done:
+            self._now_ns()
+            screen.handle(given := window.inputs.popleft())
+            if given.is_press:
+                window.last_press = given
+                window.set_typing(screen.takes_text, None)

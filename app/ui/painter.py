@@ -34,6 +34,7 @@ class Painter:
         self._top = round((window_px[1] - layout[1] * self.scale) / 2)
         self._language = language
         self._fade = 0.0
+        self.caret_px: Rect | None = None  # where it was last drawn
         self.cut_short: set[str] = set()  # texts that did not fit even when shrunk
         self._label = lru_cache(maxsize=1024)(self._render)
         self.wrap = lru_cache(maxsize=256)(self._wrap)

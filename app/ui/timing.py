@@ -5,7 +5,7 @@ from math import ceil
 
 import numpy as np
 
-STALL_MS = 50  # three frames
+from app.stalls import STALL_MS
 
 
 class MissionClock:
@@ -27,6 +27,10 @@ class MissionClock:
     def hold_at(self, time_ms: int) -> None:
         """A freeze is noticed a moment after it begins, so the clock may have to step back."""
         self._banked_ns, self._since_ns = ceil(time_ms * 10**6 / self.speed), None
+
+    def skip(self, from_ns: int, until_ns: int) -> None:
+        if self._since_ns is not None:
+            self._since_ns += max(0, until_ns - max(from_ns, self._since_ns))
 
     def time_ms(self, clock_ns: int) -> int:
         return int(self.exact_ms(clock_ns))

@@ -68,11 +68,14 @@ class TextField:
     limit: int
     text: str = ""
     focused: bool = False
+    composing: str = ""  # what an input method has yet to turn into text
 
     def edit(self, given: Input) -> None:
         if given.kind == "text" and given.key:
-            self.text = (self.text + given.key)[: self.limit]
-        elif given.is_key("backspace"):
+            self.text, self.composing = (self.text + given.key)[: self.limit], ""
+        elif given.kind == "composing":
+            self.composing = given.key or ""
+        elif given.is_key("backspace") and not self.composing:
             self.text = self.text[:-1]
 
     def draw(self, painter: Painter, rect: FRect, size: float = 14, hint: str = "") -> None:
@@ -80,7 +83,8 @@ class TextField:
         painter.frame(
             rect, theme.ACCENT if self.focused else theme.BUTTON_EDGE, 1 + self.focused, 2
         )
-        inside, shown = rect.inflate(-14, 0), self.text
+        self.composing *= self.focused
+        inside, shown = rect.inflate(-14, 0), self.text + self.composing
         while shown and painter.text_width(shown, size) > inside.width - 4:
             shown = shown[max(1, len(shown) // 8) :]
         if shown or self.focused:
@@ -90,6 +94,10 @@ class TextField:
         if self.focused:
             caret = inside.left + painter.text_width(shown, size) + 1
             painter.fill(FRect(caret, rect.centery - size * 0.6, 1.3, size * 1.2), theme.INK)
+            painter.caret_px = painter.rect_px(rect.move_to(left=caret, width=2))
+            if self.composing:
+                width = min(painter.text_width(self.composing, size), inside.width)
+                painter.fill(FRect(caret - width, rect.centery + size * 0.6, width, 1), theme.INK)
 
 
 class Dialog:

@@ -11,12 +11,12 @@ import pygame
 
 from app.errors import Refusal
 from app.ui.inputs import Input, Kind
+from app.ui.keys import is_on_pad, shortcut_for
 
 SMALLEST, LARGEST = (640, 400), (8192, 4608)
 _DESKTOP_SHARE = 0.9  # leaves room for the title bar and the task bar
 _BUTTONS = {1: "left", 2: "middle", 3: "right"}
 _WHEEL_BUTTONS = (4, 5)  # pygame reports each wheel step again as one of these
-_MODIFIERS = pygame.KMOD_LALT, pygame.KMOD_CTRL, pygame.KMOD_SHIFT
 _PLAIN_KINDS: dict[int, Kind] = {
     pygame.QUIT: "close",
     pygame.WINDOWFOCUSLOST: "focus_lost",
@@ -54,6 +54,8 @@ class Window:
         self.resized = False  # and so has lost what was drawn
         self._pointer = (0, 0)
         self._crosshair = False
+        self._takes_text, self._caret_px = True, pygame.Rect()
+        self.last_press: Input | None = None  # of those that a screen has been given
         self._density = self._window.get_surface().width / self._window.size[0]
 
     def __enter__(self) -> Self:
@@ -90,6 +92,15 @@ class Window:
             cursor = pygame.SYSTEM_CURSOR_CROSSHAIR if crosshair else pygame.SYSTEM_CURSOR_ARROW
             pygame.mouse.set_cursor(cursor)
 
+    def set_typing(self, takes_text: bool, caret_px: pygame.Rect | None) -> None:
+        """An input method swallows keys while text is taken, and shows its choices at the caret."""
+        if takes_text != self._takes_text:
+            self._takes_text = takes_text
+            (pygame.key.start_text_input if takes_text else pygame.key.stop_text_input)()
+        if caret_px and caret_px != self._caret_px:
+            self._caret_px = caret_px
+            pygame.key.set_text_input_rect([round(side / self._density) for side in caret_px])
+
     def listen(self) -> None:
         """Stamp and queue whatever has arrived.
 
@@ -114,30 +125,47 @@ class Window:
                 kind: Kind = "mouse_down" if event.type == pygame.MOUSEBUTTONDOWN else "mouse_up"
                 return [here._replace(kind=kind, button=_BUTTONS.get(event.button, "extra"))]
             case pygame.MOUSEWHEEL:
-                step = here._replace(kind="wheel", button="up" if event.y > 0 else "down")
-                sideways = here._replace(kind="wheel", button="right" if event.x > 0 else "left")
-                return [step] * abs(event.y) + [sideways] * abs(event.x)
+                flipped = bool(getattr(event, "flipped", False))
+                x, y = (-event.x, -event.y) if flipped else (event.x, event.y)
+                step = here._replace(
+                    kind="wheel", button="up" if y > 0 else "down", flipped=flipped
+                )
+                sideways = step._replace(button="right" if x > 0 else "left")
+                return [step] * abs(y) + [sideways] * abs(x)
             case pygame.KEYDOWN | pygame.KEYUP:
-                kind = "key_down" if event.type == pygame.KEYDOWN else "key_up"
-                name = pygame.key.name(event.key, use_compat=False).lower() or f"#{event.key}"
-                alt, ctrl, shift = (bool(event.mod & mod) for mod in _MODIFIERS)
-                # AltGr, which types characters, reaches SDL on Windows as Ctrl and Alt together.
-                return [
-                    here._replace(
-                        kind=kind, key=name, alt=alt and not ctrl, ctrl_shift=ctrl and shift
-                    )
-                ]
+                return [_key(event, here)]
             case pygame.DROPFILE:
                 return [here._replace(kind="file", key=event.file)]
             case pygame.WINDOWSIZECHANGED:
                 self.resized = True
             case pygame.TEXTINPUT:
                 return [here._replace(kind="text", key=event.text)]
+            case pygame.TEXTEDITING:
+                return [here._replace(kind="composing", key=event.text)]
         return [here._replace(kind=_PLAIN_KINDS[event.type])] if event.type in _PLAIN_KINDS else []
+
+
+def _key(event: pygame.Event, here: Input) -> Input:
+    name = pygame.key.name(event.key, use_compat=False).lower() or f"#{event.key}"
+    scancode, ctrl = getattr(event, "scancode", 0), bool(event.mod & pygame.KMOD_CTRL)
+    shift = bool(event.mod & pygame.KMOD_SHIFT)
+    # The right Alt key is AltGr on most layouts. It reaches SDL as itself, as Mode, or with Ctrl.
+    right_alt = bool(event.mod & (pygame.KMOD_RALT | pygame.KMOD_MODE))
+    return here._replace(
+        kind="key_down" if event.type == pygame.KEYDOWN else "key_up",
+        key=name,
+        alt=right_alt or (bool(event.mod & pygame.KMOD_LALT) and not ctrl),
+        ctrl_shift=ctrl and shift,
+        shift=shift,
+        shortcut=shortcut_for(name, scancode),
+        may_type=right_alt or is_on_pad(scancode),
+    )
 
 
 def _start_video() -> None:
     for hint, value in {
+        "SDL_IME_SHOW_UI": "1",  # or an input method's list of choices would not show
+        "SDL_MAC_CTRL_CLICK_EMULATE_RIGHT_CLICK": "1",  # for a mouse with one button
         "SDL_WINDOWS_DPI_AWARENESS": "permonitorv2",  # or Windows would stretch and blur it
         "SDL_MOUSE_FOCUS_CLICKTHROUGH": "1",  # or the click that brings focus would be lost
         "SDL_NO_SIGNAL_HANDLERS": "1",  # or a kill would only open the "end now?" question

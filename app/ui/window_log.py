@@ -4,13 +4,14 @@ import time
 from typing import Any, cast, get_args
 
 from app.records import Heartbeat, InputKind, Note, PointerMove, RawInput
+from app.stalls import STALL_MS
 from app.trial import Trial
 from app.ui.inputs import Input
 from app.ui.layout import MAP_AREA, cell_at
 from app.ui.loop import FRAME_NS
 from app.ui.panels.base import Desk
 from app.ui.panels.camera import VIEWPORT
-from app.ui.timing import STALL_MS, FrameStatistics, MissionClock
+from app.ui.timing import FrameStatistics, MissionClock
 from sim.core import events as ev
 
 _LOGGED_KINDS = get_args(InputKind)
@@ -24,6 +25,7 @@ class WindowLog:
         self.frames = FrameStatistics()
         self._to_present: dict[int, str] = {}  # by event index
         self._in_frame: list[int] = []
+        self._has_stalled = False  # since the last frame
         self._unlogged_move: PointerMove | None = None
         self._next_move_ns = self._next_heartbeat_ns = 0
 
@@ -70,6 +72,10 @@ class WindowLog:
         kind = "clock_held" if reason else "clock_resumed"
         self.note(kind, reason=reason, clock_us=self.clock_us(clock_ns))
 
+    def stalled(self, length_ns: int) -> None:
+        self._has_stalled = True
+        self.note("stall", length_ms=round(length_ns / 1e6, 1), clock_held=True)
+
     def notice(self, index: int, event: ev.Event, is_warning: bool) -> None:
         match event:
             case ev.SceneShown():
@@ -96,8 +102,9 @@ class WindowLog:
         for index in self._in_frame:
             self.note("presented", what=self._to_present.pop(index), event=index, shown_ms=shown_ms)
         self._in_frame = []
-        if (interval_ms := self.frames.add(work_ns, shown_ns)) > STALL_MS:
+        if (interval_ms := self.frames.add(work_ns, shown_ns)) > STALL_MS and not self._has_stalled:
             self.note("stall", length_ms=round(interval_ms, 1))
+        self._has_stalled = False
         if shown_ns >= self._next_heartbeat_ns:
             self._trial.record(Heartbeat(self._trial.now_ms, time.time()))
             self._next_heartbeat_ns = shown_ns + _HEARTBEAT_NS

@@ -1,3 +1,4 @@
+import os
 import sqlite3
 import time
 from contextlib import closing
@@ -16,6 +17,8 @@ from app.trial import FREE_PLAY, Trial, run_headless
 from sim.core import commands as cmd
 from sim.operators.expert import Expert
 from tests.helpers import setup_of, small
+
+ODD_NAME = "a b%#é.db" if os.name == "nt" else "a b%?#é.db"  # Windows allows no question mark
 
 
 def eventually(condition):
@@ -79,11 +82,11 @@ def test_a_failed_write_is_kept_and_made_good(database):
 
 def test_after_closing_the_database_file_stands_alone(tmp_path):
     with (
-        Database(tmp_path / "a b%?#é.db", create=True) as database,
+        Database(tmp_path / ODD_NAME, create=True) as database,
         Writer(database, setup_of(small())) as writer,
     ):
         run_headless(setup_of(small()), Expert(), writer)
-    assert [path.name for path in tmp_path.iterdir()] == ["a b%?#é.db"]
+    assert [path.name for path in tmp_path.iterdir()] == [ODD_NAME]
 
 
 @pytest.mark.parametrize(

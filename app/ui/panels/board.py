@@ -84,7 +84,9 @@ class BoardPanel(Panel):
         ]
 
     def type(self, given: Input) -> None:
-        if given.is_key(*ENTER):
+        if self.entry.composing:
+            self.entry.edit(given)
+        elif given.is_key(*ENTER):
             self._send()
         elif given.is_key("escape"):
             self.entry.focused = False

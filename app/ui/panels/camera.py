@@ -93,7 +93,11 @@ class CameraPanel(Panel):
         if not (search := view.search):
             return None
         is_loading = not self.shows_picture(view)
-        return search, crop(search.camera, view.now_ms), is_loading and view.now_ms
+        return (
+            search,
+            crop(search.camera, view.now_ms),
+            is_loading and (self.desk.studio.trouble or view.now_ms + 1),
+        )
 
     def draw(self, view: View) -> None:
         self.draw_border()
@@ -105,7 +109,9 @@ class CameraPanel(Panel):
                 self._draw_scales(search.camera, view.now_ms)
         else:
             self.painter.fill(VIEWPORT, theme.BLACK)
-            if search and view.now_ms // 400 % 2 == 0:
+            if search and (trouble := self.desk.studio.trouble):  # as in a replay on another PC
+                self.painter.paragraph(trouble, VIEWPORT.inflate(-30, -30), 16, theme.WHITE)
+            elif search and view.now_ms // 400 % 2 == 0:
                 self.painter.text(self.words("camera.loading"), VIEWPORT, 18, theme.WHITE, "centre")
         self.draw_buttons(view)
 

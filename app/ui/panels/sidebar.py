@@ -6,6 +6,7 @@ from pygame import FRect
 
 from app.ui import symbols, theme
 from app.ui.inputs import Input
+from app.ui.keys import VEHICLE_KEYS
 from app.ui.layout import ONE_COLUMN_FLEET
 from app.ui.panels.base import Panel, is_unlocked
 from app.ui.widgets import Button
@@ -16,7 +17,6 @@ from sim.core.view import Vehicle, View
 
 _TAB_HEIGHT, _TAB_WIDTH, _ALL_WIDTH, _ROW_HEIGHT = 25, 77, 46, 53
 _HURT_MS = 3000  # damage shows red for this long after it rises
-_VEHICLE_KEYS = "1234567890-="  # with Alt
 
 
 class SidebarPanel(Panel):
@@ -33,8 +33,8 @@ class SidebarPanel(Panel):
         """Alt with A or a vehicle's number opens its tab."""
         if given.kind != "key_down" or not given.alt:
             return None
-        tabs = zip(("a", *_VEHICLE_KEYS), self._tabs(view), strict=False)
-        return next((tab for key, tab in tabs if key == given.key), None)
+        tabs = zip(("a", *VEHICLE_KEYS), self._tabs(view), strict=False)
+        return next((tab for key, tab in tabs if given.is_key(key)), None)
 
     def buttons(self, view: View) -> list[Button]:
         if view.selected:

@@ -1,6 +1,6 @@
 """A questionnaire, a page at a time. Each page is stored before the next one shows."""
 
-from pygame import FRect
+from pygame import FRect, Rect
 
 from app.errors import Refusal
 from app.study.questionnaire import Answer, Item, Questionnaire
@@ -8,9 +8,9 @@ from app.study.stage import StorePage
 from app.ui import theme
 from app.ui.inputs import Input
 from app.ui.painter import LINE_SPACING
-from app.ui.screens.form_items import CONTROLS, Control
+from app.ui.screens.form_items import CONTROLS, Control, Entry
 from app.ui.screens.pages import BODY, FOOT, Sheet, foot_button
-from app.ui.widgets import Button
+from app.ui.widgets import ENTER, Button
 from app.words import Words
 
 _GAP, _PAIR_DROP = 10, 120
@@ -26,6 +26,21 @@ class FormScreen(Sheet):
         self._waiting, self.controls = items, list[Control]()
         self._count, self._trouble = len(items), ""
 
+    @property
+    def takes_text(self) -> bool:
+        return bool(self._entries)
+
+    @property
+    def caret_px(self) -> Rect | None:
+        return self.painter.caret_px
+
+    @property
+    def _entries(self) -> list[Entry]:
+        return [control for control in self.controls if isinstance(control, Entry)]
+
+    def stalled(self, from_ns: int, until_ns: int, length_ns: int) -> None:
+        self.first_shown_ns = self.first_shown_ns and self.first_shown_ns + until_ns - from_ns
+
     def resize(self, window_px: tuple[int, int]) -> None:
         super().resize(window_px)
         if not self.controls:
@@ -33,7 +48,7 @@ class FormScreen(Sheet):
 
     def _fill_page(self) -> None:
         """As many items as fit. A pair has a page to itself."""
-        self.controls, self.first_shown_ns = [], None
+        self.controls = []
         inner = BODY.inflate(-48, -24)
         lines = self.painter.wrap(self._instructions, inner.width, 17)
         shows = bool(self._instructions) and not self._waiting[0].among
@@ -59,9 +74,21 @@ class FormScreen(Sheet):
         return [*own, onward._replace(look="main", enabled=is_settled)]
 
     def take(self, given: Input) -> None:
+        focused = next((entry for entry in self._entries if entry.field.focused), None)
+        ends_number = given.is_key(*ENTER) and focused and focused.item.type == "number"
+        if given.is_key("tab") or ends_number:
+            self._focus_after(focused, -1 if given.shift and not ends_number else 1)
+            return
         for control in self.controls:
             control.take(given, self.pointer)
         super().take(given)
+
+    def _focus_after(self, focused: Entry | None, direction: int) -> None:
+        """Past the last field, none has it, so that typing on cannot spoil an earlier answer."""
+        stops = [None, *self._entries]
+        wanted = stops[(stops.index(focused) + direction) % len(stops)]
+        for entry in self._entries:
+            entry.field.focused = entry is wanted
 
     def _next(self) -> None:
         try:
@@ -74,6 +101,7 @@ class FormScreen(Sheet):
         self._waiting, self._trouble = self._waiting[len(self.controls) :], ""
         self.done = not self._waiting
         if self._waiting:
+            self.turn_page()
             self._fill_page()
 
     def draw_body(self) -> None:

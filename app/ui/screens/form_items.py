@@ -9,7 +9,7 @@ from app.study.questionnaire import MAX_TEXT_ANSWER, Answer, Item
 from app.ui import symbols, theme
 from app.ui.inputs import Input
 from app.ui.painter import LINE_SPACING, Align, Painter
-from app.ui.widgets import Button, TextField
+from app.ui.widgets import ENTER, Button, TextField
 from app.words import Words
 from sim.core.geometry import Point
 
@@ -170,37 +170,38 @@ class Entry(Control):
 
     def __init__(self, item: Item, words: Words, elapsed_ms: Callable[[], int]) -> None:
         super().__init__(item, words, elapsed_ms)
-        self._field = TextField(MAX_TEXT_ANSWER if item.type == "text" else 18)
+        self.field = TextField(MAX_TEXT_ANSWER if item.type == "text" else 18)
 
     @property
     def is_settled(self) -> bool:
-        return self.answer is not None or (self.item.optional and not self._field.text.strip())
+        return self.answer is not None or (self.item.optional and not self.field.text.strip())
 
     def _box(self) -> FRect:
         return self.area.move_to(width=220) if self.item.type == "number" else self.area
 
     def take(self, given: Input, point: Point) -> None:
         if given.kind == "mouse_down":
-            self._field.focused = self._box().collidepoint(point)
-        elif self._field.focused:
-            self._field.edit(given)
-            self.set(self.item.typed(self._field.text))
+            self.field.focused = self._box().collidepoint(point)
+        elif self.field.focused:
+            is_line_break = given.is_key(*ENTER) and not self.field.composing
+            self.field.edit(given._replace(kind="text", key=" ") if is_line_break else given)
+            self.set(self.item.typed(self.field.text))
 
     def draw(self, painter: Painter) -> None:
         super().draw(painter)
-        self._field.draw(
+        self.field.draw(
             painter,
             self._box(),
             18,
             self.words("form.optional" if self.item.optional else "form.type_here"),
         )
-        if self._field.text.strip() and self.answer is None:
+        if self.field.text.strip() and self.answer is None:
             low, high = (
                 "…" if end is None else f"{end:g}" for end in (self.item.min, self.item.max)
             )
             # A well-formed number that is refused must be out of range.
             is_plain = self.item.model_copy(update={"min": None, "max": None}).typed(
-                self._field.text
+                self.field.text
             )
             key = "form.number_within" if is_plain else "form.number"
             hint = self.words(key, low=low, high=high)

@@ -4,13 +4,18 @@ It imports nothing heavy, so that it is on screen at once.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from pygame import FRect, Surface
+from pygame import FRect, Rect, Surface
 
 from app.catalogue import DEFAULT_SCENARIO
+from app.errors import Refusal
+from app.files.reading import path_from
 from app.ui import theme
+from app.ui.guard import Guard, Patience
 from app.ui.inputs import Input
 from app.ui.loop import Screen
 from app.ui.painter import Painter
@@ -59,6 +64,27 @@ class LauncherScreen(Screen):
         }
         self.mode: Mode | Literal["run", "pilot"] | None = None  # None if the window was closed
         self.message, self.message_is_error = "", False
+        self._guard: Guard | None = None
+        self._new_paths: dict[str, bool] = {}
+
+    @property
+    def takes_text(self) -> bool:
+        return True
+
+    @property
+    def caret_px(self) -> Rect | None:
+        return self.painter.caret_px
+
+    def follow(self, press: Input | None) -> None:
+        """A participant's last click must not start something here."""
+        self._new_paths.clear()
+        self._guard = Guard(Patience(settle_s=0)) if press and not self.message_is_error else None
+        if self._guard:
+            self._guard.follow(press)
+
+    def shown(self, work_ns: int, shown_ns: int) -> None:
+        if self._guard:
+            self._guard.shown(shown_ns)
 
     @property
     def scenario(self) -> str:
@@ -81,7 +107,8 @@ class LauncherScreen(Screen):
         self.painter = Painter(window_px, _SIZE, self._words("language"))
 
     def buttons(self) -> list[Button]:
-        words = self._words
+        """With a study named, free play is off: it would skip the consent and the conditions."""
+        words, has_study = self._words, bool(self.typed("study"))
         options: dict[str, dict[object, str]] = {
             "scenario": {name: name for name in self._scenarios},
             "assistant": {
@@ -97,7 +124,7 @@ class LauncherScreen(Screen):
                 area = FRect(_LEFT + index * step, _ROWS[setting], step - 6, _CONTROL_HEIGHT)
                 is_on = value == (self.scenario if setting == "scenario" else self._chosen[setting])
                 choose = partial(self._choose, setting, value)
-                button = Button(f"{setting}:{value}", area, label, choose, size=16)
+                button = Button(f"{setting}:{value}", area, label, choose, not has_study, size=16)
                 buttons.append(button._replace(look="main") if is_on else button)
         for name in self.fields:
             buttons.append(
@@ -106,36 +133,26 @@ class LauncherScreen(Screen):
         for index, mode in enumerate(_MODES):
             area, is_main = FRect(80 + index * 239, 550, 223, 66), mode == "mission"
             label, start = words(f"launcher.{mode}"), partial(self._start, mode)
-            buttons.append(
-                Button(
-                    mode,
-                    area,
-                    label,
-                    start,
-                    True,
-                    "main" if is_main else "plain",
-                    22,
-                    ENTER if is_main else (),
+            button = Button(mode, area, label, start, not has_study, size=22)
+            if is_main and has_study:
+                button = button._replace(
+                    label=words("launcher.run"), act=partial(self._start, "run")
                 )
+            buttons.append(
+                button._replace(enabled=True, look="main", keys=ENTER) if is_main else button
             )
         for choice, (left, width) in _STUDY_BUTTONS.items():
             area = FRect(left, _ROWS["study"], width, _CONTROL_HEIGHT)
             start = partial(self._start, choice)
-            buttons.append(
-                Button(
-                    choice,
-                    area,
-                    words(f"launcher.{choice}"),
-                    start,
-                    bool(self.typed("study")),
-                    size=16,
-                )
-            )
+            label = words(f"launcher.{choice}")
+            buttons.append(Button(choice, area, label, start, has_study, size=16))
         return buttons
 
     def handle(self, given: Input) -> None:
         self._pointer = self.painter.from_px(given.pixel)
         focused = next((name for name, field in self.fields.items() if field.focused), None)
+        if given.is_press and self._guard and not self._guard.admits(given):
+            return
         if given.kind == "mouse_down":
             self._focus(None)
         if given.kind == "close" or (given.is_key("escape") and not focused):
@@ -177,11 +194,23 @@ class LauncherScreen(Screen):
             button.draw(painter, self._pointer)
             if button.name in _MODES:
                 caption = button.rect.move(0, 72).move_to(height=42)
-                painter.paragraph(
-                    words(f"launcher.about_{button.name}"), caption, 14, theme.SOFT_INK, "centre"
-                )
+                about = words(f"launcher.about_{button.name}")
+                if self.typed("study"):
+                    about = words("launcher.about_run" if button.enabled else "launcher.about_off")
+                painter.paragraph(about, caption, 14, theme.SOFT_INK, "centre")
+        if self._is_new(self.typed("database")):
+            under = self._field_area("database").move(0, 40).move_to(height=24)
+            painter.text(words("launcher.new_database"), under, 15, theme.SOFT_INK)
         ink = theme.ALARM if self.message_is_error else theme.INK
         painter.paragraph(self.message, FRect(80, 736, 940, 104), 17, ink)
+
+    def _is_new(self, typed: str) -> bool:
+        """The disk is asked once for each path, since a network drive can be slow to answer."""
+        if typed not in self._new_paths:
+            with suppress(Refusal, OSError):
+                self._new_paths[typed] = False
+                self._new_paths[typed] = not path_from(Path(), typed).exists()
+        return self._new_paths[typed]
 
     def _field_area(self, name: str) -> FRect:
         if name in ("study", "station"):

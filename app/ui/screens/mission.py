@@ -8,11 +8,13 @@ import gc
 from collections.abc import Callable
 from dataclasses import replace
 
-from pygame import FRect, Surface
+from pygame import FRect, Rect, Surface
 
+from app.errors import Refusal
 from app.trial import Trial
 from app.ui import sounds, theme
-from app.ui.curtains import Curtain
+from app.ui.curtains import Curtain, Pause
+from app.ui.guard import Guard, Patience
 from app.ui.imagery.studio import Studio
 from app.ui.inputs import Input
 from app.ui.layout import LECTURE_WIDTH, MAP_AREA, UNITS_PER_CELL, Layout
@@ -57,6 +59,9 @@ class MissionScreen(Screen):
         self.interruptions = Interruptions(desk, trial, self.log, saver, self.start)
         self._events_noticed = 0
         self._drawn_curtain: Curtain | None = None
+        self._ready_guard = Guard(Patience(settle_s=0))
+        # A participant may be clicking hard as the time runs out.
+        self._end_guard = Guard(Patience(settle_s=1))
         sounds.sounds()  # opening the audio device can take a while, so do it off the clock
         self.set_up()
         shown = vars(desk.presentation) | {"words": presentation.words.own}
@@ -75,6 +80,14 @@ class MissionScreen(Screen):
     @property
     def is_interrupted(self) -> bool:
         return bool(self.interruptions.curtain or self.interruptions.dialog())
+
+    @property
+    def takes_text(self) -> bool:
+        return self.board.entry.focused or isinstance(self.interruptions.curtain, Pause)
+
+    @property
+    def caret_px(self) -> Rect | None:
+        return self.desk.painter.caret_px
 
     @property
     def panels(self) -> list[Panel]:
@@ -114,7 +127,19 @@ class MissionScreen(Screen):
         self.trial.submit(command)
         self._catch_up()
 
+    def follow(self, press: Input | None) -> None:
+        self._ready_guard.follow(press)
+
+    def stalled(self, from_ns: int, until_ns: int, length_ns: int) -> None:
+        if self.phase == "mission":
+            self.clock.skip(from_ns, until_ns)
+            self.log.stalled(length_ns)
+            if curtain := self.interruptions.curtain:
+                curtain.skip(until_ns - from_ns)
+
     def update(self, clock_ns: int) -> None:
+        if self.phase != "end" and (trouble := self.desk.studio.trouble):
+            raise Refusal(trouble)
         self._advance(clock_ns)
         if (
             self.desk.presentation.skip_ready
@@ -188,11 +213,17 @@ class MissionScreen(Screen):
         elif curtain:
             curtain.handle(given)
         elif button:
-            button.press()
+            if not self._guard or self._guard.admits(given):
+                button.press()
         elif given.is_key("escape"):
             self.interruptions.ask_to_quit()
         elif given.is_key("f2"):
             self.toggle_inference()
+
+    @property
+    def _guard(self) -> Guard | None:
+        guards = {"ready": self._ready_guard, "end": self._end_guard}
+        return guards.get(self.phase) if self.trial.setup.in_study else None
 
     def _operate(self, given: Input) -> None:
         view, point = self.trial.view, self.desk.pointer
@@ -208,12 +239,15 @@ class MissionScreen(Screen):
         elif given.kind == "mouse_up" and given.button == "left":
             self.map.gestures.release(view, point)
         elif given.kind == "wheel" and panel and given.button in ("up", "down"):
-            panel.scroll(view, 1 if given.button == "up" else -1)
-        elif given.kind in ("key_down", "text"):
+            # Text scrolls as it does in other programs. The zoom follows the wheel itself.
+            is_up = (given.button == "up") != (given.flipped and panel is self.board)
+            panel.scroll(view, 1 if is_up else -1)
+        elif given.kind in ("key_down", "text", "composing"):
             self._key(given)
 
     def _key(self, given: Input) -> None:
-        if tab := self.sidebar.tab_for(self.trial.view, given):
+        is_typing = self.board.entry.focused and given.may_type
+        if not is_typing and (tab := self.sidebar.tab_for(self.trial.view, given)):
             self.map.gestures.cancel()
             self.board.entry.focused = False
             tab.press()
@@ -262,6 +296,8 @@ class MissionScreen(Screen):
         """For the screens that build on this one. They draw only in `areas_drawn_over`."""
 
     def shown(self, work_ns: int, shown_ns: int) -> None:
+        if self._guard:
+            self._guard.shown(shown_ns)
         if self._drawn_curtain:
             self._drawn_curtain.shown(shown_ns)
         if self.phase == "mission":

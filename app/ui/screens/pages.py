@@ -6,18 +6,19 @@ from functools import partial
 from pygame import FRect, Surface
 
 from app.ui import theme
+from app.ui.guard import FOR_CONSENT, FOR_PAGES, Guard, Patience
 from app.ui.inputs import Input
 from app.ui.loop import Screen
 from app.ui.painter import LINE_SPACING, Painter
-from app.ui.widgets import NOWHERE, Button, button_for
+from app.ui.widgets import Button, button_for
 from app.words import Words, clock_text
+from sim.core.geometry import Point
 
 SIZE = 1200, 780
 TITLE = FRect(90, 34, 1020, 52)
 BODY = FRect(90, 104, 1020, 570)
 FOOT = FRect(90, 696, 1020, 52)
 _TEXT_SIZE = 21
-_SETTLE_NS = 300_000_000  # so that a double click does not answer two screens
 
 
 class Sheet(Screen):
@@ -25,9 +26,27 @@ class Sheet(Screen):
 
     def __init__(self, words: Words, title: str) -> None:
         self.words, self._title = words, title
-        self.pointer, self.interrupted = NOWHERE, False
+        self._pixel, self.interrupted = (-1, -1), False
         self.first_shown_ns: int | None = None
         self.clock_ns = 0
+        self.guard = Guard(FOR_PAGES)
+        self._last_press: Input | None = None
+
+    @property
+    def patience(self) -> Patience:
+        return FOR_PAGES
+
+    @property
+    def pointer(self) -> Point:
+        return self.painter.from_px(self._pixel)
+
+    def follow(self, press: Input | None) -> None:
+        self.guard.follow(press)
+        self._pixel = press.pixel if press else self._pixel
+
+    def turn_page(self) -> None:
+        self.first_shown_ns = None
+        self.guard.follow(self._last_press)
 
     def resize(self, window_px: tuple[int, int]) -> None:
         self.painter = Painter(window_px, SIZE, self.words("language"))
@@ -36,10 +55,11 @@ class Sheet(Screen):
         raise NotImplementedError
 
     def handle(self, given: Input) -> None:
-        self.pointer, self.clock_ns = self.painter.from_px(given.pixel), given.clock_ns
+        self._pixel, self.clock_ns = given.pixel, given.clock_ns
         if given.kind == "close" or given.is_experimenters_key:
             self.interrupted = self.done = True
-        elif self.first_shown_ns is not None and given.clock_ns - self.first_shown_ns > _SETTLE_NS:
+        elif self.guard.admits(given):
+            self._last_press = given if given.is_press else self._last_press
             self.take(given)
 
     def take(self, given: Input) -> None:
@@ -51,6 +71,8 @@ class Sheet(Screen):
 
     def shown(self, work_ns: int, shown_ns: int) -> None:
         self.first_shown_ns = shown_ns if self.first_shown_ns is None else self.first_shown_ns
+        self.guard.patience = self.patience
+        self.guard.shown(shown_ns)
 
     def draw(self, surface: Surface, listen: Callable[[], None]) -> None:
         self.painter.surface = surface
@@ -58,7 +80,11 @@ class Sheet(Screen):
         self.painter.text(self._title, TITLE, 32, bold=True)
         self.draw_body()
         for button in self.buttons():
-            button.draw(self.painter, self.pointer)
+            # A button that would not answer a click just now looks that way.
+            aim = self.pointer if button.rect.collidepoint(self.pointer) else button.rect.center
+            x, y = map(round, self.painter.to_px(Point(*aim)))
+            is_held = self.guard.would_stop(Input("mouse_down", self.clock_ns, (x, y)))
+            button._replace(enabled=button.enabled and not is_held).draw(self.painter, self.pointer)
 
     def draw_body(self) -> None:
         raise NotImplementedError
@@ -77,6 +103,11 @@ class TextScreen(Sheet):
         super().__init__(words, title)
         self._text, self._choices, self._page = text.strip(), choices, 0
         self.chosen: str | None = None
+
+    @property
+    def patience(self) -> Patience:
+        is_deciding = "agree" in self._choices and self._page == len(self._pages()) - 1
+        return FOR_CONSENT if is_deciding else FOR_PAGES
 
     def _pages(self) -> list[tuple[str, ...]]:
         lines = self.painter.wrap(self._text, BODY.width - 60, _TEXT_SIZE)
@@ -114,7 +145,8 @@ class TextScreen(Sheet):
             self.painter.text(count, FOOT.move(216, 0).move_to(width=200), 16, theme.SOFT_INK)
 
     def _turn(self, pages: int) -> None:
-        self._page, self.first_shown_ns = self._page + pages, None
+        self._page += pages
+        self.turn_page()
 
     def _choose(self, name: str) -> None:
         self.chosen, self.done = name, True
