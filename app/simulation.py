@@ -107,4 +107,5 @@ def simulate_many(
             setup = played_by(first, player, seed)
             with Writer(database, setup) as writer:
                 trial = simulate(setup, player, trust, writer)
+            writer.check_in_place()
             yield figures(trial) | {"trial_id": writer.trial_id}

@@ -9,7 +9,7 @@ import signal
 import sys
 import threading
 from ast import literal_eval
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import PathFinder
@@ -22,7 +22,7 @@ from traceback import format_exception
 from typing import IO, Any
 
 from app.assistants import stored_code
-from app.assistants.stored_code import StoredCode, imported_beside
+from app.assistants.stored_code import StoredCode, imported_from
 from app.errors import Refusal
 from sim.core import commands as cmd
 from sim.core.messages import from_tagged
@@ -46,10 +46,15 @@ def listen(pipe: IO[bytes], into: SimpleQueue[Any]) -> None:
     into.put(None)
 
 
+def _folder_of(name: str) -> Path:
+    module = name.rpartition(":")[0]
+    return Path(module).parent if module.lower().endswith(".py") else Path.cwd()
+
+
 def _load(name: str, sources: dict[Path, bytes]) -> Any:
     module, _, class_name = name.rpartition(":")
     is_file = module.lower().endswith(".py")
-    sys.path.append(str(Path(module).parent if is_file else Path.cwd()))
+    sys.path.append(str(_folder_of(name)))
     code = StoredCode(sources)
     sys.meta_path.insert(sys.meta_path.index(PathFinder), code)
     found = vars(code.run(Path(module)) if is_file else import_module(module))
@@ -77,16 +82,15 @@ def constants(kind: type[Any]) -> dict[str, str]:
     return {name: repr(v) for name, v in values.items() if isinstance(v, int | float | str)}
 
 
-def _own_modules(before: set[str]) -> list[Path]:
-    """The files imported since then that are neither this program's nor an installed library's."""
+def _own_modules(before: set[str], known: Iterable[Path], folder: Path) -> list[Path]:
+    """The files that it imports, now or later, that are neither this program's nor a library's."""
     new = (name for name in sys.modules.keys() - before if name.split(".")[0] not in _PACKAGES)
-    files = (Path(getattr(sys.modules[name], "__file__", None) or "") for name in new)
+    loaded = (Path(getattr(sys.modules[name], "__file__", None) or "") for name in new)
     installed = sys.prefix, sys.base_prefix, getuserbase()
-    return sorted(
-        file.resolve()
-        for file in files
-        if file.suffix == ".py" and not any(map(file.is_relative_to, installed))
-    )
+    own = [f for f in loaded if f.suffix == ".py" and not any(map(f.is_relative_to, installed))]
+    ours = [Path(__file__).resolve().parents[2] / package for package in _PACKAGES]
+    files = imported_from(folder, [*known, *own])
+    return sorted(file for file in files if not any(map(file.is_relative_to, ours)))
 
 
 def _checked(advice: object, view: View) -> cmd.Advice:
@@ -151,8 +155,8 @@ def _serve(name: str) -> None:
                 if kind is None:
                     before = set(sys.modules)
                     kind = _load(name, request["sources"])
-                    files = {*_own_modules(before)}.union(*map(imported_beside, request["sources"]))
-                    about = {"files": sorted(files), "constants": constants(kind)}
+                    files = _own_modules(before, request["sources"], _folder_of(name))
+                    about = {"files": files, "constants": constants(kind)}
                 assistant = kind(**{key: _as_value(typed) for key, typed in request["arguments"]})
                 reply = about
         except Exception as error:

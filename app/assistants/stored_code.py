@@ -1,12 +1,12 @@
 """Imports a user's modules from copies of their source, and finds which ones a file needs."""
 
+import ast
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib.abc import MetaPathFinder, SourceLoader
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import spec_from_file_location
-from modulefinder import ModuleFinder
 from pathlib import Path
 from types import ModuleType
 
@@ -57,10 +57,22 @@ class StoredCode(MetaPathFinder):
         return None
 
 
-def imported_beside(file: Path) -> set[Path]:
-    """The modules in a file's folder that it imports anywhere, even within a function."""
-    finder = ModuleFinder([str(file.parent)])
-    with suppress(Exception):  # whatever is wrong with them shows when they are imported
-        finder.run_script(str(file))
-    names = (getattr(module, "__file__", None) for module in finder.modules.values())
-    return {Path(name).resolve() for name in names if name and name.endswith(".py")}
+def imported_from(folder: Path, files: Iterable[Path]) -> set[Path]:
+    """These files, and the modules of a folder that they import anywhere, even in a function."""
+    found, waiting = set[Path](), list(files)
+    while waiting:
+        if (file := waiting.pop().resolve()) not in found and file.is_file():
+            found.add(file)
+            with suppress(SyntaxError, ValueError):  # which shows when it is imported
+                waiting += _candidates(folder, file)
+    return found
+
+
+def _candidates(folder: Path, file: Path) -> Iterator[Path]:
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+            level, package = getattr(node, "level", 0), getattr(node, "module", None) or ""
+            place = file.joinpath(*[".."] * level).resolve() if level else folder
+            for part in filter(str.isidentifier, f"{package}.{alias.name}".split(".")):
+                yield from (place / f"{part}.py", place / part / "__init__.py")
+                place /= part

@@ -46,7 +46,8 @@ def new(
     name = json.dumps(folder.resolve().name[:200] or "study", ensure_ascii=False)
     with writing(path) as partial:
         partial.write_text(
-            text.replace(f'name = "{protocol.value}"', f"name = {name}", 1), encoding="utf-8"
+            text.replace(f'name = "{protocol.value}"', f"format = 2\nname = {name}", 1),
+            encoding="utf-8",
         )
     print(f'Wrote {path}. Edit it, then try: reschu check "{path}"')
 

@@ -1,21 +1,23 @@
 """Opens the database: checks that it is ours, brings it up to date, and sets SQLite's options."""
 
+import json
 import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from sqlalchemy import URL, Connection, create_engine, event, select
+from sqlalchemy import URL, Connection, create_engine, event, func, select
 from sqlalchemy.engine import ExceptionContext
 
 from app.errors import Refusal
 from app.store import side_file
-from app.store.schema import APPLICATION_ID, REVISION, metadata, station
+from app.store.schema import APPLICATION_ID, REVISION, metadata, station, trials
 
 MIGRATIONS = "app.store:migrations"
+_LAST_ROWS = 500  # over the three pages that SQLite rearranges when one is full
 _LEAST_SPACE = 20 * 2**20  # about an hour of trials
 _HINTS = {
     sqlite3.SQLITE_BUSY: "; another program is writing to it",
@@ -43,7 +45,8 @@ class Database:
         except OSError as error:
             raise Refusal(f"{path}: its folder cannot be made: {error.strerror}") from error
         side_file.check_belongs(path)
-        self._engine = create_engine(URL.create("sqlite", database=str(path.absolute())))
+        address = URL.create("sqlite", database=str(path.absolute()))
+        self._engine = create_engine(address, json_deserializer=self._parse_json)
         event.listen(self._engine, "connect", _configure)
         event.listen(self._engine, "handle_error", self._refuse)
         try:
@@ -72,13 +75,13 @@ class Database:
         if (free := shutil.disk_usage(self.path.parent).free) < _LEAST_SPACE:
             raise Refusal(f"{self.path}: its disk is full, with {free // 2**20} MiB free")
         with self.reading() as connection:
-            # Each table's end is where new rows go. Reading only that takes no longer in a large
-            # file, and `verify` reads the rest.
+            # New rows go into each table's last pages, and anywhere in the index of trials.
+            # Reading only those is quick even in a large file, and `verify` reads the rest.
             for table in metadata.tables.values():
                 newest_first = (column.desc() for column in table.primary_key)
-                connection.execute(
-                    select(*table.primary_key).order_by(*newest_first).limit(1)
-                ).all()
+                last_rows = select(*table.primary_key).order_by(*newest_first).limit(_LAST_ROWS)
+                connection.scalar(select(func.count()).select_from(last_rows.subquery()))
+            connection.scalar(select(func.count()).where(trials.c.uid > ""))
         with self.writing() as connection:
             connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
 
@@ -110,6 +113,12 @@ class Database:
             connection.exec_driver_sql("VACUUM")
             if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                 raise Refusal(f"{self.path}: is open in another program; close that and try again")
+
+    def _parse_json(self, text: str) -> Any:
+        try:
+            return json.loads(text)
+        except ValueError as error:  # SQLite does not notice a lost page that ended a long value
+            raise Damaged(f"{self.path}: is damaged. {how_to_salvage(self.path)}") from error
 
     def _refuse(self, context: ExceptionContext) -> None:
         error = context.original_exception

@@ -74,7 +74,7 @@ class _Merge:
             for row in track([r for r in rows if not r.participant or r.uid in self._labels]):
                 try:
                     theirs = _row(self._theirs, table, table.c.id == row.id)
-                except (Damaged, ValueError):
+                except Damaged:
                     lost_ids.append(row.id)
                 else:
                     assert theirs

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from datetime import UTC, datetime
 from functools import cached_property
+from hashlib import sha256
 from typing import Any, NamedTuple
 from uuid import uuid4
 
@@ -82,7 +83,7 @@ class SessionReader:
             content: bytes | None = self._connection.scalar(query)
         except Damaged:
             return None
-        return content
+        return content if content is not None and sha256(content).hexdigest() == checksum else None
 
     def mixed_versions(self, session_ids: Collection[int] | None = None) -> list[str]:
         """A sentence for each study whose participants did not all have the same files."""
@@ -137,6 +138,9 @@ class SessionWriter:
                 + how_to_salvage(database.path)
             )
             check_sound(connection, damaged, schema.sessions, schema.files, *schema.PER_SESSION)
+            (reader := SessionReader(connection)).sessions()
+            if reader.lost_ids:
+                raise damaged
             datasets = schema.datasets.c
             clash = select(datasets.id).where(datasets.name == study, datasets.origin != STUDY)
             if connection.scalar(clash):
@@ -170,7 +174,7 @@ class SessionWriter:
             for checksum in files.checksums.values():
                 if (content := files.content(checksum)) is not None:
                     copy = insert(schema.files).values(sha256=checksum, content=content)
-                    connection.execute(copy.on_conflict_do_nothing())
+                    connection.execute(copy.on_conflict_do_update(set_={"content": content}))
             row = insert(schema.sessions).values(
                 **self._identity(connection, kind),
                 participant=participant,

@@ -8,7 +8,7 @@ The formats are described at sqlite.org/fileformat2.html.
 import sqlite3
 import struct
 from contextlib import closing, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from secrets import randbelow
 
 from app.errors import Refusal
@@ -22,9 +22,9 @@ def next_stamp(stamp: int) -> int:
     return _own_part(stamp) << _OWN_BITS | 1 + randbelow(2**_OWN_BITS - 1)
 
 
-def uri(path: Path, options: str) -> str:
+def uri(path: PurePath, options: str) -> str:
     """SQLite refuses a host in a URI, so a network share's name goes into the path."""
-    address = path.absolute().as_uri()
+    address = (path if path.is_absolute() else Path.cwd() / path).as_uri()
     if not address.startswith("file:///"):
         address = address.replace("file://", "file:////", 1)
     return f"{address}?{options}"

@@ -104,6 +104,14 @@ class Writer:
             lost = len(self._records) - self._stored
             raise Refusal(f"{self._error}; no other folder took the last {lost} records either")
 
+    def check_in_place(self) -> None:
+        """Call after closing. Nothing more should be recorded to a file that failed."""
+        if self.rescued_to:
+            raise Refusal(
+                f"this trial was saved in {self.rescued_to} instead. Once the disk is mended, "
+                f'bring it in with: reschu import "{self.rescued_to}" --db "{self.intended}"'
+            )
+
     def _run(self) -> None:
         while not self._closing.wait(_RETRY_S if self._error else _PERIOD_S):
             self._flush()

@@ -41,7 +41,9 @@ class Files(NamedTuple):
             return None if b"\0" in content else content.decode("cp1252", "replace")
 
     def protocol(self, name: str) -> Protocol:
-        data = parse_toml(self.text(STUDY_FILE) or "", Path(STUDY_FILE))
+        if (text := self.text(STUDY_FILE)) is None:
+            raise Refusal(f'the stored copy of the study "{name}" is damaged')
+        data = parse_toml(text, Path(STUDY_FILE))
         return Protocol.model_validate(data | {"name": name})
 
 

@@ -10,6 +10,7 @@ from typing import Literal
 from app import modes
 from app.assistants.assistance import Assistance, assistance
 from app.catalogue import ASSISTANTS
+from app.errors import Refusal
 from app.files.reading import path_from
 from app.models import parse_model
 from app.study.changes import Files
@@ -113,6 +114,8 @@ class Plan(Settings):
         code = [name for name in files.checksums if name.lower().endswith(".py")]
         folder = path_from(Path(), self.folder) if self.folder else _folder_of(named.file, code)
         sources = {(folder / name).resolve(): files.read(name) for name in code}
+        if None in sources.values():
+            raise Refusal(f"the stored copy of the assistant {named.label} is damaged")
         return named.model_copy(update={"sources": sources})
 
 

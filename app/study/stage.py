@@ -84,3 +84,4 @@ class Rehearsal:
         with Writer(self._database, setup) as writer:
             operator = Mimic(self._manner, setup.seed, self._participant)
             run_headless(setup, Follower(operator, self._trust, setup.seed), writer)
+        writer.check_in_place()

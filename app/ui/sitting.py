@@ -80,11 +80,8 @@ def play_trial(
     if "window" in trial.faults:
         cause = f"{missing}. That" if missing else "a fault"
         raise Refusal(f"{cause} stopped the trial. Everything up to then is stored")
-    if writer and writer.rescued_to:
-        raise Refusal(
-            f"this trial was saved in {writer.rescued_to} instead. Once the disk is mended, "
-            f'bring it in with: reschu import "{writer.rescued_to}" --db "{writer.intended}"'
-        )
+    if writer:
+        writer.check_in_place()
     return Played(
         writer.trial_id if writer else None, trial.outcome, screen.interruptions.leaving_program
     )

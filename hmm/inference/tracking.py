@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from hmm.inference.context import Context, ContextFilter
 from hmm.inference.filter import OnlineFilter, condition
 from hmm.inference.forecast import Forecast, Tracker
@@ -24,7 +26,8 @@ class _HmmTracker:
         return self._filter.filtered
 
     def states_if_engaging(self, row: int, symbol: int) -> Array:
-        return condition(self._filter.predicted, self._model.emission[:, symbol])[0]
+        # The chain expects a selection first, which the assistant skips, so it has no say here.
+        return condition(np.ones(self._model.states), self._model.emission[:, symbol])[0]
 
 
 def tracker(model: Model) -> Tracker:

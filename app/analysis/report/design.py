@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from pydantic import ValidationError
-
 from app.analysis.selection import Chosen
 from app.errors import Refusal
 from app.store.reader import Reader
@@ -19,7 +17,7 @@ def protocols(reader: Reader, sessions: Sequence[StoredSession]) -> dict[str, Pr
     """Each study as its last participant had it."""
     found = {}
     for name, session in {session.study: session for session in sessions}.items():
-        with suppress(Refusal, ValidationError):  # its copy is damaged
+        with suppress(Refusal):  # its copy is damaged
             found[name] = SessionReader(reader.connection).files(session).protocol(name)
     return found
 

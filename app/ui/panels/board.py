@@ -1,6 +1,7 @@
 """The message board and its entry field."""
 
 from collections.abc import Callable
+from dataclasses import astuple
 from itertools import chain
 from time import strftime
 
@@ -119,7 +120,7 @@ class BoardPanel(Panel):
         return lines[-count:]
 
     def content(self, view: View) -> object:
-        return len(self.messages), self._lines_back, self.entry.text, self.entry.focused, view.chat
+        return len(self.messages), self._lines_back, astuple(self.entry), view.chat
 
     def draw(self, view: View) -> None:
         painter = self.painter
