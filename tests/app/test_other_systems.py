@@ -76,7 +76,8 @@ def test_an_export_with_a_table_held_open_changes_no_file(tmp_path, monkeypatch)
 )
 def test_doctor_knows_network_drives_and_synced_folders(monkeypatch, path, is_shared):
     drives = [
-        ("/", "apfs", "rw,local"), ("/Volumes/lab", "smbfs", "rw"), ("/Volumes/stick", "exfat", "rw"),
+        ("/", "apfs", "rw,local"), ("/Volumes/lab", "smbfs", "rw"),
+        ("/Volumes/stick", "exfat", "rw"),
         ("C:\\", "NTFS", "rw,fixed"), ("H:\\", "NTFS", "rw,remote"),
     ]  # fmt: skip
     listed = [SimpleNamespace(mountpoint=at, fstype=kind, opts=opts) for at, kind, opts in drives]

@@ -83,6 +83,7 @@ def test_a_namesake_of_someone_who_withdrew_is_merged(lab):
     assert [secret for _, secret in owners(a)] == ["bob", "bob"]
 
 
+@pytest.mark.windows
 def test_a_withdrawal_at_the_other_station_points_at_that_person_alone(lab):
     a, b, run = lab
     run(a, "001", "ann")

@@ -1,4 +1,5 @@
 import json
+import os
 import time
 
 import pytest
@@ -72,6 +73,7 @@ def solve_visual_task(game):
 
 
 @pytest.mark.slow
+@pytest.mark.windows
 def test_a_whole_mission_is_logged_click_by_click_and_trains_a_model_that_plays(screen, tmp_path):
     db, scenario, model = tmp_path / "lab.db", tmp_path / "crawl.toml", tmp_path / "ours.json"
     scenario.write_text(SCENARIO)
@@ -95,9 +97,10 @@ def test_a_whole_mission_is_logged_click_by_click_and_trains_a_model_that_plays(
         )
         game.click((1090, 958))  # accept
         game.wait_for_event("suggestion_taken")
-        game.xdotool("click", 4, "key", "F2")
+        game.hands.wheel_up()
+        game.keys("F2")
         game.wait_for_event("mission_ended")
-        game.xdotool("key", "Return")
+        game.keys("Return")
         assert "Trial 1: complete, score 1" in game.finish()
 
     reschu("export", "--db", db, "--out", tmp_path)
@@ -137,21 +140,22 @@ def test_a_whole_mission_is_logged_click_by_click_and_trains_a_model_that_plays(
     with Program(screen, db, *PLAY, "--model", model, "--start") as game:
         game.wait_for("SELECT 1 FROM trials WHERE id = 2")
         game.click(at(195, 16))
-        game.xdotool("key", "Escape", "key", "Return")
+        game.keys("Escape", "Return")
         assert "Trial 2: aborted" in game.finish()
     assert game.rows("SELECT model, purpose FROM trials WHERE id = 2") == [("ours", "practice")]
     (name,) = game.rows("SELECT state_name FROM estimates WHERE trial_id = 2 AND cause = 'action'")
     assert name[0] in json.loads(model.read_text("utf-8"))["state_names"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="it types with xdotool")
 def test_the_launcher_starts_a_mission_and_a_kill_leaves_it_interrupted(screen, tmp_path):
     with Program(screen, tmp_path / "a.db", "--window", "1620x980") as game:
-        game.xdotool("search", "--sync", "--onlyvisible", "--class", ".", "sleep", 1)
+        game.hands("search", "--sync", "--onlyvisible", "--class", ".", "sleep", 1)
         game.click((900, 356))
-        game.xdotool("type", "p 01")
+        game.hands("type", "p 01")
         game.click((950, 672))
         for _ in range(200):  # Start works once the pictures are ready
-            game.xdotool("key", "space")
+            game.keys("space")
             if game.rows("SELECT 1 FROM trials"):
                 break
         game.click(at(195, 16))

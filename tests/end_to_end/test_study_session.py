@@ -54,6 +54,7 @@ def answer(game, item, option):
 
 
 @pytest.mark.slow
+@pytest.mark.windows
 def test_a_session_killed_in_a_trial_and_in_a_questionnaire_resumes(screen, tmp_path):
     (tmp_path / "study.toml").write_text(STUDY)
     (tmp_path / "three.toml").write_text("".join(map(ITEM.format, range(3))))
@@ -64,7 +65,7 @@ def test_a_session_killed_in_a_trial_and_in_a_questionnaire_resumes(screen, tmp_
 
     with Program(screen, db, *run) as game:
         repeat_until(game, lambda: game.click(FIRST_CHOICE), "SELECT 1 FROM sessions")
-        repeat_until(game, lambda: game.xdotool("key", "space"), "SELECT 1 FROM trials")
+        repeat_until(game, lambda: game.keys("space"), "SELECT 1 FROM trials")
         live = reschu_json("monitor", "--db", db)
         assert (live["session"]["step"], live["trial"]["status"], live["trial"]["logging"]) == (
             2,
@@ -80,7 +81,7 @@ def test_a_session_killed_in_a_trial_and_in_a_questionnaire_resumes(screen, tmp_
 
         def repeat_it():
             game.click(FIRST_CHOICE)
-            game.xdotool("key", "Return")
+            game.keys("Return")
 
         repeat_until(game, repeat_it, "SELECT 1 FROM steps WHERE step = 3")
         answer(game, "q0", 1)

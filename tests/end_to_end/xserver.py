@@ -6,6 +6,7 @@ import subprocess
 import time
 from contextlib import closing, contextmanager
 
+from tests.end_to_end.win32 import Win32
 from tests.helpers import command_line
 
 
@@ -35,9 +36,27 @@ def xvfb(width, height):
             server.terminate()
 
 
+class Xdotool:
+    def __init__(self, env):
+        self._env = env
+
+    def __call__(self, *arguments):
+        subprocess.run(["xdotool", *map(str, arguments)], env=self._env, check=True, timeout=30)
+
+    def drag(self, start, end, button):
+        self("mousemove", *start, "mousedown", button, "mousemove", *end, "mouseup", button)
+
+    def wheel_up(self):
+        self("click", 4)
+
+    def key(self, name):
+        self("key", name)
+
+
 class Program:
     def __init__(self, env, db, *arguments):
         self.env, self.db, self.presses = env, db, []
+        self.hands = Win32() if os.name == "nt" else Xdotool(env)
         self.process = subprocess.Popen(
             command_line(*arguments, "--db", db),
             env=env,
@@ -58,9 +77,10 @@ class Program:
         assert self.process.returncode == 0, errors
         return out
 
-    def xdotool(self, *arguments):
-        subprocess.run(["xdotool", *map(str, arguments)], env=self.env, check=True, timeout=30)
-        time.sleep(0.08)
+    def keys(self, *names):
+        for name in names:
+            self.hands.key(name)
+            time.sleep(0.08)
 
     def click(self, point, button=1):
         self.drag(point, point, button)
@@ -68,7 +88,8 @@ class Program:
     def drag(self, start, end, button=1):
         start, end = tuple(map(int, start)), tuple(map(int, end))
         self.presses.append((*start, {1: "left", 3: "right"}[button]))
-        self.xdotool("mousemove", *start, "mousedown", button, "mousemove", *end, "mouseup", button)
+        self.hands.drag(start, end, button)
+        time.sleep(0.08)
 
     def rows(self, query, *values):
         if not self.db.exists():

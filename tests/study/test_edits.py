@@ -100,7 +100,7 @@ def edit_all(folder):
 @pytest.mark.parametrize(
     "change",
     [
-        edit_all,
+        pytest.param(edit_all, marks=pytest.mark.windows),
         lambda folder: (folder / "code" / "mine.py").write_text("def broken("),
         lambda folder: shutil.rmtree(folder / "code"),
     ],

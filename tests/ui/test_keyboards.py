@@ -86,5 +86,6 @@ def test_natural_scrolling_does_not_reverse_the_zoom():
         before = mission.view.search.camera.level
         mission.post(pygame.MOUSEWHEEL, x=0, y=1, flipped=False)
         assert mission.view.search.camera.level == before + 1
+        mission.frame(1000)
         mission.post(pygame.MOUSEWHEEL, x=0, y=-1, flipped=True)
         assert mission.view.search.camera.level == before + 2
