@@ -23,7 +23,7 @@ def carry_out(page):
             printed += [reschu(*words[1:]).stdout for words in commands if words]
         elif language == "python":
             done = subprocess.run(
-                [sys.executable, "-c", body], capture_output=True, encoding="utf-8"
+                [sys.executable, "-X", "utf8", "-c", body], capture_output=True, encoding="utf-8"
             )
             assert done.returncode == 0, done.stderr
             printed.append(done.stdout)

@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import pytest
 
@@ -13,7 +14,7 @@ from tests.manual import DOCS, carry_out
 def test_a_pages_examples_work(page, printed, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
     if page == "models.md":
-        (tmp_path / "duke-logs").symlink_to(request.getfixturevalue("duke_logs"))
+        shutil.copytree(request.getfixturevalue("duke_logs"), tmp_path / "duke-logs")
     assert printed in "".join(carry_out(page))
 
 

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.end_to_end.kills import kill_once
@@ -6,6 +8,7 @@ from tests.end_to_end.namespaces import run_isolated
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="it clicks through Xlib")
 def test_a_kill_leaves_a_sound_database_with_the_clicks_in_order(screen, tmp_path, seed):
     """How recent the lost ones are depends on the machine's load, so the benchmark judges that."""
     aftermath = kill_once(screen, tmp_path, seed)

@@ -45,7 +45,7 @@ questionnaire = "nasa-tlx"
 
 def write_study(folder, text):
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "study.toml").write_text(text, encoding="utf-8")
+    (folder / "study.toml").write_bytes(text.encode())
     return Study(folder / "study.toml")
 
 

@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 
@@ -40,6 +41,7 @@ def test_rows_are_the_trials_that_simulate_plays_and_only_unchanged_ones_resume(
 
 
 @pytest.mark.slow
+@pytest.mark.skipif("WINEPREFIX" in os.environ, reason="Dask's cluster never starts under Wine")
 def test_a_dask_cluster_gives_the_same_rows():
     plan = design([user(), HOBBLED], ["expert false_advice=0.2", "state-aware"], **SHORT)
     with LocalCluster(2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
@@ -54,6 +56,7 @@ def test_a_dask_cluster_gives_the_same_rows():
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="one process cannot send Ctrl-C to another alone")
 def test_ctrl_c_leaves_no_table_and_the_same_command_resumes(tmp_path):
     save_user_model(user("=<b>"), tmp_path / "u.json")
     out = tmp_path / "out"
