@@ -1,14 +1,14 @@
 """The text on screen: the bundled English, with a lab's own file laid over it."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from string import Formatter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from app.errors import Refusal
-from app.files.reading import read_toml
+from app.files.reading import leaves, read_toml
 from app.files.validation import did_you_mean
 from app.paths import ASSETS
 
@@ -56,7 +56,7 @@ def clock_text(time_ms: int) -> str:
 def load_words(path: Path | None = None) -> Words:
     if path is None:
         return Words()
-    own = dict(_flatten(read_toml(path)))
+    own = dict(leaves(read_toml(path)))
     problems = [f"{path}: {key}: {cause}" for key in own if (cause := _problem(key, own[key]))]
     if problems:
         raise Refusal("\n".join(problems))
@@ -66,15 +66,7 @@ def load_words(path: Path | None = None) -> Words:
 @cache
 def _english() -> dict[str, str]:
     """It is part of the program, so no copy is kept among a study's files."""
-    return dict(_flatten(tomllib.loads((ASSETS / "text" / "en.toml").read_text("utf-8"))))
-
-
-def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
+    return dict(leaves(tomllib.loads((ASSETS / "text" / "en.toml").read_text("utf-8"))))
 
 
 def _problem(key: str, text: object) -> str | None:

@@ -118,6 +118,15 @@ def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
     return merged
 
 
+def leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value of nested tables, with its dotted key."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from leaves(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
 def path_from(folder: Path, typed: str) -> Path:
     """The path that a user wrote. Both / and \\ separate folders, on every system."""
     if re.search(r"[\0-\x1f]", typed):

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from app import modes
 from app.assistants.assistance import Assistance
+from app.files.reading import leaves
 from app.study.orders import Condition, names
 from app.study.plan import PlannedStep
 from app.study.protocol import ASSISTANCE, Factor, Protocol, Step, Treatment
-from app.study.treatments import leaves
 
 # A tutorial takes some of these, though not all.
 _PARTLY_USED = ("fleet.vehicles", "fleet.places", "targets.land_places", "targets.shore_places")

@@ -1,25 +1,16 @@
 """What a step and the levels of a condition make of a mission together. A level wins."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from app.assistants.assistance import Assistance
 from app.errors import Refusal
-from app.files.reading import overlay
+from app.files.reading import leaves, overlay
 from app.scenarios import written_settings
 from app.study.protocol import ASSISTANCE, Level, Step, Treatment
 
 TREATMENT = tuple(Treatment.model_fields)
-
-
-def leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each value of nested tables, with its dotted key."""
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from leaves(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
 
 
 def written(treatment: Treatment) -> dict[str, Any]:

@@ -5,17 +5,16 @@ from typing import NamedTuple
 
 from app.ui.inputs import Input
 
-_SAME_SPOT_PX = 80
-
 
 class Patience(NamedTuple):
     settle_s: float  # from the first frame, in which nothing counts
     pause_s: float = 1  # that ends a run of presses
     longest_s: float = 3  # after which even a run counts, so that haste locks nobody out
+    spot_px: float = 80  # how near the last one a click must be to belong to its run
 
 
 FOR_PAGES = Patience(0.3)
-FOR_CONSENT = Patience(0.8, 2, inf)
+FOR_CONSENT = Patience(0.8, 2, inf, inf)  # anywhere, so that both buttons turn on together
 
 
 class Guard:
@@ -54,5 +53,5 @@ class Guard:
             return False
         # The pause runs from when there was something to see, however long that took to appear.
         pause_s = (given.clock_ns - max(last.clock_ns, self._shown_ns or 0)) / 1e9
-        is_same = bool(given.key) or dist(last.pixel, given.pixel) < _SAME_SPOT_PX
+        is_same = bool(given.key) or dist(last.pixel, given.pixel) < self.patience.spot_px
         return is_same and pause_s < self.patience.pause_s

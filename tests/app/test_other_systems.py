@@ -85,7 +85,7 @@ def test_doctor_knows_network_drives_and_synced_folders(monkeypatch, path, is_sh
     assert doctor.is_shared(path) == is_shared
 
 
-def test_doctor_refuses_icloud_drive(tmp_path):
+def test_doctor_refuses_a_macs_synced_folder(tmp_path):
     assert doctor.check_storage(tmp_path / "Mobile Documents" / "a.db")[0].verdict == "problem"
 
 
