@@ -24,7 +24,7 @@ def current_activity(database: Database) -> dict[str, Any]:
         sessions = SessionReader(connection).sessions()
         session = next((s for s in reversed(sessions) if is_alive(s.runner)), None)
         if session is None and trial and trial.session_id:
-            session = next(s for s in sessions if s.session_id == trial.session_id)
+            session = next((s for s in sessions if s.session_id == trial.session_id), None)
         if session and trial and trial.session_id != session.session_id:
             trial = None
         return {
