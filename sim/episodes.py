@@ -11,7 +11,7 @@ from sim.core import events as ev
 from sim.core.messages import Actor
 
 # Somebody dealt with it; it went by itself; or the trial ended first.
-Ending = Literal["served", "gone", "cut_off"]
+EpisodeEnding = Literal["served", "gone", "cut_off"]
 
 _GAP_MS, _EDITING_GAP_MS = 3000, 10_000  # a longer silence ends an interaction
 _SAME_INSTANT_MS = 100  # a Java log stamps the lines of one click apart
@@ -25,7 +25,7 @@ class Episode:
     index: int  # of the event that began it
     from_ms: int
     until_ms: int
-    ending: Ending | None = None  # None while it lasts
+    ending: EpisodeEnding | None = None  # None while it lasts
     served_by: Actor | None = None
     end_index: int | None = None  # of the event that ended it
 
@@ -94,7 +94,7 @@ class Episodes:
         kind.append(Episode(vehicle, self._index, self.end_ms, self.end_ms))
         return kind[-1]
 
-    def _end(self, episode: Episode | None, ending: Ending, by: Actor | None = None) -> None:
+    def _end(self, episode: Episode | None, ending: EpisodeEnding, by: Actor | None = None) -> None:
         if episode and episode.ending is None:
             episode.until_ms, episode.end_index = self.end_ms, self._index
             episode.ending, episode.served_by = ending, by

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from app.legacy.importer import import_logs
+from app.importers.java_logs import import_logs
 from app.store.database import Database
 
 # Tests never touch the user's screen or speakers. Those that need a real window start an Xvfb.
@@ -41,6 +41,6 @@ def blank_scenes(monkeypatch):
     """Painting takes a quarter of a second a scene, and most tests never look at one."""
     import pygame
 
-    from app.ui.imagery import studio
+    from app.ui.imagery import cache
 
-    monkeypatch.setattr(studio, "paint_scene", lambda s: pygame.Surface((s.width, s.height), 0, 32))
+    monkeypatch.setattr(cache, "paint_scene", lambda s: pygame.Surface((s.width, s.height), 0, 32))

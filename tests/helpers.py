@@ -7,11 +7,11 @@ import subprocess
 import sys
 from functools import cache
 
-from app.assistants.assistance import assistance
-from app.files.reading import overlay
-from app.models import load_model
-from app.scenarios import load_scenario
-from app.trial import Setup
+from app.common.files.reading import deep_merge
+from app.extensions.assistants import parse_assistant
+from app.models.operator_model import load_model
+from app.scenarios.loading import load_scenario
+from app.trial.config import TrialConfig
 from sim.core.scenario import Scenario
 from sim.core.simulator import Simulator
 
@@ -40,7 +40,7 @@ SMALL = {
 
 
 def small(**changes):
-    return Scenario.model_validate(overlay(SMALL, changes))
+    return Scenario.model_validate(deep_merge(SMALL, changes))
 
 
 def started(scenario=None, seed=1):
@@ -49,9 +49,9 @@ def started(scenario=None, seed=1):
     return simulator
 
 
-def setup_of(scenario, seed=1, assistant=None, **more):
+def config_of(scenario, seed=1, assistant=None, **more):
     scenario = load_scenario(scenario) if isinstance(scenario, str) else scenario
-    return Setup(scenario, seed, model(), assistant=assistance(assistant), **more)
+    return TrialConfig(scenario, seed, model(), assistant=parse_assistant(assistant), **more)
 
 
 def of_type(events, kind):

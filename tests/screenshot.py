@@ -8,17 +8,17 @@ from pathlib import Path
 
 import pygame
 
-from app.ui.puppet import Puppet
-from tests.helpers import setup_of
-from tests.ui.driver import Mission
+from app.ui.demo.demo_driver import DemoDriver
+from tests.app.ui.driver import Mission
+from tests.helpers import config_of
 
 ROUTING = ("assign", "reassign", "swap", "detour")
 
 
 def play_until(mission, is_time):
-    puppet = Puppet(mission.screen, mission.send)
+    driver = DemoDriver(mission.screen, mission.send)
     while mission.trial.running and not is_time(mission.trial):
-        puppet.tick(mission.clock_ns)
+        driver.tick(mission.clock_ns)
         mission.frame(80, draw=bool(mission.view.search))
     mission.await_pictures()
     for _ in range(6):
@@ -34,7 +34,7 @@ def worth_showing(trial):
 def main():
     os.environ["SDL_VIDEODRIVER"] = os.environ["SDL_AUDIODRIVER"] = "dummy"
     docs = Path(__file__).parents[1] / "docs"
-    with Mission(setup_of("duke-4", seed=3, assistant="expert")) as mission:
+    with Mission(config_of("duke-4", seed=3, assistant="expert")) as mission:
         pygame.image.save(play_until(mission, worth_showing), docs / "mission.jpg")
         searching = play_until(mission, lambda trial: trial.view.search and trial.view.search.mark)
         pygame.image.save(searching.subsurface(0, 0, 452, 780), docs / "visual-task.jpg")

@@ -1,1 +1,1 @@
-"""What is computed from stored trials."""
+"""Measures and tables, as computed from stored trials."""

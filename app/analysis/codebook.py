@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
-from app.files.reading import read_toml
-from app.paths import ASSETS
+from app.common.files.reading import read_toml
+from app.common.paths import ASSETS
 
 _WITH_FACTORS = ("trials", "answers", "scores")
+
+Row = dict[str, Any]  # by column; one that is left out is empty
 
 
 class Column(NamedTuple):
@@ -23,6 +25,11 @@ def _book() -> dict[str, Any]:
 
 def table_names() -> list[str]:
     return list(_book()["tables"])
+
+
+def chart_titles() -> dict[str, str]:
+    """List the measures that the report charts, in order."""
+    return dict(_book()["charts"])
 
 
 def about(table: str) -> str:

@@ -11,9 +11,9 @@ import polars as pl
 
 from app.analysis import codebook
 from app.analysis.tables import Tables
-from app.errors import Refusal
-from app.files.writing import check_free, remove, together, writing
-from app.progress import Track
+from app.common.errors import Refusal
+from app.common.files.writing import check_free, remove, together, writing
+from app.common.progress import Track
 from app.store.reader import Reader
 
 _FORMATS = ("csv", "parquet")

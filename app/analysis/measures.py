@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from math import dist
 
+from app.analysis.codebook import Row
 from app.analysis.durations import mean_reaction, mean_until_served
-from app.analysis.episodes import Row
-from app.analysis.workload import attention, workload
+from app.analysis.workload import workload, workload_of
 from hmm.grammar.actions import actions
 from sim.core import events as ev
 from sim.core.geometry import Point
@@ -17,7 +17,7 @@ from sim.episodes import episodes_of
 
 
 @dataclass
-class Tally:
+class VehicleTotals:
     """What one vehicle did."""
 
     kind: str | None = None
@@ -28,7 +28,7 @@ class Tally:
     idle_ms: int = 0
 
 
-class Measured:
+class TrialMeasures:
     def __init__(
         self, events: Sequence[ev.TimedEvent], length_ms: int, has_assistant: bool
     ) -> None:
@@ -39,12 +39,12 @@ class Measured:
             if vehicle := getattr(timed.event, "vehicle", None):
                 by_vehicle[vehicle].append(timed)
         self._episodes, done = episodes_of(events, length_ms), actions(events)
-        self.vehicles: dict[int, Tally] = {}
+        self.vehicles: dict[int, VehicleTotals] = {}
         for number, own in sorted(by_vehicle.items()):
             if all(isinstance(timed.event, ev.CommandRefused) for timed in own):
                 continue  # there was no such vehicle
-            tally = self.vehicles[number] = _tally(own, length_ms)
-            tally.counts["actions"] = sum(action.vehicle == number for action in done)
+            totals = self.vehicles[number] = _totals_of(own, length_ms)
+            totals.counts["actions"] = sum(action.vehicle == number for action in done)
         self._actions = len(done)
 
     def of_vehicle(self, number: int) -> Row:
@@ -57,17 +57,18 @@ class Measured:
         return self._summary(list(self.vehicles)) | {"actions": self._actions}
 
     def _summary(self, numbers: list[int]) -> Row:
-        tallies, episodes = [self.vehicles[number] for number in numbers], self._episodes
+        """Compute every measure for these vehicles. A new one goes here, and in the codebook."""
+        all_totals, episodes = [self.vehicles[number] for number in numbers], self._episodes
         waits = [wait for wait in episodes.waits if wait.vehicle in numbers]
         threats = [threat for threat in episodes.threats if threat.vehicle in numbers]
         searches = [search for search in episodes.searches if search.vehicle in numbers]
-        counts = sum((tally.counts for tally in tallies), Counter[str]())
+        counts = sum((totals.counts for totals in all_totals), Counter[str]())
         answered = counts["right"] + counts["wrong"]
         row: Row = {
-            "score": counts["right"] + counts["acquired"],
+            "score": counts["score"],
             "wrong_answers": counts["wrong"],
             "accuracy": counts["right"] / answered if answered else None,
-            "actions": counts["actions"] if all(tally.kind for tally in tallies) else None,
+            "actions": counts["actions"] if all(totals.kind for totals in all_totals) else None,
             "arrivals": len(waits),
             "arrivals_unserved": sum(wait.ending != "served" for wait in waits),
             "waiting_s": sum(wait.until_ms - wait.from_ms for wait in waits) / 1000,
@@ -77,34 +78,35 @@ class Measured:
             "threat_reaction_s": mean_reaction(threats),
         }
         if self._has_positions:
-            row["damage"] = sum(tally.damage for tally in tallies)
-            row["time_in_hazards_s"] = sum(tally.hazard_ms for tally in tallies) / 1000
-            row["distance_cells"] = sum(dist(*leg) for t in tallies for leg in pairwise(t.track))
-            row["idle_s"] = sum(tally.idle_ms for tally in tallies) / 1000
+            row["damage"] = sum(totals.damage for totals in all_totals)
+            row["time_in_hazards_s"] = sum(totals.hazard_ms for totals in all_totals) / 1000
+            row["distance_cells"] = sum(dist(*leg) for t in all_totals for leg in pairwise(t.track))
+            row["idle_s"] = sum(totals.idle_ms for totals in all_totals) / 1000
         if self._has_assistant:
             row |= {
                 f"suggestions_{what}": counts[what]
                 for what in ("shown", "taken", "automatic", "dismissed")
             }
-        shares = [attention(episodes, number) for number in numbers]
+        shares = [workload_of(episodes, number) for number in numbers]
         return row | workload(shares, self._length_ms)
 
 
-def _tally(own: Sequence[ev.TimedEvent], end_ms: int) -> Tally:
-    tally, route = Tally(), Route()
+def _totals_of(own: Sequence[ev.TimedEvent], end_ms: int) -> VehicleTotals:
+    totals, route = VehicleTotals(), Route()
     last_ms, damage_per_s, is_idle = 0, 0.0, True
     for time_ms, actor, event, _ in [*own, ev.TimedEvent(end_ms, "system", ev.RoutePlanned(0, ()))]:
         passed_ms, last_ms = time_ms - last_ms, time_ms
-        tally.damage += damage_per_s * passed_ms / 1000
-        tally.hazard_ms += passed_ms * (damage_per_s > 0)
-        tally.idle_ms += passed_ms * is_idle
+        totals.damage += damage_per_s * passed_ms / 1000
+        totals.hazard_ms += passed_ms if damage_per_s else 0
+        totals.idle_ms += passed_ms if is_idle else 0
+        totals.counts["score"] += ev.points(event)
         match event:
             case ev.VehicleAdded(_, kind):
-                tally.kind = kind
+                totals.kind = kind
             case ev.RoutePlanned(_, planned):
                 if route:
-                    tally.track += [stop.place for stop in route if stop.at_ms < time_ms]
-                    tally.track.append(position(route, time_ms))
+                    totals.track += [stop.place for stop in route if stop.at_ms < time_ms]
+                    totals.track.append(position(route, time_ms))
                 route = planned
             case ev.ExposureChanged(damage_per_s=rate):
                 damage_per_s = rate
@@ -114,12 +116,11 @@ def _tally(own: Sequence[ev.TimedEvent], end_ms: int) -> Tally:
                 is_idle = target is None
             case ev.SearchAnswered(_, correct):
                 is_idle = True
-                tally.counts["right" if correct else "wrong"] += 1
+                totals.counts["right" if correct else "wrong"] += 1
             case ev.TargetAcquired() | ev.TargetDesignated():
                 is_idle = True
-                tally.counts["acquired"] += isinstance(event, ev.TargetAcquired)
             case ev.SuggestionTaken() if actor == "assistant":
-                tally.counts["automatic"] += 1
+                totals.counts["automatic"] += 1
             case ev.SuggestionShown() | ev.SuggestionTaken() | ev.SuggestionDropped():
-                tally.counts[getattr(event, "cause", event.NAME.removeprefix("suggestion_"))] += 1
-    return tally
+                totals.counts[getattr(event, "cause", event.NAME.removeprefix("suggestion_"))] += 1
+    return totals

@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from app.catalogue import INCLUDABLE
-from app.errors import Refusal
-from app.files.validation import did_you_mean
+from app.common.catalogue import INCLUDABLE
+from app.common.errors import Refusal, did_you_mean
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
 
 
-class Chosen(NamedTuple):
+class TrialSelection(NamedTuple):
     trials: list[StoredTrial]
     left_out: dict[str, int]  # by reason
     omissions: Sequence[str] = ()  # what is damaged, and who has withdrawn elsewhere
@@ -24,7 +23,7 @@ class Chosen(NamedTuple):
         return ", ".join(f"{count} {reason}" for reason, count in self.left_out.items())
 
 
-def reasons_to_leave_out(trial: StoredTrial) -> list[str]:
+def reasons_to_leave_out(trial: StoredTrial, of_users: bool = False) -> list[str]:
     if trial.status == "damaged":
         return ["damaged"]
     holds = {
@@ -32,6 +31,7 @@ def reasons_to_leave_out(trial: StoredTrial) -> list[str]:
         "pilot": trial.pilot,
         trial.purpose: trial.purpose != "mission",
         "unfinished": trial.status != "complete",
+        "assisted": of_users and bool(trial.assistant),
     }
     return [reason for reason, applies in holds.items() if applies]
 
@@ -46,7 +46,7 @@ def choose(
     pool: bool = False,
     include: Collection[str] = (),
     of_users: bool = False,
-) -> Chosen:
+) -> TrialSelection:
     """Complete missions by people, of one dataset, unless the arguments ask for more.
 
     An analysis `of_users` also needs a participant, playing without an assistant.
@@ -71,18 +71,13 @@ def choose(
             left_out["of other datasets"] += 1
         elif of_users and not trial.participant:
             left_out["without a participant"] += 1
-        elif reasons := [
-            reason
-            for reason in reasons_to_leave_out(trial)
-            + ["assisted"] * bool(of_users and trial.assistant)
-            if reason not in include
-        ]:
+        elif reasons := [r for r in reasons_to_leave_out(trial, of_users) if r not in include]:
             left_out[reasons[0]] += 1
             if "damaged" not in reasons:
                 remedies[tuple(sorted(reasons))] += 1
         else:
             used.append(trial)
-    chosen = Chosen(used, dict(left_out), list(reader.omissions))
+    chosen = TrialSelection(used, dict(left_out), list(reader.omissions))
 
     if not used:
         commonest = max(remedies, key=remedies.__getitem__, default=())

@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from app.analysis.codebook import Row
 from app.store.database import Damaged
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from app.store.sessions import SessionReader, StoredSession
-from app.study.plan import Plan, PlannedStep
-from app.study.questionnaire import Answer
+from app.study.plan import Plan, PlannedStep, stored_plan
+from app.study.questionnaire import Response
 
-Row = dict[str, Any]
+STUDY_TABLES = ("sessions", "answers", "scores")
 WHO = ("session_id", "dataset", "participant", "session_kind")
 
 
@@ -32,7 +33,9 @@ def read_sessions(reader: Reader) -> Iterator[ReadSession]:
     for session in stored.sessions():
         try:
             own = session.session_id
-            yield ReadSession(session, stored.plan(own), stored.steps(own), stored.answer_rows(own))
+            yield ReadSession(
+                session, stored_plan(stored, own), stored.steps(own), stored.answers(own)
+            )
         except Damaged:
             stored.lost_ids.append(session.session_id)
     for session_id in stored.lost_ids:
@@ -72,7 +75,9 @@ def study_rows(
 
 def _answers_and_scores(step: PlannedStep, stored: dict[str, Any]) -> Iterator[tuple[str, Row]]:
     assert step.questionnaire
-    answers = {item: Answer(row.number, row.text, row.response_ms) for item, row in stored.items()}
+    answers = {
+        item: Response(row.number, row.text, row.response_ms) for item, row in stored.items()
+    }
     for item in (item for item in step.items() if item.id in answers):
         answer = answers[item.id]
         row = {

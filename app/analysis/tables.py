@@ -6,35 +6,19 @@ from typing import Any
 
 import polars as pl
 
-from app.analysis import codebook, episodes
-from app.analysis.episodes import Row
-from app.analysis.study_tables import ReadSession, read_sessions, study_rows
+from app.analysis import codebook, event_tables
+from app.analysis.codebook import Row
+from app.analysis.study_tables import STUDY_TABLES, ReadSession, read_sessions, study_rows
 from app.analysis.trial_data import TrialData
-from app.models import load_model
-from app.progress import Track
+from app.common.progress import Track
+from app.models.operator_model import load_model
 from app.store.reader import Reader
 from hmm.grammar.actions import actions
 
 _TYPES: dict[str, Any] = {"int": pl.Int64, "float": pl.Float64, "text": pl.String}
 _BATCH_TRIALS = 20
-# Tables that are stored much as they are exported: their stored columns after seq and time_ms.
-_STORED = {
-    "pointer": ("x", "y"),
-    "inputs": (
-        "clock_us",
-        "phase",
-        "kind",
-        "button",
-        "key",
-        "x",
-        "y",
-        "panel",
-        "cell_x",
-        "cell_y",
-        "hit",
-    ),
-    "events": ("type", "actor", "vehicle", "assisted", "data"),
-}
+# A table that is not made below is exported as it is stored, with these columns renamed or scaled.
+_STORED_AS = {"index": ("seq", None), "time_s": ("time_ms", 1e3), "clock_s": ("clock_us", 1e6)}
 
 
 class Tables:
@@ -61,18 +45,18 @@ class Tables:
         """Every table in pieces, a few trials at a time, so that memory stays flat."""
         waiting: defaultdict[str, list[Row]] = defaultdict(list)
         for name, row in self._study_rows:
-            waiting[name].append(row)
+            waiting[name].append({k: v for k, v in row.items() if k != "label"})  # the report's
         stand_in = load_model()
         for count, trial in enumerate(track(self.trials), 1):
             data = TrialData(self._reader, trial, stand_in)
             for name in {"trials"} & {*names} if trial.status == "damaged" else names:
-                if name in _STORED:
-                    yield name, self._stored(name, trial.trial_id)
-                elif make := _DERIVED.get(name):
+                if make := _DERIVED.get(name):
                     own = self._places.get(trial.trial_id, {}) if name == "trials" else {}
                     waiting[name] += [
                         {"trial_id": trial.trial_id} | row | own for row in make(data)
                     ]
+                elif name not in STUDY_TABLES:
+                    yield name, self._stored(name, trial.trial_id)
             if count % _BATCH_TRIALS == 0:
                 yield from self._frames(names, waiting)
         yield from self._frames(names, waiting)
@@ -88,19 +72,19 @@ class Tables:
     ) -> Iterator[tuple[str, pl.DataFrame]]:
         for name in names:
             rows, schema = waiting.pop(name, []), self.schema(name)
-            yield (
-                name,
-                pl.DataFrame({key: [row.get(key) for row in rows] for key in schema}, schema),
-            )
+            if unknown := set().union(*rows) - schema.keys():
+                raise KeyError(f"{name}: the codebook lacks {', '.join(sorted(unknown))}")
+            columns = {key: [row.get(key) for row in rows] for key in schema}
+            yield name, pl.DataFrame(columns, schema)
 
     def _stored(self, name: str, trial_id: int) -> pl.DataFrame:
-        rows = self._reader.tuples(name, trial_id, ("trial_id", "seq", "time_ms", *_STORED[name]))
-        frame = pl.DataFrame(rows, self.schema(name), orient="row")
-        to_seconds = [
-            pl.col("time_s") / 1e3,
-            *([pl.col("clock_s") / 1e6] if name == "inputs" else []),
-        ]
-        return frame.with_columns(column.round(6) for column in to_seconds)
+        schema = self.schema(name)
+        sources = {column: _STORED_AS.get(column, (column, None)) for column in schema}
+        rows = self._reader.tuples(name, trial_id, [stored for stored, _ in sources.values()])
+        scaled = (
+            (pl.col(column) / per_s).round(6) for column, (_, per_s) in sources.items() if per_s
+        )
+        return pl.DataFrame(rows, schema, orient="row").with_columns(scaled)
 
     def _places_in_sessions(self, sessions: list[ReadSession]) -> dict[int, Row]:
         known = {
@@ -170,6 +154,7 @@ def _state_shares(data: TrialData) -> Iterator[Row]:
         }
 
 
+# Each gives a trial's rows of the codebook's table of that name.
 _DERIVED: dict[str, Callable[[TrialData], Iterable[Row]]] = {
     "trials": lambda data: [data.row()],
     "vehicles": _vehicles,
@@ -177,7 +162,7 @@ _DERIVED: dict[str, Callable[[TrialData], Iterable[Row]]] = {
     "estimates": _estimates,
     "alerts": _alerts,
     "state_shares": _state_shares,
-    "visual_tasks": lambda data: episodes.visual_tasks(data.events, data.shown_s),
-    "suggestions": lambda data: episodes.suggestions(data.events, data.shown_s),
-    "probes": lambda data: episodes.probes(data.events),
+    "visual_tasks": lambda data: event_tables.visual_tasks(data.events, data.shown_s),
+    "suggestions": lambda data: event_tables.suggestions(data.events, data.shown_s),
+    "probes": lambda data: event_tables.probes(data.events),
 }

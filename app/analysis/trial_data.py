@@ -5,12 +5,12 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from app.analysis.episodes import Row
-from app.analysis.measures import Measured
+from app.analysis.codebook import Row
+from app.analysis.measures import TrialMeasures
 from app.analysis.study_tables import condition_columns
-from app.estimates import Estimate, Findings, findings
-from app.models import OperatorModel
-from app.stalls import STALLED_MS
+from app.common.stalls import STALLED_MS
+from app.models.estimator import Estimate, Inferences, infer
+from app.models.operator_model import OperatorModel
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from hmm.inference.alerts import Alert
@@ -32,18 +32,18 @@ class TrialData:
         return self.reader.rows("notes", self.id)
 
     @cached_property
-    def measured(self) -> Measured:
-        return Measured(self.events, self.length_ms, self.trial.assistant is not None)
+    def measured(self) -> TrialMeasures:
+        return TrialMeasures(self.events, self.length_ms, self.trial.assistant is not None)
 
     @cached_property
     def model(self) -> OperatorModel:
         return self.reader.model(self.id) or self._stand_in
 
     @cached_property
-    def _findings(self) -> Findings:
+    def _findings(self) -> Inferences:
         if self.trial.model is None:
-            return findings(self.model, self.events)
-        return Findings(self.reader.estimates(self.id, self.events), self.reader.alerts(self.id))
+            return infer(self.model, self.events)
+        return Inferences(self.reader.estimates(self.id, self.events), self.reader.alerts(self.id))
 
     @property
     def estimates(self) -> list[Estimate]:
@@ -66,6 +66,7 @@ class TrialData:
     def row(self) -> Row:
         trial = self.trial
         row = trial._asdict() | condition_columns(trial.conditions)
+        del row["conditions"], row["length_ms"]
         row |= {"pilot": int(trial.pilot), "length_s": trial.length_ms and trial.length_ms / 1000}
         if trial.status == "damaged":
             return row

@@ -5,12 +5,12 @@ from itertools import zip_longest
 from math import isclose
 from typing import NamedTuple
 
-from app.errors import Refusal
-from app.records import Outcome
+from app.common.errors import Refusal
 from app.store.database import Damaged
+from app.store.integrity import row_problems
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
-from app.store.soundness import row_problems
+from app.trial.records import Outcome
 from sim.core.events import TimedEvent
 from sim.core.rules import RULES_VERSION
 from sim.core.scenario import Scenario
@@ -18,13 +18,13 @@ from sim.core.simulator import Simulator
 from sim.core.world import fold
 
 
-class Verdict(NamedTuple):
+class TrialCheck(NamedTuple):
     trial_id: int
     problems: list[str]
     run_again: bool  # False for an imported trial, or one under other rules
 
 
-def verify(reader: Reader, trial: StoredTrial) -> Verdict:
+def verify(reader: Reader, trial: StoredTrial) -> TrialCheck:
     problems: list[str] = []
     can_run = trial.rules_version == RULES_VERSION
     try:
@@ -39,7 +39,7 @@ def verify(reader: Reader, trial: StoredTrial) -> Verdict:
         problems.append(str(refusal))
     except (LookupError, ValueError, AssertionError):
         problems.append("events: they contradict each other, so no world can be built from them")
-    return Verdict(trial.trial_id, problems, can_run)
+    return TrialCheck(trial.trial_id, problems, can_run)
 
 
 def _outcome_problems(

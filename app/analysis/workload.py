@@ -25,7 +25,7 @@ class Delay(NamedTuple):
 
 
 @dataclass
-class Attention:
+class VehicleWorkload:
     """One vehicle's share of the operator."""
 
     interactions: list[Episode]
@@ -33,8 +33,8 @@ class Attention:
     delays: list[Delay] = field(default_factory=list)
 
 
-def attention(episodes: Episodes, vehicle: int) -> Attention:
-    result = Attention([run for run in episodes.interactions if run.vehicle == vehicle])
+def workload_of(episodes: Episodes, vehicle: int) -> VehicleWorkload:
+    result = VehicleWorkload([run for run in episodes.interactions if run.vehicle == vehicle])
     automated = [done for done in episodes.automated if done.vehicle == vehicle]
     needs, left_ms = list(_needs(episodes, vehicle)), 0
     for handling in (*sorted(result.interactions + automated, key=lambda e: e.index), None):
@@ -61,7 +61,7 @@ def attention(episodes: Episodes, vehicle: int) -> Attention:
     return result
 
 
-def workload(shares: Sequence[Attention], length_ms: int) -> dict[str, float | None]:
+def workload(shares: Sequence[VehicleWorkload], length_ms: int) -> dict[str, float | None]:
     """The measures of these vehicles together."""
     interactions = [run for share in shares for run in share.interactions]
     delays = [delay for share in shares for delay in share.delays]

@@ -9,7 +9,7 @@ from typer import Argument, Option, confirm
 
 from app.cli.options import Db, Force, Json, database_path, database_to_fill
 from app.cli.output import counted, note, print_json, print_table, remark
-from app.progress import tracked
+from app.common.progress import tracked
 
 _LISTED = (
     "dataset", "participant", "source", "purpose", "scenario", "conditions", "status", "score",
@@ -66,7 +66,7 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Import logs of the Java RESCHU (Duke 2015 fork), or other stations' databases."""
-    from app.importing import import_paths
+    from app.importers.sources import import_paths
 
     def may_erase(person: object) -> bool:
         question = f"{person} has withdrawn at the other station. Erase them here too?"

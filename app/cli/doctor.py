@@ -5,7 +5,7 @@ from typer import Exit
 from app.cli import options as opt
 from app.cli.output import print_json, print_table, remark
 from app.cli.play import Fullscreen, Monitor, WindowSize, open_window
-from app.errors import Refusal
+from app.common.errors import Refusal
 
 
 def doctor(
@@ -16,8 +16,9 @@ def doctor(
     as_json: opt.Json = False,
 ) -> None:
     """Check whether this PC is fit for a study. Give it the options that the study will use."""
-    from app.doctor import Finding, check_storage
-    from app.ui.checkup import check_window
+    from app.devices.pc_check import Finding
+    from app.store.disk_check import check_storage
+    from app.ui.diagnostics import check_window
 
     remark("Checking. A window will play by itself for a few seconds.")
     try:

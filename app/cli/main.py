@@ -11,6 +11,7 @@ import typer
 from app.cli import (
     data,
     doctor,
+    maintenance,
     models,
     monitor,
     play,
@@ -19,10 +20,9 @@ from app.cli import (
     simulate,
     study,
     sweep,
-    upkeep,
     users,
 )
-from app.errors import Refusal
+from app.common.errors import Refusal
 
 _INTERRUPTED = 130
 
@@ -44,8 +44,8 @@ cli.command()(doctor.doctor)
 cli.command()(simulate.simulate)
 cli.command()(data.trials)
 cli.command()(replay.replay)
-cli.command()(upkeep.verify)
-cli.command()(upkeep.withdraw)
+cli.command()(maintenance.verify)
+cli.command()(maintenance.withdraw)
 cli.command("import")(data.import_)
 cli.command()(data.export)
 cli.command()(report.report)

@@ -5,34 +5,37 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from app.catalogue import LEARNERS
 from app.cli import options as opt
 from app.cli.output import counted, print_json, print_table
-from app.progress import progress, tracked
+from app.common.limits import bounds
+from app.common.progress import tracked
+from app.training.request import METHODS, TrainingRequest
 
 if TYPE_CHECKING:
-    from app.analysis.corpus import Corpus
+    from app.training.corpus import Corpus
 
     Method = str
 else:
-    Method = Literal[*LEARNERS]
+    Method = Literal[*METHODS]
 
 States = Annotated[
     str, Option(metavar="N|A-B", help="Sizes to compare by BIC. Context takes the largest up to 4.")
 ]
 Restarts = Annotated[
-    int, Option(min=1, max=10_000, metavar="N", help="Baum-Welch's starts per size.")
+    int, Option(**bounds("restarts"), metavar="N", help="Baum-Welch's starts per size.")
 ]
 LabelsFile = Annotated[
     Path | None,
     Option("--labels", metavar="FILE", help="Your own labels; by default, rules make them."),
 ]
-SplitSeed = Annotated[int, Option(min=0, metavar="N", help="For the starts and the folds.")]
+SplitSeed = Annotated[
+    int, Option(**bounds("seed"), metavar="N", help="For the starts and the folds.")
+]
 
 
 @opt.choosing_trials
 def train(
-    which: opt.Which,
+    which: opt.TrialFilter,
     out: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
     method: Annotated[Method, Option(help="The learner.")] = "baum-welch",
     states: States = "2-15",
@@ -40,13 +43,12 @@ def train(
     labels_file: LabelsFile = None,
     folds: Annotated[
         int | None,
-        Option(min=2, metavar="K", help="Also cross-validate by participant, and set alerts."),
+        Option(**bounds("folds"), metavar="K", help="Cross-validate by person, and set alerts."),
     ] = None,
     false_alarms: Annotated[
         float | None,
         Option(
-            min=0.001,
-            max=0.9,
+            **bounds("false_alarms"),
             metavar="P",
             help="The share of ordinary trials with an alert; 0.1 unless given.",
         ),
@@ -59,27 +61,18 @@ def train(
     as_json: opt.Json = False,
 ) -> None:
     """Fit an operator-state model to stored trials."""
-    from app.analysis.arguments import check_learner, folds_for, sizes_of
-    from app.files.writing import check_free
-
-    check_learner(method, labels_file)
-    folds, sizes = folds_for(folds, false_alarms), sizes_of(states, "--states")
-    check_free(out, force)
-    corpus = _corpus(which)
-
-    from app.analysis.labelling import label
-    from app.analysis.learners import Task
-    from app.analysis.training import train as fit
-    from app.models import save_model
+    from app.common.files.writing import check_free
+    from app.models.operator_model import save_model
+    from app.training import fitting
     from hmm.inference.alerts import DEFAULT_FALSE_ALARMS, trials_needed
 
-    labels, rate = label(corpus, labels_file), false_alarms or DEFAULT_FALSE_ALARMS
-    with progress("Training", folds + 2 if folds else 1) as advance:
-        task = Task(sizes, restarts, seed, labels, on_progress=advance)
-        model, learnt = fit(corpus, out.stem, method, task, folds, rate, credit)
+    request = TrainingRequest(states, restarts, folds, seed, labels_file, method, false_alarms)
+    check_free(out, force)
+    corpus, rate = _corpus(which), false_alarms or DEFAULT_FALSE_ALARMS
+    model, fitted = fitting.train(corpus, request, out.stem, credit, show=True)
     save_model(model, out, force)
 
-    selection, held_out = learnt.selection, model.provenance["held_out"]
+    selection, held_out = fitted.selection, model.provenance["held_out"]
     candidates = [
         {
             "states": size,
@@ -98,18 +91,18 @@ def train(
             {"out": out, **about, "left_out": corpus.chosen.left_out, "candidates": candidates}
         )
         return
-    if "labels" in learnt.details:
-        print(f"The actions are {labels.source}; {labels.coverage:.0%} have a label.\n")
+    if "labels" in fitted.details:
+        print("The actions are {labels}; {coverage:.0%} have a label.\n".format(**fitted.details))
     if candidates:
         print_table(list(candidates[0]), (list(candidate.values()) for candidate in candidates))
         print()
     why = ", the size with the lowest BIC," if len(candidates) > 1 else ""
     print(f"The model of {counted(len(model.state_names), 'state')}{why} is in {out}")
     print(*(f"  {number}. {name}" for number, name in enumerate(model.state_names, 1)), sep="\n")
-    if len(candidates) > 1 and len(model.state_names) == max(sizes):
+    if len(candidates) > 1 and len(model.state_names) == max(request.sizes):
         print("That is the largest size tried, so a larger one may be better.")
     if held_out:
-        print(f"\nHeld out, in {folds} folds by participant:\n{_in_words(held_out)}")
+        print(f"\nHeld out, in {held_out['folds']} folds by participant:\n{_in_words(held_out)}")
     if model.alerts:
         _print_alerts(held_out["alerts"])
         if max(held_out["alerts"]["false_alarms"].values()) > 1.25 * rate:
@@ -134,7 +127,7 @@ def _print_alerts(figures: dict[str, Any]) -> None:
 
 @opt.choosing_trials
 def evaluate(
-    which: opt.Which,
+    which: opt.TrialFilter,
     model_file: opt.ModelFile = None,
     forecasts: Annotated[
         Path | None, Option(metavar="FILE", help="Write each action's forecast as CSV.")
@@ -143,9 +136,9 @@ def evaluate(
     as_json: opt.Json = False,
 ) -> None:
     """Score a model's forecasts of each next action."""
-    from app.analysis import scoring
-    from app.files.writing import check_free
-    from app.models import load_model
+    from app.common.files.writing import check_free
+    from app.models.operator_model import load_model
+    from app.training import scoring
 
     if forecasts:
         check_free(forecasts, force)
@@ -169,46 +162,35 @@ def evaluate(
 
 @opt.choosing_trials
 def compare(
-    which: opt.Which,
+    which: opt.TrialFilter,
     out: Annotated[Path, Option(metavar="FILE", help="The HTML report to write.")] = Path(
         "comparison.html"
     ),
     states: States = "2-15",
     restarts: Restarts = 16,
     labels_file: LabelsFile = None,
-    folds: Annotated[int, Option(min=2, max=1000, metavar="K", help="How many splits.")] = 5,
+    folds: Annotated[int, Option(**bounds("folds"), metavar="K", help="How many splits.")] = 5,
     hold_out: Annotated[
         int | None,
-        Option(min=1, metavar="N", help="Draw N people for each split, as the paper did."),
+        Option(**bounds("hold_out"), metavar="N", help="Draw N people a split, as the paper did."),
     ] = None,
     seed: SplitSeed = 0,
     force: opt.Force = False,
     as_json: opt.Json = False,
 ) -> None:
     """Compare the five learners on held-out participants, after Boussemart et al. (2011)."""
-    from app.analysis import comparing
-    from app.analysis.arguments import sizes_of
-    from app.analysis.labelling import label
-    from app.analysis.learners import Task
-    from app.analysis.report.comparison import write_comparison
-    from app.analysis.splits import by_participant
-    from app.files.writing import check_free
+    from app.common.files.writing import check_free
+    from app.report.comparison import write_comparison
+    from app.training import comparing
 
-    sizes = sizes_of(states, "--states")
+    request = TrainingRequest(states, restarts, folds, seed, labels_file, hold_out=hold_out)
     check_free(out, force)
-    corpus = _corpus(which)
-    labels, splits = label(corpus, labels_file), by_participant(corpus.acted, folds, seed, hold_out)
-    with progress("Comparing", comparing.steps_in(corpus, splits)) as advance:
-        task = Task(sizes, restarts, seed, labels, on_progress=advance)
-        result = comparing.compare(corpus, splits, task)
-    split = (
-        f"{folds} random draws of {hold_out} people"
-        if hold_out
-        else f"{folds} folds by participant"
-    )
+    result = comparing.compare(_corpus(which), request, show=True)
+    draws = f"random draws of {hold_out} people" if hold_out else "folds by participant"
+    split = f"{folds} {draws}"
     write_comparison(result, split, out)
     if as_json:
-        print_json({"out": out, "left_out": corpus.chosen.left_out, **result.figures})
+        print_json({"out": out, **result.figures})
         return
     rows = (
         (
@@ -227,8 +209,8 @@ def _with_ends(figure: float, low: float | None, high: float | None) -> str:
     return f"{figure:.3f} [{'too few people' if low is None else f'{low:.3f}, {high:.3f}'}]"
 
 
-def _corpus(which: opt.Which) -> "Corpus":
-    from app.analysis.corpus import read_corpus
+def _corpus(which: opt.TrialFilter) -> "Corpus":
+    from app.training.corpus import read_corpus
 
     corpus = read_corpus(which.path, *which.filters, track=tracked("Reading", brief=True))
     used = f"{counted(len(corpus.trials), 'trial')} and {counted(corpus.actions, 'action')}"

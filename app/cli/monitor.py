@@ -9,7 +9,7 @@ from typer import Option
 
 from app.cli import options as opt
 from app.cli.output import print_json
-from app.errors import Refusal
+from app.common.errors import Refusal
 
 _REFRESH_S = 0.15
 _BAR_WIDTH, _ALERTS_SHOWN = 24, 5
@@ -57,7 +57,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def describe(activity: dict[str, Any]) -> str:
-    from app.words import clock_text
+    from app.common.strings import clock_text
 
     lines = [f"Data     {activity['database']}"]
     session = activity["session"]
@@ -94,13 +94,13 @@ def describe(activity: dict[str, Any]) -> str:
 
 
 def _alert_lines(alerts: list[dict[str, Any]] | None) -> list[str]:
-    from app.words import clock_text, load_words
+    from app.common.strings import clock_text, load_strings
 
     if not alerts:
         return [f"Alerts   {'this model raises none' if alerts is None else 'none'}"]
-    words = load_words()
+    strings = load_strings()
     return [
         f"ALERT {number:<3}at {clock_text(round(alert['time_s'] * 1000))}: "
-        + words(f"alert.{alert['sign']}", seconds=round(alert["level"]))
+        + strings(f"alert.{alert['sign']}", seconds=round(alert["level"]))
         for number, alert in list(enumerate(alerts, 1))[-_ALERTS_SHOWN:]
     ]

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from typer import Option
 
-from app.catalogue import DEFAULT_SCENARIO as DEFAULT_SCENARIO
-from app.catalogue import INCLUDABLE
 from app.cli.output import note, remark
-from app.paths import default_database
-from app.seeds import MAX_SEED
+from app.common.catalogue import DEFAULT_SCENARIO as DEFAULT_SCENARIO
+from app.common.catalogue import INCLUDABLE
+from app.common.limits import bounds
+from app.common.paths import default_database
 
 if TYPE_CHECKING:
-    from app.analysis.selection import Chosen
-    from app.trial import Setup
+    from app.analysis.selection import TrialSelection
+    from app.trial.config import TrialConfig
 
 
 Extra = StrEnum("Extra", INCLUDABLE)  # type: ignore[misc]
@@ -34,10 +34,10 @@ Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
 ScenarioName = Annotated[
     str, Option("--scenario", metavar="NAME|FILE", help="A bundled scenario or a TOML file.")
 ]
-Seed = Annotated[int | None, Option(min=0, max=MAX_SEED, metavar="N", help="Random unless given.")]
+Seed = Annotated[int | None, Option(**bounds("seed"), metavar="N", help="Random unless given.")]
 Duration = Annotated[
     float | None,
-    Option(min=1, max=4 * 3600, metavar="S", help="Mission length, in place of the scenario's."),
+    Option(**bounds("duration_s"), metavar="S", help="Mission length, in place of the scenario's."),
 ]
 ModelFile = Annotated[
     str | None,
@@ -78,29 +78,30 @@ def database_to_fill(db: Path | None) -> Path:
     return path
 
 
-def setup(
+def config(
     scenario_name: str,
     duration_s: float | None,
     seed: int,
     model_file: str | None,
     participant: str | None = None,
     assistant: str | None = None,
-) -> "Setup":
-    from app.assistants.assistance import assistance_alone, tried
-    from app.models import load_model
-    from app.scenarios import load_alone
-    from app.trial import Setup
+) -> "TrialConfig":
+    from app.extensions.assistants import standalone_assistant
+    from app.extensions.host import check_starts
+    from app.models.operator_model import load_model
+    from app.scenarios.loading import load_alone
+    from app.trial.config import TrialConfig
 
-    return Setup(
+    return TrialConfig(
         load_alone(scenario_name, duration_s),
         seed,
         load_model(model_file),
         participant and participant.strip(),
-        tried(assistance_alone(assistant)),
+        check_starts(standalone_assistant(assistant)),
     )
 
 
-class Which(NamedTuple):
+class TrialFilter(NamedTuple):
     """The options that choose stored trials."""
 
     db: Db = None
@@ -116,21 +117,21 @@ class Which(NamedTuple):
     def filters(self) -> tuple[list[str], bool, list[Extra]]:
         return self.datasets or [], self.pool, self.include or []
 
-    def announce(self, used: str, chosen: "Chosen") -> None:
+    def announce(self, used: str, chosen: "TrialSelection") -> None:
         left_out = f"; left out {chosen.account()}" if chosen.left_out else ""
         remark(f"Using {used} from {self.path}{left_out}")
         note(chosen.omissions)
 
 
 def choosing_trials(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options of `Which`, which reach it as its first argument."""
+    """Give a command the options of `TrialFilter`, which reach it as its first argument."""
 
     @wraps(command)
     def spelt_out(**options: Any) -> None:
-        command(Which(*map(options.pop, Which._fields)), **options)
+        command(TrialFilter(*map(options.pop, TrialFilter._fields)), **options)
 
     _, *own = signature(command).parameters.values()
-    parameters = [*own, *signature(Which).parameters.values()]
+    parameters = [*own, *signature(TrialFilter).parameters.values()]
     spelt_out.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     spelt_out.__annotations__ = {each.name: each.annotation for each in parameters}
     return spelt_out

@@ -11,15 +11,15 @@ from typer import Context, Exit, Option
 
 from app.cli import options as opt
 from app.cli.output import remark
-from app.errors import Refusal
-from app.seeds import seed_or_random
+from app.common.errors import Refusal
+from app.common.limits import seed_or_random
 
 if TYPE_CHECKING:
-    from app.modes import Mode
-    from app.trial import Setup
+    from app.trial.config import TrialConfig
+    from app.trial.modes import Mode
     from app.ui.panels.base import Presentation
-    from app.ui.sitting import Played
-    from app.ui.window import Window
+    from app.ui.run_trial import TrialResult
+    from app.ui.toolkit.window import Window
 
 WindowSize = Annotated[
     str | None,
@@ -50,7 +50,7 @@ def launcher(
 ) -> None:
     """Supervise a team of unmanned vehicles. Without a command, this opens the launcher."""
     if version:
-        from app.version import code_version
+        from app.common.version import code_version
 
         print(f"reschu {code_version()}")
         raise Exit
@@ -58,12 +58,12 @@ def launcher(
         if db or size or fullscreen or text or monitor != 1:
             raise Refusal(f"options go after the command, as in: reschu {command} --db FILE")
         return
+    from app.common.strings import load_strings
     from app.ui.launch import launch
-    from app.words import load_words
 
-    words = load_words(text)
+    strings = load_strings(text)
     with open_window(size, fullscreen, monitor) as window:
-        launch(window, words, opt.database_path(db))
+        launch(window, strings, opt.database_path(db))
 
 
 def play(
@@ -88,17 +88,17 @@ def play(
     db: opt.Db = None,
 ) -> None:
     """Play one trial."""
+    from app.common.strings import load_strings
     from app.ui.panels.base import Presentation
-    from app.words import load_words
 
     if duration and mode != PlayMode.mission:
         raise Refusal(f"--duration: a {mode.value} trial has no time limit")
-    setup = opt.setup(
+    config = opt.config(
         scenario_name, duration, seed_or_random(seed), model_file, participant, assistant
     )
-    presentation = Presentation(load_words(text), inference, start, lecture=lecture)
+    presentation = Presentation(load_strings(text), inference, start, lecture=lecture)
     with open_window(size, fullscreen, monitor) as window:
-        _run(window, mode.value, setup, presentation, opt.database_path(db))
+        _run(window, mode.value, config, presentation, opt.database_path(db))
 
 
 def demo(
@@ -118,19 +118,19 @@ def demo(
     db: opt.OptionalDb = None,
 ) -> None:
     """Watch a synthetic operator play, with live inference."""
+    from app.common.strings import load_strings
+    from app.models.user_models import load_player
     from app.ui.panels.base import Presentation
-    from app.user_models import load_player
-    from app.words import load_words
 
-    setup = opt.setup(scenario_name, duration, seed_or_random(seed), model_file)
-    setup = replace(setup, player=load_player(operator))
-    presentation = Presentation(load_words(text), speed=speed, lecture=lecture)
+    config = opt.config(scenario_name, duration, seed_or_random(seed), model_file)
+    config = replace(config, player=load_player(operator))
+    presentation = Presentation(load_strings(text), speed=speed, lecture=lecture)
     with open_window(size, fullscreen, monitor) as window:
-        _run(window, "demo", setup, presentation, db)
+        _run(window, "demo", config, presentation, db)
 
 
 def open_window(size: str | None, fullscreen: bool, monitor: int) -> "Window":
-    from app.ui.window import LARGEST, SMALLEST, Window
+    from app.ui.toolkit.window import LARGEST, SMALLEST, Window
 
     if size is None:
         return Window(None, fullscreen, monitor)
@@ -143,12 +143,16 @@ def open_window(size: str | None, fullscreen: bool, monitor: int) -> "Window":
 
 
 def _run(
-    window: "Window", mode: "Mode", setup: "Setup", presentation: "Presentation", db: Path | None
+    window: "Window",
+    mode: "Mode",
+    config: "TrialConfig",
+    presentation: "Presentation",
+    db: Path | None,
 ) -> None:
     from app.store.database import Database
-    from app.ui import sitting
+    from app.ui import run_trial
 
-    def report(played: "Played") -> None:
+    def report(played: "TrialResult") -> None:
         if played.trial_id:
             outcome = played.outcome
             print(
@@ -160,4 +164,4 @@ def _run(
     with Database(opt.database_to_fill(db), create=True) if db else nullcontext() as database:
         if db:
             remark(f"Recording to {db}")
-        sitting.play(window, mode, setup, presentation, database, report)
+        run_trial.play(window, mode, config, presentation, database, report)

@@ -21,12 +21,12 @@ def replay(
     db: opt.Db = None,
 ) -> None:
     """Watch a stored trial. Space pauses, the arrow keys step and change speed, Esc leaves."""
-    from app.models import load_model
-    from app.recording import Recording
+    from app.analysis.recording import Recording
+    from app.models.operator_model import load_model
     from app.store.database import Database
     from app.store.reader import snapshot
-    from app.ui import loop
     from app.ui.screens.replay import ReplayScreen
+    from app.ui.toolkit import loop
 
     with Database(opt.database_path(db)) as database, snapshot(database) as reader:
         recording = Recording(reader, trial, load_model(model_file) if model_file else None)
@@ -35,4 +35,4 @@ def replay(
         try:
             loop.run(window, screen)
         finally:
-            screen.desk.studio.close()
+            screen.ui.images.close()

@@ -7,12 +7,12 @@ from typer import Option
 
 from app.cli import options as opt
 from app.cli.output import counted, note, print_json
-from app.progress import tracked
+from app.common.progress import tracked
 
 
 @opt.choosing_trials
 def report(
-    which: opt.Which,
+    which: opt.TrialFilter,
     out: Annotated[Path, Option(metavar="FILE", help="The HTML file to write.")],
     figures: Annotated[
         Path | None, Option(metavar="DIR", help="Also write the charts and their means here.")
@@ -21,9 +21,9 @@ def report(
     as_json: opt.Json = False,
 ) -> None:
     """Write one HTML file: data quality, measures by condition, and each trial's figures."""
-    from app.analysis.report.build import write_report
     from app.analysis.selection import choose
-    from app.files.writing import check_free, together
+    from app.common.files.writing import check_free, together
+    from app.report.study_report import write_report
     from app.store.database import Database
     from app.store.reader import snapshot
 

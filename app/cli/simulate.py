@@ -7,30 +7,33 @@ from typer import Option
 
 from app.cli import options as opt
 from app.cli.output import counted, print_json, print_table, remark
-from app.seeds import seed_or_random
+from app.common.limits import bounds, seed_or_random
 
 
 def simulate(
     scenario_name: opt.ScenarioName = opt.DEFAULT_SCENARIO,
     operator: opt.OperatorName = "expert",
-    trials: Annotated[int, Option(min=1, max=10**6, metavar="N", help="How many.")] = 1,
+    trials: Annotated[int, Option(**bounds("trials"), metavar="N", help="How many.")] = 1,
     seed: opt.Seed = None,
     duration: opt.Duration = None,
     assistant: opt.AssistantName = None,
     acceptance: Annotated[
-        float, Option(min=0, max=1, metavar="P", help="The chance of agreeing with a suggestion.")
+        float,
+        Option(
+            **bounds("acceptance"), metavar="P", help="The chance of agreeing with a suggestion."
+        ),
     ] = 0.5,
     model_file: opt.ModelFile = None,
     db: opt.OptionalDb = None,
     as_json: opt.Json = False,
 ) -> None:
     """Run trials without a window. Their seeds count up from --seed."""
-    from app.simulation import complaints, simulate_many
-    from app.user_models import load_player, name_of
-    from sim.operators.follower import Trust
+    from app.models.user_models import load_player, name_of
+    from app.simulation.batches import complaints, simulate_many
+    from sim.operators.users.follower import Trust
 
     player = load_player(operator)
-    first = opt.setup(scenario_name, duration, seed_or_random(seed), model_file, None, assistant)
+    first = opt.config(scenario_name, duration, seed_or_random(seed), model_file, None, assistant)
     seeds, trust = range(first.seed, first.seed + trials), Trust(acceptance)
     results = list(
         simulate_many(first, player, trust, seeds, db and opt.database_to_fill(db), show=True)

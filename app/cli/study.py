@@ -14,9 +14,9 @@ from typer import Argument, Option
 from app.cli import options as opt
 from app.cli.output import counted, print_json, print_table, remark
 from app.cli.play import Fullscreen, Monitor, WindowSize, open_window
-from app.errors import Refusal
-from app.paths import ASSETS
-from app.progress import progress
+from app.common.errors import Refusal
+from app.common.paths import ASSETS
+from app.common.progress import progress
 
 
 class Template(StrEnum):
@@ -37,7 +37,7 @@ def new(
     ] = Template.example,
 ) -> None:
     """Write a commented study, which runs as it stands, as DIR/study.toml."""
-    from app.files.writing import writing
+    from app.common.files.writing import writing
 
     path = folder / "study.toml"
     if path.exists():
@@ -54,9 +54,9 @@ def new(
 
 def check(file: Annotated[str, Argument(metavar="FILE")], as_json: opt.Json = False) -> None:
     """Check a study, a scenario or a questionnaire, and all that it refers to."""
-    from app.catalogue import bundled_scenarios
-    from app.files.reading import read_toml
-    from app.scenarios import load_alone
+    from app.common.catalogue import bundled_scenarios
+    from app.common.files.reading import read_toml
+    from app.scenarios.loading import load_alone
     from app.study.questionnaire import load_questionnaire
 
     path = Path(file)
@@ -82,7 +82,7 @@ def check(file: Annotated[str, Argument(metavar="FILE")], as_json: opt.Json = Fa
 
 
 def _check_study(file: str) -> dict[str, Any]:
-    from app.lsl import load_pylsl
+    from app.devices.lsl import load_pylsl
     from app.study.overview import overview
     from app.study.study import Study
 
@@ -162,37 +162,37 @@ def run(
 ) -> None:
     """Run a participant's session, or resume it where it stopped."""
     from app.store.database import Database
-    from app.study.admission import Visit
+    from app.study.admission import SessionRequest
+    from app.study.presenter import Presenter, Rehearsal
     from app.study.session import Session, study_for
-    from app.study.stage import Rehearsal, Stage
 
     if simulate and pilot:
         raise Refusal("--pilot is for a person's session, so it cannot go with --simulate")
-    visit = Visit(
+    request = SessionRequest(
         participant,
         "simulated" if simulate else "pilot" if pilot else "real",
         station,
         yes,
         interrupted,
     )
-    study, path = study_for(file, visit, opt.database_path(db)), opt.database_to_fill(db)
+    study, path = study_for(file, request, opt.database_path(db)), opt.database_to_fill(db)
     with ExitStack() as stack:
         window = None if simulate else stack.enter_context(open_window(size, fullscreen, monitor))
         database = stack.enter_context(Database(path, create=True))
-        stage: Stage = Rehearsal(database, participant)
+        presenter: Presenter = Rehearsal(database, participant)
         if window:
-            from app.ui.study_stage import WindowStage
+            from app.ui.study_presenter import WindowPresenter
 
-            stage = WindowStage(window, database)
+            presenter = WindowPresenter(window, database)
         else:
             stack.enter_context(progress("Rehearsing", None, brief=True))
-        result = Session(study, visit, database, stage, remark).run()
+        result = Session(study, request, database, presenter, remark).run()
     if as_json:
         print_json(
-            {"database": path, "participant": participant, "kind": visit.kind, **result._asdict()}
+            {"database": path, "participant": participant, "kind": request.kind, **result._asdict()}
         )
         return
-    print(result.in_words(visit) + f" Data: {path}")
+    print(result.in_words(request) + f" Data: {path}")
 
 
 def dropout(

@@ -9,13 +9,13 @@ from typer import Argument, Option
 from app.cli import options as opt
 from app.cli.output import counted, print_json, print_table, remark
 from app.cli.users import Trials, traces_of
-from app.errors import Refusal
-from app.seeds import MAX_SEED
+from app.common.errors import Refusal
+from app.common.limits import bounds
 
 
 @opt.choosing_trials
 def sweep(
-    which: opt.Which,
+    which: opt.TrialFilter,
     models: Annotated[
         list[Path] | None, Argument(help="Files or folders; by default, users.")
     ] = None,
@@ -29,11 +29,14 @@ def sweep(
         Option("--p", metavar="P,P,...", help="Acceptances besides 0; by default, tenths."),
     ] = None,
     trials: Trials = 10,
-    seed: Annotated[int, Option(min=0, max=MAX_SEED, metavar="N", help="The first world.")] = 1,
+    seed: Annotated[int, Option(**bounds("seed"), metavar="N", help="The first world.")] = 1,
     scenario_name: opt.ScenarioName = "pickett",
     duration: opt.Duration = None,
     reading: Annotated[
-        float, Option(min=0, max=60, metavar="S", help="Time to read a suggestion that it follows.")
+        float,
+        Option(
+            **bounds("reading_s"), metavar="S", help="Time to read a suggestion that it follows."
+        ),
     ] = 0,
     model_file: opt.ModelFile = None,
     dask: Annotated[
@@ -47,11 +50,11 @@ def sweep(
     With --db, the people's own trials also test the paper's hypotheses 3 and 4.
     """
     from app.analysis.export import write_csv
-    from app.analysis.report.sweep import write_sweep
-    from app.analysis.users import hypotheses
-    from app.analysis.users import sweep as method
-    from app.files.writing import check_free, together, writing
-    from app.models import load_model
+    from app.common.files.writing import check_free, together, writing
+    from app.models.operator_model import load_model
+    from app.report.sweep import write_sweep
+    from app.users import hypotheses
+    from app.users import sweep as method
 
     table, report, journal = out / "sweep.csv", out / "sweep.html", out / "unfinished.jsonl"
     for path in (table, report):
@@ -113,7 +116,7 @@ def _print_sweep(
         ],
         (
             (
-                own["assistant"] + " (faulty)" * bool(own["complaints"]),
+                f"{own['assistant']} (faulty)" if own["complaints"] else own["assistant"],
                 at["score"][0],
                 at["gain"][0],
                 _with_ends(own["behind"]),
@@ -128,7 +131,7 @@ def _print_sweep(
         print("Intervals and verdicts take --trials 3 or more.")
     for row in result["hypotheses"]:
         print("\n{hypothesis}\n   {verdict}: {evidence}".format(**row))
-    resumed = f", {result['resumed']:,} of them resumed" * bool(result["resumed"])
+    resumed = f", {result['resumed']:,} of them resumed" if result["resumed"] else ""
     print(f"\n{counted(result['trials'], 'synthetic trial')}{resumed}: see {table} and {report}")
 
 

@@ -7,26 +7,27 @@ from typer import Argument, Option, Typer
 
 from app.cli import options as opt
 from app.cli.output import counted, print_json, print_table, remark
-from app.progress import tracked
-from app.seeds import MAX_SEED
+from app.common.limits import bounds
+from app.common.progress import tracked
 
 if TYPE_CHECKING:
-    from app.analysis.users.traces import UserTrace
+    from app.users.traces import UserTrace
 
 users = Typer(help="Learn a model of each user, and test assistants on them.", no_args_is_help=True)
 
 Panels = Annotated[
-    int, Option(min=0, max=1000, metavar="N", help="Also average over N random panels of 8 people.")
+    int,
+    Option(**bounds("panels"), metavar="N", help="Also average over N random panels of 8 people."),
 ]
-Seed = Annotated[int, Option(min=0, max=MAX_SEED, metavar="N", help="For all that is random.")]
-Trials = Annotated[int, Option(min=1, max=100_000, metavar="N", help="For each model.")]
+Seed = Annotated[int, Option(**bounds("seed"), metavar="N", help="For all that is random.")]
+Trials = Annotated[int, Option(**bounds("trials_per_model"), metavar="N", help="For each model.")]
 _WEIGHTS_SHOWN, _MATRIX_PEOPLE = 8, 40
 
 
 @users.command()
 @opt.choosing_trials
 def identify(
-    which: opt.Which,
+    which: opt.TrialFilter,
     panels: Panels = 0,
     shuffle: Annotated[
         bool, Option("--shuffle", help="Mix the participants up; accuracy should fall to chance.")
@@ -37,7 +38,7 @@ def identify(
     """Name the participant behind each trial, from the other trials."""
     traces = traces_of(which)
 
-    from app.analysis.users import identify as method
+    from app.users import identify as method
 
     result = method.identify(traces, panels, seed, shuffle, show=True)
     if as_json:
@@ -75,7 +76,7 @@ def identify(
 @users.command()
 @opt.choosing_trials
 def fit(
-    which: opt.Which,
+    which: opt.TrialFilter,
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the models.")] = Path("users"),
     kind: Annotated[
         Literal["rich", "paper"],
@@ -91,9 +92,9 @@ def fit(
     import polars as pl
 
     from app.analysis.export import write_csv
-    from app.analysis.users.matching import by_feature, fit_all
-    from app.files.writing import check_free, together, writing
-    from app.user_models import file_names, save_user_model
+    from app.common.files.writing import check_free, together, writing
+    from app.models.user_models import file_names, save_user_model
+    from app.users.matching import by_feature, fit_all
 
     files = file_names(list(dict.fromkeys(trace.person for trace in traces)), kind, out)
     table = out / f"match-{kind}.csv"
@@ -128,7 +129,7 @@ def fit(
 @users.command()
 @opt.choosing_trials
 def turing(
-    which: opt.Which,
+    which: opt.TrialFilter,
     models: Annotated[
         list[Path] | None, Argument(help="Test these files or folders, in place of fitting anew.")
     ] = None,
@@ -138,12 +139,12 @@ def turing(
     as_json: opt.Json = False,
 ) -> None:
     """Ask a classifier of people whose the models' trials are."""
-    from app.user_models import load_user_models
+    from app.models.user_models import load_user_models
 
     given = load_user_models(models or ())
     traces = traces_of(which)
 
-    from app.analysis.users import turing as method
+    from app.users import turing as method
 
     result = method.turing(traces, trials, panels, seed, given, show=True)
     if as_json:
@@ -152,7 +153,7 @@ def turing(
     for scope, title in (("everyone", f"All {result['participants']}"), ("panels", "Panels of 8")):
         if rates := result.get(scope):
             columns = [(f, way) for f in ("ours", "paper") for way in rates[f]]
-            heads = [f"{_JUDGES[f]}{', stricter' * (way == 'stricter')}" for f, way in columns]
+            heads = [_JUDGES[f] + (", stricter" if way == "stricter" else "") for f, way in columns]
             print(f"{title}, where chance is {rates['chance']:.1%}. Named as their person:")
             print_table(
                 ["trials by", *heads],
@@ -179,8 +180,8 @@ _PLAYERS = {
 }
 
 
-def traces_of(which: opt.Which) -> "list[UserTrace]":
-    from app.analysis.users.traces import read_traces
+def traces_of(which: opt.TrialFilter) -> "list[UserTrace]":
+    from app.users.traces import read_traces
 
     traces, chosen = read_traces(which.path, *which.filters, track=tracked("Reading", brief=True))
     which.announce(counted(len(traces), "trial"), chosen)

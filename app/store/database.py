@@ -5,18 +5,19 @@ import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, Self
 
 from sqlalchemy import URL, Connection, create_engine, event, func, select
 from sqlalchemy.engine import ExceptionContext
 
-from app.errors import Refusal
-from app.store import side_file
+from app.common.errors import Refusal
+from app.store import wal_file
 from app.store.schema import APPLICATION_ID, REVISION, metadata, station, trials
 
 MIGRATIONS = "app.store:migrations"
+NEWER = "was written by a newer reschu; upgrade to open it"
 _LAST_ROWS = 500  # over the three pages that SQLite rearranges when one is full
 _LEAST_SPACE = 20 * 2**20  # about an hour of trials
 _HINTS = {
@@ -44,7 +45,7 @@ class Database:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise Refusal(f"{path}: its folder cannot be made: {error.strerror}") from error
-        side_file.check_belongs(path)
+        wal_file.check_belongs(path)
         address = URL.create("sqlite", database=str(path.absolute()))
         self._engine = create_engine(address, json_deserializer=self._parse_json)
         event.listen(self._engine, "connect", _configure)
@@ -150,7 +151,7 @@ class Database:
         config.set_main_option("script_location", MIGRATIONS)
         known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
         if revision and revision not in known:
-            raise Refusal(f"{self.path}: was written by a newer reschu; upgrade to open it")
+            raise Refusal(f"{self.path}: {NEWER}")
         with self._engine.connect() as connection:
             if revision:
                 self._back_up(connection, unused_name(self.path, f"format-{revision}.backup"))
@@ -182,12 +183,13 @@ class Database:
 
 def _stamp(connection: Connection) -> None:
     last = connection.exec_driver_sql("PRAGMA user_version").scalar_one()
-    connection.exec_driver_sql(f"PRAGMA user_version = {side_file.next_stamp(last)}")
+    connection.exec_driver_sql(f"PRAGMA user_version = {wal_file.next_stamp(last)}")
 
 
 def unused_name(database: Path, label: str, folder: Path | None = None) -> Path:
     """A name for a copy of a database. `withdraw` finds copies by the stem that they share."""
-    names = (f"{database.stem}.{label}{f'-{number}' * (number > 1)}.db" for number in count(1))
+    labels = chain([label], (f"{label}-{number}" for number in count(2)))
+    names = (f"{database.stem}.{own}.db" for own in labels)
     return next(path for name in names if not (path := (folder or database.parent) / name).exists())
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
+from app.common.version import code_version
 from app.store import schema
 from app.store.database import Database
 from app.store.people import digest, identifier_for, is_barred, marks_in
 from app.store.rows import TrialRows, dataset_id
-from app.trial import FREE_PLAY
-from app.version import code_version
+from app.trial.config import FREE_PLAY
 from sim.core.events import TimedEvent
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from app.liveness import is_alive
+from app.common.liveness import is_alive
 from app.store import schema
 from app.store.people import kind_of
 from app.store.salvage import readable_rows

@@ -7,11 +7,11 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from app.liveness import is_alive
+from app.common.liveness import is_alive
 from app.store import schema
 from app.store.database import Database
 from app.store.sessions import SessionReader
-from app.trial import OPEN_ENDED_S
+from app.trial.config import OPEN_ENDED_S
 
 _LATE_S = 1  # heartbeats come five times a second
 
@@ -36,23 +36,17 @@ def current_activity(database: Database) -> dict[str, Any]:
 def _session(connection: Connection, session: Any) -> dict[str, Any]:
     reader = SessionReader(connection)
     number = max(reader.steps(session.session_id), default=1)
-    steps = reader.plan(session.session_id).steps
-    status = (
-        "finished"
-        if session.finished_utc
-        else "running"
-        if is_alive(session.runner)
-        else "unfinished"
-    )
+    steps = reader.plan(session.session_id, json.loads)["steps"]
+    status = "running" if is_alive(session.runner) else "unfinished"
     return {
         "study": session.study,
         "participant": session.participant,
         "kind": session.kind,
-        "status": status,
+        "status": "finished" if session.finished_utc else status,
         "step": number,
         "steps": len(steps),
-        "step_type": steps[number - 1].type,
-        "conditions": steps[number - 1].conditions,
+        "step_type": steps[number - 1]["type"],
+        "conditions": steps[number - 1]["conditions"],
     }
 
 

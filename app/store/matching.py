@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from app.errors import Refusal
+from app.common.errors import Refusal
 from app.store.people import Person, is_barred
-from app.trial import check_participant
+from app.trial.config import check_participant
 
 
 @dataclass

@@ -8,8 +8,8 @@ from typing import Any
 from sqlalchemy import Connection, Table, delete, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from app.errors import Refusal
-from app.progress import Track
+from app.common.errors import Refusal
+from app.common.progress import Track
 from app.store import schema
 from app.store.database import Damaged, Database
 from app.store.matching import match

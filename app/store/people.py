@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from sqlalchemy import Connection, select
 
-from app.errors import Refusal
+from app.common.errors import Refusal
 from app.store import schema
 from app.store.salvage import readable_rows
 

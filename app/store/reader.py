@@ -7,11 +7,11 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from app.errors import Refusal
-from app.estimates import Estimate
-from app.models import OperatorModel, parse_model
+from app.common.errors import Refusal
+from app.models.estimator import Estimate
+from app.models.operator_model import OperatorModel, parse_model
 from app.store import salvage, schema
-from app.store.database import Damaged, Database
+from app.store.database import NEWER, Damaged, Database
 from app.store.listing import StoredTrial, list_trials
 from app.store.people import Person, still_here, withdrawn_elsewhere
 from hmm.grammar.actions import actions
@@ -161,8 +161,7 @@ class Reader:
             raise Damaged(f'{self.path}: {place}: "{row.type}" is damaged or unknown') from error
 
     def _is_newer(self, trial_id: int) -> Refusal:
-        cause = "was written by a newer reschu; upgrade to open it"
-        return Refusal(f"{self.path}: trial {trial_id}: {cause}")
+        return Refusal(f"{self.path}: trial {trial_id}: {NEWER}")
 
 
 @contextmanager

@@ -8,15 +8,16 @@ from zlib import crc32
 
 from sqlalchemy import Connection, Table, insert, select, update
 
-from app.estimates import Estimate
-from app.records import Heartbeat, Note, Outcome, PointerMove, RawInput, Record
+from app.models.estimator import Estimate
 from app.store import schema
+from app.trial.records import Heartbeat, Note, Outcome, PointerMove, RawInput, Record
 from hmm.inference.alerts import Alert
 from sim.core.commands import TimedCommand
 from sim.core.events import TimedEvent
 from sim.core.messages import to_json
 
 STUDY = "study"  # the origin of a study's dataset
+# Records that are stored field by field. A new stream of samples takes a line here.
 _PLAIN_TABLES = {
     RawInput: schema.inputs,
     PointerMove: schema.pointer,

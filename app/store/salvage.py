@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, Table
 
-from app.errors import Refusal
+from app.common.errors import Refusal
 from app.store import schema
 from app.store.database import Damaged
 

@@ -205,5 +205,6 @@ notes = _per_trial(
     "notes", Column("kind", Text, nullable=False), Column("data", JSON, nullable=False)
 )
 
-PER_TRIAL = (events, commands, inputs, pointer, estimates, alerts, notes)
+# Merging, withdrawal, salvage and verify cover each of these.
+PER_TRIAL = tuple(table for table in metadata.tables.values() if "trial_id" in table.c)
 PER_SESSION = (steps, answers)

@@ -5,23 +5,22 @@ from collections.abc import Callable, Collection, Mapping
 from datetime import UTC, datetime
 from functools import cached_property
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from uuid import uuid4
 
-from pydantic import ValidationError
 from sqlalchemy import Connection, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from app.errors import Refusal
-from app.liveness import is_alive, this_process
+from app.common.errors import Refusal
+from app.common.liveness import is_alive, this_process
 from app.store import schema
-from app.store.database import Damaged, Database, how_to_salvage
+from app.store.database import NEWER, Damaged, Database, how_to_salvage
 from app.store.people import Person, identifier_for, withdrawn_elsewhere
 from app.store.rows import STUDY, dataset_id
 from app.store.salvage import check_sound, readable_rows
-from app.study.changes import Files, by_version
-from app.study.plan import Plan
-from app.study.questionnaire import Answer
+from app.store.versions import StudyFiles, by_version
+
+Parsed = TypeVar("Parsed")
 
 
 class StoredSession(NamedTuple):
@@ -63,19 +62,20 @@ class SessionReader:
     def _withdrawn(self) -> list[Person]:
         return withdrawn_elsewhere(self._connection)
 
-    def plan(self, session_id: int) -> Plan:
+    def plan(self, session_id: int, parse: Callable[[str], Parsed]) -> Parsed:
+        """Read a session's stored plan, which is JSON to this module."""
         query = select(schema.sessions.c.plan_json).where(schema.sessions.c.id == session_id)
+        stored = self._connection.scalar(query) or ""
         place = f"{self._connection.engine.url.database}: session {session_id}"
         try:
-            return Plan.model_validate_json(self._connection.scalar(query) or "")
-        except ValidationError as error:
-            if any(problem["loc"] == ("format",) for problem in error.errors()):
-                cause = "was written by a newer reschu; upgrade to open it"
-                raise Refusal(f"{place}: {cause}") from error
+            return parse(stored)
+        except ValueError as error:
+            if not stored.startswith('{"format":1,') and stored.startswith('{"format":'):
+                raise Refusal(f"{place}: {NEWER}") from error
             raise Damaged(f"{place}: its plan is damaged") from error
 
-    def files(self, session: StoredSession) -> Files:
-        return Files(session.files, self._content)
+    def files(self, session: StoredSession) -> StudyFiles:
+        return StudyFiles(session.files, self._content)
 
     def _content(self, checksum: str) -> bytes | None:
         query = select(schema.files.c.content).where(schema.files.c.sha256 == checksum)
@@ -103,12 +103,8 @@ class SessionReader:
     def steps(self, session_id: int) -> dict[int, Any]:
         return {row.step: row for row in self._rows("steps", session_id)}
 
-    def answer_rows(self, session_id: int) -> list[Any]:
+    def answers(self, session_id: int) -> list[Any]:
         return self._rows("answers", session_id)
-
-    def answers(self, session_id: int, step: int) -> dict[str, Answer]:
-        rows = (row for row in self.answer_rows(session_id) if row.step == step)
-        return {row.item: Answer(row.number, row.text, row.response_ms) for row in rows}
 
     def trial_statuses(self, session_id: int, step: int) -> list[str]:
         trials = schema.trials.c
@@ -158,8 +154,8 @@ class SessionWriter:
         participant: str,
         kind: str,
         station: int,
-        files: Files,
-        draw_up: Callable[[list[int]], tuple[int, int, Plan]],
+        files: StudyFiles,
+        draw_up: Callable[[list[int]], tuple[int, int, str]],
     ) -> int:
         """`draw_up` gets the station's slots in use, and gives a slot, its order and its plan."""
         with self._database.writing() as connection:
@@ -170,7 +166,7 @@ class SessionWriter:
                     "if this is someone else, use another ID"
                 )
             in_use = [s.slot for s in peers if s.station == station and not s.dropped_out]
-            slot, order_number, plan = draw_up(in_use)
+            slot, order_number, plan_json = draw_up(in_use)
             for checksum in files.checksums.values():
                 if (content := files.content(checksum)) is not None:
                     copy = insert(schema.files).values(sha256=checksum, content=content)
@@ -185,17 +181,13 @@ class SessionWriter:
                 order_number=order_number,
                 started_utc=now_utc(),
                 runner=this_process(),
-                plan_json=plan.model_dump_json(),
+                plan_json=plan_json,
                 files=files.checksums,
             )
             return connection.execute(row).lastrowid
 
     def set_dropped_out(self, session_id: int, dropped_out: bool) -> None:
-        changes = {"dropped_out": dropped_out, "dropout_utc": now_utc()}
-        with self._database.writing() as connection:
-            connection.execute(
-                update(schema.sessions).where(schema.sessions.c.id == session_id).values(changes)
-            )
+        self._update(session_id, dropped_out=dropped_out, dropout_utc=now_utc())
 
     def decline(self, kind: str) -> None:
         """Only that someone declined: not who, nor when."""
@@ -210,11 +202,12 @@ class SessionWriter:
             connection.execute(update(schema.sessions).where(this).values(runner=this_process()))
 
     def release(self, session_id: int, finished: bool) -> None:
-        changes = {"runner": None, "finished_utc": now_utc() if finished else None}
+        self._update(session_id, runner=None, finished_utc=now_utc() if finished else None)
+
+    def _update(self, session_id: int, **changes: Any) -> None:
         with self._database.writing() as connection:
-            connection.execute(
-                update(schema.sessions).where(schema.sessions.c.id == session_id).values(changes)
-            )
+            this = schema.sessions.c.id == session_id
+            connection.execute(update(schema.sessions).where(this), changes)
 
     def mark(self, session_id: int, step: int, status: str) -> None:
         changes = {"status": status, "ended_utc": None if status == "begun" else now_utc()}
@@ -225,14 +218,10 @@ class SessionWriter:
             connection.execute(row.on_conflict_do_update(set_=changes))
 
     def store_page(
-        self, session_id: int, step: int, answers: Mapping[str, Answer], page_ms: int
+        self, session_id: int, step: int, answers: Mapping[str, NamedTuple], page_ms: int
     ) -> None:
-        shared = {
-            "session_id": session_id,
-            "step": step,
-            "page_ms": page_ms,
-            "stored_utc": now_utc(),
-        }
+        shared: dict[str, Any] = {"session_id": session_id, "step": step, "page_ms": page_ms}
+        shared |= {"stored_utc": now_utc()}
         rows = [shared | {"item": item} | answer._asdict() for item, answer in answers.items()]
         with self._database.writing() as connection:
             connection.execute(insert(schema.answers), rows)

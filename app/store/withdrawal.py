@@ -8,14 +8,14 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, func, select
 from sqlalchemy.dialects.sqlite import insert
 
-from app.errors import Refusal
-from app.files.writing import is_sqlite
-from app.liveness import is_alive
+from app.common.errors import Refusal
+from app.common.files.writing import is_sqlite
+from app.common.liveness import is_alive
 from app.store import schema
 from app.store.database import Database, how_to_salvage
 from app.store.people import Person, people
 from app.store.salvage import check_sound
-from app.store.side_file import uri
+from app.store.wal_file import uri
 
 
 class Copies(NamedTuple):

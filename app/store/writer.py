@@ -11,15 +11,15 @@ from typing import Any, Self
 
 from sqlalchemy import Connection
 
-from app.errors import Refusal
-from app.liveness import this_process
-from app.paths import default_database
-from app.records import Heartbeat, Note, Record
+from app.common.errors import Refusal
+from app.common.liveness import this_process
+from app.common.paths import default_database
+from app.common.version import code_version
 from app.store.database import Database, unused_name
 from app.store.people import identifier_for, kind_of
 from app.store.rows import STUDY, TrialRows, dataset_id
-from app.trial import Setup
-from app.version import code_version
+from app.trial.config import TrialConfig
+from app.trial.records import Heartbeat, Note, Record
 from sim.core.events import MissionStarted, TimedEvent
 from sim.core.rules import RULES_VERSION
 
@@ -33,14 +33,14 @@ def rescue_folders() -> list[Path]:
     return [default_database().parent, Path.home(), Path(gettempdir())]
 
 
-def _person_of(database: Database, setup: Setup) -> str | None:
-    if setup.in_study and setup.in_study.person:
-        return setup.in_study.person
-    if not setup.participant:
+def _person_of(database: Database, config: TrialConfig) -> str | None:
+    if config.in_study and config.in_study.person:
+        return config.in_study.person
+    if not config.participant:
         return None
-    kind = kind_of(setup.source, bool(setup.in_study and setup.in_study.pilot))
+    kind = kind_of(config.source, bool(config.in_study and config.in_study.pilot))
     with database.reading() as connection:
-        return identifier_for(connection, setup.dataset, kind, setup.participant)
+        return identifier_for(connection, config.dataset, kind, config.participant)
 
 
 class Writer:
@@ -50,10 +50,10 @@ class Writer:
     another file, when that is asked for or the trial is closing.
     """
 
-    def __init__(self, database: Database, setup: Setup) -> None:
+    def __init__(self, database: Database, config: TrialConfig) -> None:
         self.intended = database.path
         self.rescued_to: Path | None = None
-        self._database, self._setup, self._version = database, setup, code_version()
+        self._database, self._config, self._version = database, config, code_version()
         self._queue: deque[Record] = deque()
         self._records: list[Record] = []
         self._stored = 0
@@ -64,7 +64,7 @@ class Writer:
         self._checkpointed = time.monotonic()
         self._closing, self._rescue_wanted = Event(), Event()
         database.check_writable()
-        self._person = _person_of(database, setup)
+        self._person = _person_of(database, config)
         self._thread = Thread(target=self._run, name="writer")
         self._thread.start()
 
@@ -156,7 +156,7 @@ class Writer:
 
     def _begin(self, connection: Connection) -> TrialRows:
         assert self._started is not None
-        setup, place = self._setup, self._setup.in_study
+        config, place = self._config, self._config.in_study
         layouts = [
             r.data
             for r in self._records
@@ -164,29 +164,29 @@ class Writer:
         ]
         width, height = layouts[-1]["window"] if layouts else (None, None)
         columns: dict[str, Any] = {
-            "uid": setup.uid,
-            "dataset_id": dataset_id(connection, setup.dataset, STUDY if place else None),
-            "participant": setup.participant,
+            "uid": config.uid,
+            "dataset_id": dataset_id(connection, config.dataset, STUDY if place else None),
+            "participant": config.participant,
             "person": self._person,
-            "source": setup.source,
-            "purpose": setup.purpose,
-            "scenario": setup.scenario.name,
-            "seed": setup.seed,
+            "source": config.source,
+            "purpose": config.purpose,
+            "scenario": config.scenario.name,
+            "seed": config.seed,
             "started_utc": self._started.isoformat(timespec="milliseconds"),
-            "operator": setup.operator,
-            "assistant": setup.assistant and setup.assistant.label,
-            "model": setup.model.name,
+            "operator": config.operator,
+            "assistant": config.assistant and config.assistant.label,
+            "model": config.model.name,
             "window_width": width,
             "window_height": height,
             "pilot": bool(place and place.pilot),
             "runner": this_process(),
             "code_version": self._version,
             "rules_version": RULES_VERSION,
-            "scenario_json": setup.scenario.model_dump_json(),
-            "model_json": setup.model.json,
+            "scenario_json": config.scenario.model_dump_json(),
+            "model_json": config.model.json,
         }
         if place:
             # A rescue file has no sessions. A merge finds this trial's session again.
             columns["session_id"] = None if self.rescued_to else place.session_id
             columns |= {"step": place.step, "conditions": place.conditions}
-        return TrialRows.begin(connection, columns, setup.model.state_names)
+        return TrialRows.begin(connection, columns, config.model.state_names)

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import Any, Literal
 from unicodedata import normalize
 
-from app.errors import Refusal
-from app.liveness import is_alive
+from app.common.errors import Refusal
+from app.common.liveness import is_alive
 from app.store.database import Database
 from app.store.sessions import SessionReader, SessionWriter, StoredSession
-from app.study.changes import STUDY_FILE, differences
+from app.store.versions import STUDY_FILE, differences
 from app.study.orders import cycle_length, names, order_for
-from app.study.plan import Plan
+from app.study.plan import Plan, stored_plan, stored_protocol
+from app.study.presenter import Presenter, Query, Stopped
 from app.study.protocol import Protocol
 from app.study.seeds import SeedNumbers, own_seed_numbers
-from app.study.stage import Query, Stage, Stopped
 from app.study.study import Study
 
 _NOT_THE_WORLD: Any = {
@@ -25,7 +25,7 @@ _NOT_THE_WORLD: Any = {
 
 
 @dataclass(frozen=True)
-class Visit:
+class SessionRequest:
     participant: str
     kind: Literal["real", "pilot", "simulated"] = "real"
     station: int | None = None
@@ -35,15 +35,20 @@ class Visit:
 
 class Admission:
     def __init__(
-        self, name: str, visit: Visit, database: Database, stage: Stage, tell: Callable[[str], None]
+        self,
+        name: str,
+        request: SessionRequest,
+        database: Database,
+        presenter: Presenter,
+        tell: Callable[[str], None],
     ) -> None:
-        self._name, self._visit, self._database = name, visit, database
-        self._stage, self._tell = stage, tell
+        self._name, self._request, self._database = name, request, database
+        self._presenter, self._tell = presenter, tell
         with database.reading() as connection:
             self._of_all_studies = SessionReader(connection).sessions()
         self._earlier = [session for session in self._of_all_studies if session.study == name]
-        self._peers = [session for session in self._earlier if session.kind == visit.kind]
-        self.own = next((s for s in self._peers if s.participant == visit.participant), None)
+        self._peers = [session for session in self._earlier if session.kind == request.kind]
+        self.own = next((s for s in self._peers if s.participant == request.participant), None)
 
     def check_return(self, own: StoredSession, study: Study | Refusal) -> None:
         """`study` is the file as it is now, or what is now wrong with it."""
@@ -59,7 +64,7 @@ class Admission:
             self._announce("changed_resume", _changed_since(own, changes))
 
     def check_newcomer(self, study: Study, station: int, writer: SessionWriter) -> None:
-        typed = self._visit.participant
+        typed = self._request.participant
         if alike := [
             s.participant for s in self._peers if _folded(s.participant) == _folded(typed)
         ]:
@@ -79,7 +84,7 @@ class Admission:
         stations = study.protocol.stations
         used = {session.station for session in self._earlier if self._began_here(session)}
         remembered = min(used) if len(used) == 1 else None
-        station = self._visit.station or (1 if stations == 1 else remembered)
+        station = self._request.station or (1 if stations == 1 else remembered)
         if station is None or not 1 <= station <= stations:
             raise Refusal(
                 f"{study.path}: has stations = {stations}; "
@@ -99,12 +104,14 @@ class Admission:
 
     def _check_renamed(self, study: Study) -> None:
         """A study without a `name` is named after its folder, and would start afresh in another."""
-        checksum, visit = study.files.checksums[STUDY_FILE], self._visit
+        checksum, request = study.files.checksums[STUDY_FILE], self._request
         twins = [s for s in self._of_all_studies if s.files.get(STUDY_FILE) == checksum]
         if twins:
             unfinished = {(s.participant, s.kind) for s in twins if not s.finished_utc}
             self._announce(
-                "renamed_resume" if (visit.participant, visit.kind) in unfinished else "renamed",
+                "renamed_resume"
+                if (request.participant, request.kind) in unfinished
+                else "renamed",
                 f'The same study file was run as "{twins[-1].study}", and would now start afresh '
                 f'as "{self._name}", after its folder.',
             )
@@ -112,7 +119,10 @@ class Admission:
     def _has_left(self, session: StoredSession) -> bool:
         details = f'"{session.participant}" has not finished, and has order {session.order_number}.'
         options = ("may_return", "has_left")
-        if not self._visit.confirmed and self._stage.ask("dropout", details, options) == "has_left":
+        if (
+            not self._request.confirmed
+            and self._presenter.ask("dropout", details, options) == "has_left"
+        ):
             return True
         self._tell(f"{details} If they have left for good, `reschu dropout` frees it.")
         return False
@@ -140,11 +150,11 @@ class Admission:
 
     def _plan(self, session: StoredSession) -> Plan:
         with self._database.reading() as connection:
-            return SessionReader(connection).plan(session.session_id)
+            return stored_plan(SessionReader(connection), session.session_id)
 
     def _protocol(self, session: StoredSession) -> Protocol:
         with self._database.reading() as connection:
-            return SessionReader(connection).files(session).protocol(self._name)
+            return stored_protocol(SessionReader(connection), session)
 
     def _announce(self, query: Query, details: str) -> None:
         self._tell(details)
@@ -152,7 +162,7 @@ class Admission:
 
     def _confirm(self, query: Query, details: str) -> None:
         options = ("go_on", "stop")
-        if not self._visit.confirmed and self._stage.ask(query, details, options) == "stop":
+        if not self._request.confirmed and self._presenter.ask(query, details, options) == "stop":
             raise Stopped
 
 

@@ -6,11 +6,11 @@ from itertools import combinations
 from math import prod
 from typing import Any
 
-from app.files.reading import leaves
-from app.files.text import is_blank
+from app.common.files.reading import leaves
+from app.common.files.text import is_blank
 from app.study.protocol import PAGES, Factor, Protocol
 from app.study.treatments import written
-from app.trial import FREE_PLAY
+from app.trial.config import FREE_PLAY
 
 _MAX_CONDITIONS, _MAX_STEPS = 64, 1000
 

@@ -1,7 +1,7 @@
 """Marks a participant as having left, which frees their order."""
 
-from app.errors import Refusal
-from app.liveness import is_alive
+from app.common.errors import Refusal
+from app.common.liveness import is_alive
 from app.store.database import Database
 from app.store.sessions import SessionReader, SessionWriter, StoredSession
 

@@ -4,25 +4,25 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from app import modes
-from app.assistants.assistance import Assistance
-from app.files.reading import leaves
+from app.common.files.reading import leaves
+from app.extensions.assistants import AssistantConfig
 from app.study.orders import Condition, names
 from app.study.plan import PlannedStep
-from app.study.protocol import ASSISTANCE, Factor, Protocol, Step, Treatment
+from app.study.protocol import ASSISTANCE, Factor, Protocol, StudyStep, Treatment
+from app.trial import modes
 
 # A tutorial takes some of these, though not all.
 _PARTLY_USED = ("fleet.vehicles", "fleet.places", "targets.land_places", "targets.shore_places")
 
 
-class Mission(NamedTuple):
+class MissionStep(NamedTuple):
     """A tutorial, practice or trial step, in one condition."""
 
     number: int
-    step: Step
+    step: StudyStep
     condition: Condition
     planned: PlannedStep
-    assistant: Assistance | None
+    assistant: AssistantConfig | None
 
     def has(self, treatment: Treatment) -> bool:
         return any(treatment is own for own in (self.step, *self.condition.values()))
@@ -36,7 +36,7 @@ class Mission(NamedTuple):
         return settings | {"assistant": assistant.label if assistant else "none"}
 
 
-def differences(missions: Sequence[Mission]) -> Iterator[dict[str, Any]]:
+def differences(missions: Sequence[MissionStep]) -> Iterator[dict[str, Any]]:
     """For each trial step that has conditions, the settings on which they disagree."""
     for number in dict.fromkeys(m.number for m in missions if m.step.type == "trial"):
         own = [(names(m.condition), m.settings()) for m in missions if m.number == number]
@@ -46,7 +46,7 @@ def differences(missions: Sequence[Mission]) -> Iterator[dict[str, Any]]:
             yield {"step": number, "levels": levels, "settings": {k: settings[k] for k in keys}}
 
 
-def idle_settings(protocol: Protocol, missions: Sequence[Mission]) -> Iterator[str]:
+def idle_settings(protocol: Protocol, missions: Sequence[MissionStep]) -> Iterator[str]:
     tables: list[tuple[str, Treatment]] = [
         (f"steps, item {number}", step) for number, step in enumerate(protocol.steps, 1)
     ]
@@ -60,7 +60,7 @@ def idle_settings(protocol: Protocol, missions: Sequence[Mission]) -> Iterator[s
                 yield from (f"{place}.{problem}" for problem in problems(treatment, own))
 
 
-def _idle_assistance(treatment: Treatment, missions: list[Mission]) -> Iterator[str]:
+def _idle_assistance(treatment: Treatment, missions: list[MissionStep]) -> Iterator[str]:
     assistants = [m.assistant for m in missions if m.assistant and m.step.type != "tutorial"]
     for key in ASSISTANCE:
         if not assistants and getattr(treatment, key) is not None and not _is_off(treatment, key):
@@ -76,11 +76,11 @@ def _is_off(treatment: Treatment, key: str) -> bool:
     return getattr(treatment, key) in (0, "manual")
 
 
-def _idle_in_scenario(treatment: Treatment, missions: list[Mission]) -> Iterator[str]:
+def _idle_in_scenario(treatment: Treatment, missions: list[MissionStep]) -> Iterator[str]:
     scenarios = [m.planned.scenario for m in missions if m.planned.scenario]
     if "search" in treatment.settings and all(s.engagement == "instant" for s in scenarios):
         yield 'settings.search: has no effect, since engagement is "instant"'
-    if not isinstance(treatment, Step):
+    if not isinstance(treatment, StudyStep):
         return
     if treatment.type == "trial":
         if treatment.duration_s and "duration_s" in treatment.settings:
@@ -93,7 +93,7 @@ def _idle_in_scenario(treatment: Treatment, missions: list[Mission]) -> Iterator
             yield f"settings.{key}: has no effect in a {treatment.type} step"
 
 
-def _levelled_out(factor: Factor, missions: Sequence[Mission]) -> Iterator[str]:
+def _levelled_out(factor: Factor, missions: Sequence[MissionStep]) -> Iterator[str]:
     """Two levels that name different scenarios, whose every difference a step overrides."""
     trials = [mission for mission in missions if mission.step.type == "trial"]
     overrides = any(mission.step.settings or mission.step.duration_s for mission in trials)

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from itertools import count, product
 from typing import NamedTuple
 
-from app.study.protocol import Level, Protocol
+from app.study.protocol import FactorLevel, Protocol
 from sim.core.streams import stream
 
-Condition = dict[str, Level]  # by factor
+Condition = dict[str, FactorLevel]  # by factor
 
 
 class Order(NamedTuple):

@@ -7,23 +7,23 @@ from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from app import modes
-from app.assistants.assistance import Assistance, assistance
-from app.catalogue import ASSISTANTS
-from app.errors import Refusal
-from app.files.reading import path_from
-from app.models import parse_model
-from app.study.changes import Files
-from app.study.protocol import MISSIONS, StepType
+from app.common.errors import Refusal
+from app.common.files.reading import parse_toml, path_from
+from app.extensions.assistants import AssistantConfig, parse_assistant
+from app.models.operator_model import parse_model
+from app.store.sessions import SessionReader, StoredSession
+from app.store.versions import STUDY_FILE, StudyFiles
+from app.study.protocol import MISSIONS, Protocol
 from app.study.questionnaire import Item, Questionnaire
-from app.trial import Setup, StudyPlace
+from app.trial import modes
+from app.trial.config import StudyPlace, TrialConfig
 from sim.core.scenario import Scenario
 from sim.core.settings import Settings
 from sim.core.streams import stream
 
 
 class PlannedStep(Settings):
-    type: StepType
+    type: str  # of `STEP_TYPES`
     conditions: dict[str, str] = {}  # noqa: RUF012 (pydantic copies it)
     seed: int = 0
     title: str | None = None
@@ -86,13 +86,13 @@ class Plan(Settings):
             or first(filter(is_alike, later), "trial")
         )
 
-    def setup(
-        self, place: StudyPlace, participant: str, operator: str | None, files: Files
-    ) -> Setup:
+    def config(
+        self, place: StudyPlace, participant: str, operator: str | None, files: StudyFiles
+    ) -> TrialConfig:
         step = self.steps[place.step - 1]
         assert step.scenario is not None
         model = parse_model(self.models[step.model], Path(step.model))
-        setup = Setup(
+        config = TrialConfig(
             step.scenario,
             step.seed,
             model,
@@ -103,13 +103,13 @@ class Plan(Settings):
             in_study=place,
         )
         if step.type == "tutorial":
-            return modes.tutorial(setup)
-        return modes.practice(setup, step.duration_s) if step.type == "practice" else setup
+            return modes.tutorial(config)
+        return modes.practice(config, step.duration_s) if step.type == "practice" else config
 
-    def _assistant(self, step: PlannedStep, files: Files) -> Assistance | None:
+    def _assistant(self, step: PlannedStep, files: StudyFiles) -> AssistantConfig | None:
         """A user's own class comes with its stored code, whatever is on disk by now."""
-        named = assistance(step.assistant)
-        if not named or named.name in ASSISTANTS:
+        named = parse_assistant(step.assistant)
+        if not named or named.is_bundled:
             return named
         code = [name for name in files.checksums if name.lower().endswith(".py")]
         folder = path_from(Path(), self.folder) if self.folder else _folder_of(named.file, code)
@@ -117,6 +117,16 @@ class Plan(Settings):
         if None in sources.values():
             raise Refusal(f"the stored copy of the assistant {named.label} is damaged")
         return named.model_copy(update={"sources": sources})
+
+
+def stored_plan(reader: SessionReader, session_id: int) -> Plan:
+    return reader.plan(session_id, Plan.model_validate_json)
+
+
+def stored_protocol(reader: SessionReader, session: StoredSession) -> Protocol:
+    if (text := reader.files(session).text(STUDY_FILE)) is None:
+        raise Refusal(f'the stored copy of the study "{session.study}" is damaged')
+    return Protocol.model_validate(parse_toml(text, Path(STUDY_FILE)) | {"name": session.study})
 
 
 def _folder_of(file: Path | None, names: list[str]) -> Path:

@@ -1,19 +1,13 @@
 """The study file, as it is written."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from app.assistants.assistance import AnyLevel, Rate, VetoTime
-from app.seeds import MAX_SEED
-from sim.core.settings import Amount, AnyCase, Count, Label, Settings
+from app.common.limits import LIMITS
+from app.extensions.assistants import AnyLevel, Rate, VetoTime
+from sim.core.settings import Amount, AnyCase, Count, Label, Settings, one_of
 
-StepType = Literal[
-    "information", "consent", "instructions", "tutorial", "practice", "trial", "questionnaire",
-    "break", "debrief",
-]  # fmt: skip
-PAGES = ("information", "consent", "instructions", "debrief")
-MISSIONS = ("tutorial", "practice", "trial")
 FileName = Annotated[str, Field(min_length=1, max_length=1000)]
 
 ASSISTANCE = {
@@ -23,15 +17,24 @@ ASSISTANCE = {
     "false_advice": "false_advice",
 }
 _TREATMENT = {"scenario", "settings", "assistant", *ASSISTANCE, "model", "show_inference"}
-_KEYS: dict[str, set[str]] = {
-    **{page: {"title", "text", "file"} for page in PAGES},
-    "tutorial": {"scenario", "settings"},
-    "practice": {*_TREATMENT, "duration_s", "until_score"},
-    "trial": {*_TREATMENT, "duration_s", "repeat"},
-    "questionnaire": {"questionnaire"},
-    "break": {"title", "text", "duration_s"},
+
+
+class StepType(NamedTuple):
+    runs_as: Literal["page", "form", "mission"]  # see `Session` and `Presenter`
+    keys: set[str]
+    needs: str | None = None
+
+
+PAGES = ("information", "consent", "instructions", "debrief")
+STEP_TYPES = {
+    **dict.fromkeys(PAGES, StepType("page", {"title", "text", "file"})),
+    "tutorial": StepType("mission", {"scenario", "settings"}),
+    "practice": StepType("mission", {*_TREATMENT, "duration_s", "until_score"}),
+    "trial": StepType("mission", {*_TREATMENT, "duration_s", "repeat"}),
+    "questionnaire": StepType("form", {"questionnaire"}, needs="questionnaire"),
+    "break": StepType("page", {"title", "text", "duration_s"}, needs="duration_s"),
 }
-_NEEDS = {"questionnaire": "questionnaire", "break": "duration_s"}
+MISSIONS = [name for name, own in STEP_TYPES.items() if own.runs_as == "mission"]
 
 
 class Treatment(Settings):
@@ -48,14 +51,14 @@ class Treatment(Settings):
     show_inference: bool | None = None
 
 
-class Level(Treatment):
+class FactorLevel(Treatment):
     name: Label
 
 
 class Factor(Settings):
     name: Label
     varies: Annotated[Literal["within", "between"], AnyCase]
-    levels: tuple[Level, ...] = Field(min_length=2, max_length=24)
+    levels: tuple[FactorLevel, ...] = Field(min_length=2, max_length=24)
 
     @model_validator(mode="after")
     def _has_distinct_levels(self) -> Self:
@@ -64,8 +67,8 @@ class Factor(Settings):
         return self
 
 
-class Step(Treatment):
-    type: Annotated[StepType, AnyCase]
+class StudyStep(Treatment):
+    type: Annotated[str, one_of(STEP_TYPES), AnyCase]
     per_condition: bool = False
     title: Label | None = None
     text: str | None = Field(default=None, max_length=50_000)
@@ -77,14 +80,15 @@ class Step(Treatment):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
+        own = STEP_TYPES[self.type]
         problems = [
             f"{key} does not apply to a {self.type} step"
-            for key in sorted(self.model_fields_set - {"type", "per_condition", *_KEYS[self.type]})
+            for key in sorted(self.model_fields_set - {"type", "per_condition", *own.keys})
         ]
         if self.type in PAGES and bool(self.text) == bool(self.file):
             problems.append(f"a {self.type} step needs text or file, not both")
-        elif (needed := _NEEDS.get(self.type)) and not getattr(self, needed):
-            problems.append(f"a {self.type} step needs {needed}")
+        elif own.needs and not getattr(self, own.needs):
+            problems.append(f"a {self.type} step needs {own.needs}")
         if problems:
             raise ValueError("; ".join(problems))
         return self
@@ -94,7 +98,7 @@ class Protocol(Settings):
     format: Literal[1, 2] = 1  # they differ only in how worlds are drawn; see `app.study.seeds`
     name: Label
     order: Annotated[Literal["latin", "shuffled", "fixed"], AnyCase] = "latin"
-    seed: Count = Field(default=1, le=MAX_SEED)
+    seed: Count = Field(default=1, le=LIMITS["seed"][1])
     seeds: Annotated[Literal["same", "per_participant"], AnyCase] = "same"
     stations: Count = Field(default=1, ge=1, le=100)
     screen_text: FileName | None = None
@@ -104,4 +108,4 @@ class Protocol(Settings):
     show_final_score: bool = True
     lsl: bool = False
     factors: tuple[Factor, ...] = Field(default=(), max_length=8)
-    steps: tuple[Step, ...] = Field(min_length=1, max_length=200)
+    steps: tuple[StudyStep, ...] = Field(min_length=1, max_length=200)

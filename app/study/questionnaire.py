@@ -9,11 +9,11 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, ValidationInfo, model_validator
 
-from app.errors import Refusal
-from app.files.reading import find_file, read_toml
-from app.files.text import is_blank
-from app.files.validation import did_you_mean, validate
-from app.paths import ASSETS
+from app.common.errors import Refusal, did_you_mean
+from app.common.files.reading import find_file, read_toml
+from app.common.files.text import is_blank
+from app.common.files.validation import validate
+from app.common.paths import ASSETS
 from sim.core.settings import AnyCase, Count, Label, Numeric, Settings
 
 _BUNDLED = ASSETS / "questionnaires"
@@ -32,7 +32,7 @@ _KEYS = {
 }
 
 
-class Answer(NamedTuple):
+class Response(NamedTuple):
     """An optional item that was passed over has neither number nor text."""
 
     number: float | None = None
@@ -85,42 +85,42 @@ class Item(Settings):
         low, high = (0, 100) if self.type == "slider" else (-1e15, 1e15)
         return low if self.min is None else self.min, high if self.max is None else self.max
 
-    def on_slider(self, share: float) -> Answer:
+    def on_slider(self, share: float) -> Response:
         (low, high), step = self.bounds, self.step or 1
         steps = round(min(1, max(0, share)) * (high - low) / step)
-        return Answer(min(high, round(low + steps * step, 9)))
+        return Response(min(high, round(low + steps * step, 9)))
 
-    def picked(self, index: int) -> Answer:
+    def picked(self, index: int) -> Response:
         """Options are numbered from 1. A pair is stored as the id of the item that won."""
         if self.among:
-            return Answer(text=self.among[index])
-        return Answer(index + 1, self.options[index] if self.options else None)
+            return Response(text=self.among[index])
+        return Response(index + 1, self.options[index] if self.options else None)
 
-    def at_random(self, random: Random) -> Answer:
+    def at_random(self, random: Random) -> Response:
         """For a rehearsal."""
         low, high = self.bounds
         if self.type == "slider":
             return self.on_slider(random.random())
         if self.type == "number":
-            return Answer(min(high, max(low, random.randrange(100))))
+            return Response(min(high, max(low, random.randrange(100))))
         if self.type == "text":
-            return Answer(text="(simulated)")
+            return Response(text="(simulated)")
         return self.picked(random.randrange(self.points or len(self.options)))
 
-    def typed(self, text: str) -> Answer | None:
+    def typed(self, text: str) -> Response | None:
         """None when it is not an answer."""
         text, (low, high) = text.strip(), self.bounds
         if self.type == "text":
-            return Answer(text=text) if text else None
+            return Response(text=text) if text else None
         # "1,000" and "1.000" mean different things in different countries.
         if not re.fullmatch(r"-?\d+([.,]\d+)?", text) or re.fullmatch(
             r"-?[1-9]\d{0,2}[.,]\d{3}", text
         ):
             return None
         number = float(text.replace(",", "."))
-        return Answer(number) if low <= number <= high else None
+        return Response(number) if low <= number <= high else None
 
-    def value(self, answer: Answer | None) -> float | None:
+    def value(self, answer: Response | None) -> float | None:
         """The number that scales use, after any reversal."""
         if answer is None or answer.number is None:
             return None
@@ -191,17 +191,17 @@ class Questionnaire(Settings):
                 asked.append(item)
         return asked
 
-    def scores(self, answers: Mapping[str, Answer]) -> dict[str, float | None]:
+    def scores(self, answers: Mapping[str, Response]) -> dict[str, float | None]:
         """A scale with any answer missing has no score."""
         return {scale.name: self._score(scale, answers) for scale in self.scales}
 
-    def _score(self, scale: Scale, answers: Mapping[str, Answer]) -> float | None:
+    def _score(self, scale: Scale, answers: Mapping[str, Response]) -> float | None:
         items = {item.id: item for item in self.items}
         counted: list[str | None] = list(scale.items)
         if scale.weighted_by:
             pairs = combinations(items[scale.weighted_by].among, 2)
             counted = [
-                answers.get(":".join((scale.weighted_by, *pair)), Answer()).text for pair in pairs
+                answers.get(":".join((scale.weighted_by, *pair)), Response()).text for pair in pairs
             ]
         values = [items[id].value(answers.get(id)) if id else None for id in counted]
         known = [value for value in values if value is not None]

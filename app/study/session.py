@@ -7,25 +7,25 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from app.errors import Refusal
-from app.photos import check_unchanged
+from app.common.errors import Refusal
+from app.scenarios.photos import check_unchanged
 from app.store.database import Database
 from app.store.sessions import SessionReader, SessionWriter, StoredSession
-from app.study.admission import Admission, Visit
+from app.study.admission import Admission, SessionRequest
 from app.study.orders import next_slot, order_for
-from app.study.plan import Plan, PlannedStep
-from app.study.protocol import MISSIONS
-from app.study.stage import Stage, Stopped
+from app.study.plan import Plan, PlannedStep, stored_plan
+from app.study.presenter import Presenter, Stopped
+from app.study.protocol import STEP_TYPES
 from app.study.study import Study, name_of_study
-from app.trial import Setup, StudyPlace, check_participant
+from app.trial.config import StudyPlace, TrialConfig, check_participant
 
 
 class Result(NamedTuple):
     status: Literal["finished", "declined", "stopped"]
     session_id: int | None = None
 
-    def in_words(self, visit: Visit) -> str:
-        whose = f"{visit.kind} session of {visit.participant}".removeprefix("real ")
+    def in_words(self, request: SessionRequest) -> str:
+        whose = f"{request.kind} session of {request.participant}".removeprefix("real ")
         if self.status == "declined":
             return "Consent was declined. Only that fact is stored."
         if self.status == "finished":
@@ -35,44 +35,54 @@ class Result(NamedTuple):
         )
 
 
-class Unsound(NamedTuple):
+class BrokenStudy(NamedTuple):
     """A study whose files now have faults. Sessions that it has begun can still be finished."""
 
     name: str
     refusal: Refusal
 
 
-def study_for(file: str | Path, visit: Visit, db: Path) -> Study | Unsound:
+def study_for(file: str | Path, request: SessionRequest, db: Path) -> Study | BrokenStudy:
     try:
         return Study(file)
     except Refusal as refusal:
         with suppress(Refusal), Database(db) as database, database.reading() as connection:
             for session in SessionReader(connection).sessions(name_of_study(file)):
-                is_theirs = (session.participant, session.kind) == (visit.participant, visit.kind)
+                is_theirs = (session.participant, session.kind) == (
+                    request.participant,
+                    request.kind,
+                )
                 if is_theirs and not session.finished_utc:
-                    return Unsound(session.study, refusal)
+                    return BrokenStudy(session.study, refusal)
         raise
 
 
 class Session:
     def __init__(
         self,
-        study: Study | Unsound,
-        visit: Visit,
+        study: Study | BrokenStudy,
+        request: SessionRequest,
         database: Database,
-        stage: Stage,
+        presenter: Presenter,
         tell: Callable[[str], None] = lambda remark: None,
     ) -> None:
-        check_participant(visit.participant)
+        check_participant(request.participant)
         self._study = study if isinstance(study, Study) else study.refusal
         self._name = study.protocol.name if isinstance(study, Study) else study.name
-        self._visit, self._database, self._stage, self._tell = visit, database, stage, tell
+        self._request, self._database, self._presenter, self._tell = (
+            request,
+            database,
+            presenter,
+            tell,
+        )
         self._writer = SessionWriter(database, self._name)
-        self._writer.person(visit.participant, visit.kind)
+        self._writer.person(request.participant, request.kind)
         self._id = 0
 
     def run(self) -> Result:
-        admission = Admission(self._name, self._visit, self._database, self._stage, self._tell)
+        admission = Admission(
+            self._name, self._request, self._database, self._presenter, self._tell
+        )
         finished = False
         try:
             if admission.own:
@@ -102,65 +112,70 @@ class Session:
         if own.dropped_out:
             self._writer.set_dropped_out(self._id, False)
         with self._stored() as stored:
-            plan = stored.plan(self._id)
-        self._stage.prepare(plan)
+            plan = stored_plan(stored, self._id)
+        self._presenter.prepare(plan)
 
     def _admit(self, admission: Admission) -> bool:
         """Nothing is stored, and no slot taken, until consent is given."""
-        study, visit = self._study, self._visit
+        study, request = self._study, self._request
         if isinstance(study, Refusal):
             raise study
         station, numbers = admission.station(study), admission.seed_numbers()
         admission.check_newcomer(study, station, self._writer)
 
-        def draw_up(slots_in_use: list[int]) -> tuple[int, int, Plan]:
+        def draw_up(slots_in_use: list[int]) -> tuple[int, int, str]:
             slot = next_slot(study.protocol, slots_in_use)
             order = order_for(study.protocol, slot, station)
-            return slot, order.number, study.plan(order, visit.participant, numbers)
+            plan = study.plan(order, request.participant, numbers)
+            return slot, order.number, plan.model_dump_json()
 
-        opening = draw_up([])[2]  # up to consent, every plan is the same
-        self._stage.prepare(opening)
+        # Up to consent, every plan is the same.
+        opening = study.plan(order_for(study.protocol, 0), request.participant)
+        self._presenter.prepare(opening)
         types = [step.type for step in opening.steps]
         before_storing = opening.steps[: types.index("consent") + 1] if "consent" in types else ()
-        if not all(map(self._stage.page, before_storing)):
-            self._writer.decline(visit.kind)
+        if not all(map(self._presenter.page, before_storing)):
+            self._writer.decline(request.kind)
             return False
-        self._id = self._writer.begin(visit.participant, visit.kind, station, study.files, draw_up)
+        self._id = self._writer.begin(
+            request.participant, request.kind, station, study.files, draw_up
+        )
         for number in range(1, len(before_storing) + 1):
             self._writer.mark(self._id, number, "done")
         return True
 
     def _go_through(self) -> None:
         with self._stored() as stored:
-            plan, marks = stored.plan(self._id), stored.steps(self._id)
+            plan, marks = stored_plan(stored, self._id), stored.steps(self._id)
+        runners = {"page": self._page, "form": self._questionnaire, "mission": self._mission}
         for number, step in enumerate(plan.steps, 1):
             if number in marks and marks[number].status != "begun":
                 continue
             self._tell(f"Step {number} of {len(plan.steps)}: {step.type}")
             self._writer.mark(self._id, number, "begun")
-            is_done = True
-            if step.type == "questionnaire":
-                is_done = self._questionnaire(plan, number, step)
-            elif step.type in MISSIONS:
-                is_done = self._mission(plan, number, step)
-            else:
-                self._stage.page(step)
+            is_done = runners[STEP_TYPES[step.type].runs_as](plan, number, step)
             self._writer.mark(self._id, number, "done" if is_done else "skipped")
+
+    def _page(self, plan: Plan, number: int, step: PlannedStep) -> bool:
+        return self._presenter.page(step)
 
     def _questionnaire(self, plan: Plan, number: int, step: PlannedStep) -> bool:
         with self._stored() as stored:
-            answered, marks = stored.answers(self._id, number), stored.steps(self._id)
+            answered = {row.item for row in stored.answers(self._id) if row.step == number}
+            marks = stored.steps(self._id)
         rated = plan.mission_rated_by(number)
         if rated and rated in marks and not answered and _has_nothing_to_rate(plan, rated, marks):
             if plan.is_per_condition(number):
                 return False
             # It may be about something else, such as the participant's age.
             details, options = self._place(plan, number), ("ask_it", "skip")
-            is_decided = self._visit.interrupted or self._visit.confirmed
-            if not is_decided and self._stage.ask("unrated", details, options) == "skip":
+            is_decided = self._request.interrupted or self._request.confirmed
+            if not is_decided and self._presenter.ask("unrated", details, options) == "skip":
                 return False
         items = [item for item in step.items() if item.id not in answered]
-        self._stage.questionnaire(step, items, partial(self._writer.store_page, self._id, number))
+        self._presenter.questionnaire(
+            step, items, partial(self._writer.store_page, self._id, number)
+        )
         return True
 
     def _mission(self, plan: Plan, number: int, step: PlannedStep) -> bool:
@@ -176,35 +191,38 @@ class Session:
             if attempts:
                 details, options = self._place(plan, number), ("repeat", "skip")
                 if (
-                    self._visit.interrupted or self._stage.ask("interrupted", details, options)
+                    self._request.interrupted
+                    or self._presenter.ask("interrupted", details, options)
                 ) == "skip":
                     return False
-            self._stage.mission(step, self._setup(plan, number, step))
+            self._presenter.mission(step, self._config(plan, number, step))
             before = attempts
 
-    def _setup(self, plan: Plan, number: int, step: PlannedStep) -> Setup:
-        visit = self._visit
-        person = self._writer.person(visit.participant, visit.kind)
+    def _config(self, plan: Plan, number: int, step: PlannedStep) -> TrialConfig:
+        request = self._request
+        person = self._writer.person(request.participant, request.kind)
         place = StudyPlace(
-            plan.study, self._id, number, step.conditions, visit.kind == "pilot", person
+            plan.study, self._id, number, step.conditions, request.kind == "pilot", person
         )
         with self._stored() as stored:
             own = next(s for s in stored.sessions(plan.study) if s.session_id == self._id)
-            setup = plan.setup(place, visit.participant, self._stage.operator, stored.files(own))
+            config = plan.config(
+                place, request.participant, self._presenter.operator, stored.files(own)
+            )
         try:
-            check_unchanged(setup.scenario.search.photos)
+            check_unchanged(config.scenario.search.photos)
         except Refusal as refusal:
             raise Refusal(
                 f"{refusal}. The session stopped before step {number}. Put the picture back as it "
                 "was when the session began, and run it again to resume"
             ) from refusal
-        return setup
+        return config
 
     def _place(self, plan: Plan, number: int) -> str:
         step = plan.steps[number - 1]
         levels = "".join(f", {factor} = {level}" for factor, level in step.conditions.items())
         place = f"step {number} of {len(plan.steps)}: {step.type}{levels}"
-        return f'Participant "{self._visit.participant}", {place}'
+        return f'Participant "{self._request.participant}", {place}'
 
 
 def _has_nothing_to_rate(plan: Plan, rated: int, marks: dict[int, Any]) -> bool:

@@ -9,23 +9,24 @@ from os.path import relpath, sep
 from pathlib import Path
 from typing import Any
 
-from app.assistants.assistance import assistance, tried
-from app.errors import Refusal
-from app.files.reading import find_file, keeping_copies, path_from, read_text, read_toml
-from app.files.validation import validate
-from app.models import load_model
-from app.paths import ASSETS
-from app.scenarios import load_scenario
+from app.common.errors import Refusal
+from app.common.files.reading import find_file, keeping_copies, path_from, read_text, read_toml
+from app.common.files.validation import validate
+from app.common.paths import ASSETS
+from app.common.strings import load_strings
+from app.extensions.assistants import parse_assistant
+from app.extensions.host import check_starts
+from app.models.operator_model import load_model
+from app.scenarios.loading import load_scenario
+from app.store.versions import STUDY_FILE, StudyFiles
 from app.study import checks
-from app.study.changes import STUDY_FILE, Files
-from app.study.effects import Mission, idle_settings
+from app.study.effects import MissionStep, idle_settings
 from app.study.orders import Condition, Order, conditions, names
 from app.study.plan import Plan, PlannedStep
-from app.study.protocol import MISSIONS, Protocol, Step
+from app.study.protocol import MISSIONS, Protocol, StudyStep
 from app.study.questionnaire import load_questionnaire
 from app.study.seeds import SeedNumbers, own_seed_numbers, step_ranks
 from app.study.treatments import assistant_for, combined
-from app.words import load_words
 from sim.core.settings import as_text
 from sim.core.streams import stream
 
@@ -54,8 +55,8 @@ class Study:
         self._folder = self.path.parent
         self._models: dict[str, str] = {}
         self._resolved: dict[str, PlannedStep] = {}
-        self.missions: list[Mission] = []
-        self._assistant = cache(lambda name: tried(assistance(name, self._folder)))
+        self.missions: list[MissionStep] = []
+        self._assistant = cache(lambda name: check_starts(parse_assistant(name, self._folder)))
         self._questionnaire = cache(lambda name: load_questionnaire(name, self._folder))
         with keeping_copies() as copies:
             data = _data(self.path)
@@ -71,10 +72,10 @@ class Study:
                 problems += self._file_problems(data) or self._condition_problems()
             if problems:
                 raise Refusal("\n".join(dict.fromkeys(problems)))
-            self._words = load_words(self._in_folder(self.protocol.screen_text))
+            self._strings = load_strings(self._in_folder(self.protocol.screen_text))
         scenarios = (mission.planned.scenario for mission in self.missions)
         photos = {p.file: p.sha256 for each in scenarios if each for p in each.search.photos}
-        self.files = Files.of(
+        self.files = StudyFiles.of(
             {self._name_of(path): content for path, content in copies.items()},
             {self._name_of(Path(file)): checksum for file, checksum in photos.items()},
         )
@@ -99,13 +100,15 @@ class Study:
             study=protocol.name,
             steps=tuple(steps),
             models=models,
-            own_words=self._words.own,
+            own_words=self._strings.own,
             seed_numbers=dict(numbers),
             folder=str(self._folder.resolve()),
             **shown,
         )
 
-    def _unrolled(self, order: Order) -> Iterator[tuple[int, Step, tuple[int, int], Condition]]:
+    def _unrolled(
+        self, order: Order
+    ) -> Iterator[tuple[int, StudyStep, tuple[int, int], Condition]]:
         numbered = enumerate(self.protocol.steps, 1)
         for per_condition, run in groupby(numbered, lambda entry: entry[1].per_condition):
             block, rounds = list(run), order.within if per_condition else [{}]
@@ -117,7 +120,7 @@ class Study:
                             (number, step, (position, n), condition) for n in range(step.repeat)
                         )
 
-    def _resolve(self, number: int, step: Step, condition: Condition) -> PlannedStep:
+    def _resolve(self, number: int, step: StudyStep, condition: Condition) -> PlannedStep:
         key = json.dumps([number, names(condition)])
         if key not in self._resolved:
             fields = step.model_dump(include={"type", "title", "text", "duration_s", "until_score"})
@@ -132,7 +135,9 @@ class Study:
             self._resolved[key] = planned
         return self._resolved[key]
 
-    def _mission(self, number: int, step: Step, condition: Condition, bare: PlannedStep) -> Mission:
+    def _mission(
+        self, number: int, step: StudyStep, condition: Condition, bare: PlannedStep
+    ) -> MissionStep:
         levels = list(condition.values())
         chosen = combined(step, levels, self._folder)
         assistant = assistant_for(step, levels, self._assistant)
@@ -144,7 +149,7 @@ class Study:
             "model": model,
             "show_inference": chosen.get("show_inference", self.protocol.show_inference),
         }
-        return Mission(number, step, condition, bare.model_copy(update=fields), assistant)
+        return MissionStep(number, step, condition, bare.model_copy(update=fields), assistant)
 
     def _page(self, name: str) -> str:
         path = path_from(self._folder, name)
@@ -161,7 +166,7 @@ class Study:
         readers: dict[str, Callable[[str], object]] = {
             "questionnaire": self._questionnaire,
             "file": self._page,
-            "screen_text": lambda name: load_words(self._in_folder(name)),
+            "screen_text": lambda name: load_strings(self._in_folder(name)),
             "model": self._model,
             "assistant": self._assistant,
             "scenario": lambda name: load_scenario(name, folder=self._folder),

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from app.assistants.assistance import Assistance
-from app.errors import Refusal
-from app.files.reading import leaves, overlay
-from app.scenarios import written_settings
-from app.study.protocol import ASSISTANCE, Level, Step, Treatment
+from app.common.errors import Refusal
+from app.common.files.reading import deep_merge, leaves
+from app.extensions.assistants import AssistantConfig
+from app.scenarios.loading import written_settings
+from app.study.protocol import ASSISTANCE, FactorLevel, StudyStep, Treatment
 
 TREATMENT = tuple(Treatment.model_fields)
 
@@ -16,15 +16,15 @@ TREATMENT = tuple(Treatment.model_fields)
 def written(treatment: Treatment) -> dict[str, Any]:
     """What it sets. A trial's `duration_s` is one of its scenario's settings."""
     keys = treatment.model_dump(include=set(TREATMENT), exclude_none=True)
-    if isinstance(treatment, Step) and treatment.type == "trial" and treatment.duration_s:
+    if isinstance(treatment, StudyStep) and treatment.type == "trial" and treatment.duration_s:
         keys["settings"] = {"duration_s": treatment.duration_s} | keys["settings"]
     return keys
 
 
-def combined(step: Step, levels: Sequence[Level], folder: Path) -> dict[str, Any]:
+def combined(step: StudyStep, levels: Sequence[FactorLevel], folder: Path) -> dict[str, Any]:
     chosen: dict[str, Any] = {}
     for treatment in (step, *levels):
-        chosen = overlay(chosen, written(treatment))
+        chosen = deep_merge(chosen, written(treatment))
     if "scenario" not in chosen:
         raise Refusal(f"a {step.type} step needs scenario")
     for level in levels:
@@ -33,7 +33,7 @@ def combined(step: Step, levels: Sequence[Level], folder: Path) -> dict[str, Any
     return chosen
 
 
-def _check_file_wins(level: Level, file: str, settings: dict[str, Any], folder: Path) -> None:
+def _check_file_wins(level: FactorLevel, file: str, settings: dict[str, Any], folder: Path) -> None:
     """Settings are laid over a scenario, so another's would undo what the level's file says."""
     over, own = dict(leaves(settings)), dict(leaves(level.settings))
     problems = [
@@ -47,8 +47,10 @@ def _check_file_wins(level: Level, file: str, settings: dict[str, Any], folder: 
 
 
 def assistant_for(
-    step: Step, levels: Sequence[Level], load: Callable[[str | None], Assistance | None]
-) -> Assistance | None:
+    step: StudyStep,
+    levels: Sequence[FactorLevel],
+    load: Callable[[str | None], AssistantConfig | None],
+) -> AssistantConfig | None:
     """A setting can be a key of its own, or follow the assistant's name."""
     naming = next((level for level in levels if level.assistant), step)
     if not (assistant := load(naming.assistant)):

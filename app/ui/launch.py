@@ -4,85 +4,91 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from app.catalogue import ASSISTANTS, describe_scenarios
-from app.errors import Refusal
-from app.files.reading import path_from
-from app.seeds import seed_or_random
-from app.ui import loop
+from app.common.catalogue import ASSISTANTS, describe_scenarios
+from app.common.errors import Refusal
+from app.common.files.reading import path_from
+from app.common.limits import seed_or_random
+from app.common.strings import Strings
 from app.ui.screens.launcher import LauncherScreen
-from app.ui.window import Window
-from app.words import Words
+from app.ui.toolkit import loop
+from app.ui.toolkit.window import Window
 
 if TYPE_CHECKING:
-    from app.ui.sitting import Played
+    from app.ui.run_trial import TrialResult
 
 
-def launch(window: Window, words: Words, database_path: Path) -> None:
-    launcher = LauncherScreen(words, describe_scenarios(), list(ASSISTANTS), str(database_path))
+def launch(window: Window, strings: Strings, database_path: Path) -> None:
+    launcher = LauncherScreen(strings, describe_scenarios(), list(ASSISTANTS), str(database_path))
     while True:
         launcher.done = False
         loop.run(window, launcher)
-        launcher.message, launcher.message_is_error = words("ready.preparing"), False
+        launcher.message, launcher.message_is_error = strings("ready.preparing"), False
         launcher.draw(window.surface, window.listen)
         window.show(crosshair=False)
         launcher.message = ""
         try:
-            if not _run_choice(window, words, launcher):
+            if not _run_choice(window, strings, launcher):
                 return
         except Refusal as refusal:
             launcher.message, launcher.message_is_error = str(refusal), True
 
 
-def _run_choice(window: Window, words: Words, launcher: LauncherScreen) -> bool:
+def _run_choice(window: Window, strings: Strings, launcher: LauncherScreen) -> bool:
     """Return whether to go back to the launcher."""
     if launcher.mode is None:
         return False
     if launcher.mode == "run" or launcher.mode == "pilot":
         launcher.message = _run_study(window, launcher)
         return True
-    from app.assistants.assistance import assistance
-    from app.models import load_model
-    from app.scenarios import load_alone
+    from app.extensions.assistants import parse_assistant
+    from app.models.operator_model import load_model
+    from app.scenarios.loading import load_alone
     from app.store.database import Database
-    from app.trial import Setup
+    from app.trial.config import TrialConfig
     from app.ui.panels.base import Presentation
-    from app.ui.sitting import play
+    from app.ui.run_trial import play
 
     participant, is_demo = launcher.typed("participant") or None, launcher.mode == "demo"
     scenario = load_alone(_path(launcher.scenario))
-    setup = Setup(
-        scenario, seed_or_random(None), load_model(), participant, assistance(launcher.assistant)
+    config = TrialConfig(
+        scenario,
+        seed_or_random(None),
+        load_model(),
+        participant,
+        parse_assistant(launcher.assistant),
     )
     is_shown = launcher.inference != "hidden" or is_demo
-    presentation = Presentation(words, is_shown, lecture=launcher.inference == "large")
-    results: list[Played] = []
+    presentation = Presentation(strings, is_shown, lecture=launcher.inference == "large")
+    results: list[TrialResult] = []
     path = _path(launcher.typed("database"))
     with nullcontext() if is_demo else Database(path, create=True) as database:
-        play(window, launcher.mode, setup, presentation, database, results.append)
+        play(window, launcher.mode, config, presentation, database, results.append)
     trial_id, outcome, window_closed = results[-1]
     if trial_id:
         fields = {"trial": trial_id, "status": outcome.status, "score": outcome.score}
-        launcher.message = words("launcher.stored", **fields)
+        launcher.message = strings("launcher.stored", **fields)
     return not window_closed
 
 
 def _run_study(window: Window, launcher: LauncherScreen) -> str:
     from app.store.database import Database
-    from app.study.admission import Visit
+    from app.study.admission import SessionRequest
     from app.study.session import Session, study_for
-    from app.ui.study_stage import WindowStage
+    from app.ui.study_presenter import WindowPresenter
 
     path, station = _path(launcher.typed("database")), launcher.typed("station")
     if station and not station.isdecimal():
         raise Refusal(f'the station is a number, not "{station}"')
     kind: Literal["real", "pilot"] = "pilot" if launcher.mode == "pilot" else "real"
-    visit = Visit(launcher.fields["participant"].text, kind, int(station) if station else None)
-    study = study_for(_path(launcher.typed("study")), visit, path)
+    request = SessionRequest(
+        launcher.fields["participant"].text, kind, int(station) if station else None
+    )
+    study = study_for(_path(launcher.typed("study")), request, path)
     with Database(path, create=True) as database:
-        result = Session(study, visit, database, WindowStage(window, database)).run()
+        result = Session(study, request, database, WindowPresenter(window, database)).run()
     if result.status != "stopped":
         launcher.fields["participant"].text = ""  # so that the next person cannot inherit it
-    return result.in_words(visit)
+    return result.in_words(request)
 
 
 def _path(typed: str) -> Path:

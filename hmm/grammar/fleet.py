@@ -19,7 +19,7 @@ Status = Literal["travelling", "bare goal", "waiting", "searching", "idle", "dis
 
 
 @dataclass(slots=True)
-class Known:
+class VehicleState:
     kind: int
     cells_per_ms: float
     status: Status = "travelling"
@@ -37,7 +37,7 @@ class Known:
     passed_over: int = 0  # turns to other vehicles while it waited
 
     @classmethod
-    def of_kind(cls, kind: str) -> "Known":
+    def of_kind(cls, kind: str) -> "VehicleState":
         return cls(FAMILIES.index(family(kind)), _CELLS_PER_MS[family(kind)])
 
     def read(self, timed: ev.TimedEvent) -> None:

@@ -6,8 +6,8 @@ from math import log
 from hmm import trace
 from hmm.alphabet import FAMILIES, SYMBOL_INDEX
 from hmm.grammar.actions import Action, ActionReader
-from hmm.grammar.facts import History, describe, need_of, outline
-from hmm.grammar.fleet import Known
+from hmm.grammar.features import History, describe, need_of, outline
+from hmm.grammar.fleet import VehicleState
 from hmm.trace import GESTURES, LEAST_GAP_S, NO_VEHICLE, Situation, Step
 from sim.core import events as ev
 
@@ -33,11 +33,11 @@ class StepReader:
     frozen there, so nothing later can reach the forecast of the next action.
     """
 
-    def __init__(self, with_facts: bool = True) -> None:
-        self._describe = describe if with_facts else outline
+    def __init__(self, with_features: bool = True) -> None:
+        self._describe = describe if with_features else outline
         self._actions = ActionReader()
         self._rows: dict[int, int] = {}
-        self._fleet: list[Known] = []
+        self._fleet: list[VehicleState] = []
         self._past = History()
         self._last_ms: int | None = None
         self._started = False
@@ -69,10 +69,9 @@ class StepReader:
         for timed in read_by_models(events):
             number = getattr(timed.event, "vehicle", None)
             if begun:
-                action = begun[0]
-                if (timed.time_ms, timed.actor, number) == (
-                    action.time_ms, "system", action.vehicle
-                ) and type(timed.event) in _CONSEQUENCES:  # fmt: skip
+                consequence_of = begun[0].time_ms, "system", begun[0].vehicle
+                is_same_moment = (timed.time_ms, timed.actor, number) == consequence_of
+                if is_same_moment and type(timed.event) in _CONSEQUENCES:
                     self._apply(timed, number)
                     continue
                 yield self._complete(*begun)
@@ -89,7 +88,7 @@ class StepReader:
     def _apply(self, timed: ev.TimedEvent, number: int | None) -> None:
         if isinstance(timed.event, ev.VehicleAdded):
             self._rows[timed.event.vehicle] = len(self._fleet)
-            self._fleet.append(Known.of_kind(timed.event.kind))
+            self._fleet.append(VehicleState.of_kind(timed.event.kind))
         elif isinstance(timed.event, ev.MissionStarted):
             self._started = True
             self._situation = self._describe(self._fleet, self._past, 0)
@@ -109,7 +108,7 @@ class StepReader:
         row = self._rows[action.vehicle]
         vehicle, turns = self._fleet[row], row != past.current
         for spot in past.spots:
-            past.outcomes[spot][gesture + len(GESTURES) * (not turns)] += 1
+            past.outcomes[spot][gesture if turns else len(GESTURES) + gesture] += 1
         if turns:
             past.turns_by_need[need_of(vehicle)] += 1
             past.previous, past.current, past.run = past.current, row, 0
@@ -118,8 +117,8 @@ class StepReader:
                 other.passed_over += 1
         if gap_s:
             past.gap_s = gap_s
-            past.gaps[turns] += log(gap_s)
-            past.gaps[2 + turns] += 1
+            gaps = past.turning_gaps if turns else past.staying_gaps
+            gaps.log_sum, gaps.count = gaps.log_sum + log(gap_s), gaps.count + 1
         if gesture > trace.OPEN_MENU:
             vehicle.unreviewed, vehicle.visits = False, 0
         vehicle.touched_ms = action.time_ms

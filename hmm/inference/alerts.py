@@ -32,7 +32,7 @@ class Alert(NamedTuple):
     level: float  # bits for surprise; seconds for silence
 
 
-class Watch:
+class AlertDetector:
     """`erratic` and `fixation` are cumulative sums of how much better random clicking, or staying
     on one vehicle, explains the actions than the model does. `overdue` is silence while a vehicle
     waits, and `stuck` is silence within a visual task.

@@ -12,7 +12,7 @@ import numpy as np
 
 from hmm.alphabet import FAMILIES
 from hmm.inference.forecast import Forecast
-from hmm.inference.waits import LEAST_SPREAD, Wait, density
+from hmm.inference.gaps import LEAST_SPREAD, GapDistribution, density
 from hmm.model import Array
 from hmm.trace import ENGAGE, GESTURES, NO_VEHICLE, OPEN_MENU, Situation, Step
 
@@ -29,30 +29,30 @@ _IS_KIND, _ONES = np.eye(len(FAMILIES)), np.ones(1000)
 
 
 @dataclass(frozen=True, eq=False)
-class Context:
+class ContextModel:
     """All are weights on a logarithmic scale. N states, G gestures."""
 
     vehicles: Array  # (vehicle facts, G): on turning to that vehicle
     overall: Array  # (overall facts, 2G + 4 + N)
     habits: Array  # (2G, habit facts)
-    leanings: Array  # (N, 2 × needs, G): what each state makes likelier
+    state_logits: Array  # (N, 2 × needs, G): what each state makes likelier
     timing: Array  # (G, 4, N): after each gesture, each state's shift of the TIMING columns
     transition: Array  # (N + 1, N), from row to column; the last row is for the first action
 
     @property
     def states(self) -> int:
-        return len(self.leanings)
+        return len(self.state_logits)
 
     @cached_property
     def watching(self) -> int | None:
         """The state in which every operation is all but ruled out."""
-        best = self.leanings[:, :, OPEN_MENU + 1 :].max(axis=(1, 2))
+        best = self.state_logits[:, :, OPEN_MENU + 1 :].max(axis=(1, 2))
         return int(best.argmin()) if best.min() < _RULED_OUT else None
 
     @cached_property
-    def leaning_odds(self) -> Array:
+    def state_odds(self) -> Array:
         """(2 × needs, G, N)."""
-        return np.ascontiguousarray(odds(self.leanings).transpose(1, 2, 0))
+        return np.ascontiguousarray(odds(self.state_logits).transpose(1, 2, 0))
 
 
 def odds(logits: Array) -> Array:
@@ -62,7 +62,7 @@ def odds(logits: Array) -> Array:
 class ContextFilter:
     """The arrays are tiny, so what counts is the number of calls; `dot` is the cheapest sum."""
 
-    def __init__(self, model: Context) -> None:
+    def __init__(self, model: ContextModel) -> None:
         self._model = model
         self._later_moves, self._moves = np.split(odds(model.transition), [-1])
         self._belief: Array = np.ones(1)
@@ -79,7 +79,7 @@ class ContextFilter:
         shared_odds = odds(shared)
 
         # (V, G, N): in proportion to P(vehicle, gesture | state).
-        joint = model.leaning_odds.take(situation.groups, axis=0)
+        joint = model.state_odds.take(situation.groups, axis=0)
         joint *= odds(logits)[:, :, None]
         pairs = joint.reshape(-1, model.states)
         totals = _ONES[: len(pairs)].dot(pairs)
@@ -93,7 +93,7 @@ class ContextFilter:
         choices = pairs.dot(scale).reshape(-1, _G)
         staying = _ONES[:_G].dot(joint[current]) * scale if current != NO_VEHICLE else 0 * scale
         last = situation.last_gesture
-        self._wait = Wait(
+        self._wait = GapDistribution(
             np.concatenate((predicted - staying, staying)),
             (shared[_MEDIANS] + model.timing[last, :2]).ravel(),
             (shared_odds[_SPREADS] * self._widening[last]).ravel() + LEAST_SPREAD,

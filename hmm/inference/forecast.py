@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from hmm.alphabet import FAMILIES, MODES
-from hmm.inference.waits import Wait
+from hmm.inference.gaps import GapDistribution
 from hmm.model import Array, Symbols
 from hmm.trace import Situation, Step
 
@@ -17,7 +17,7 @@ class Forecast(NamedTuple):
 
     states: Array  # (N,)
     symbols: Array  # (M,)
-    wait: Wait | None = None  # its components run over the states, once or several times
+    wait: GapDistribution | None = None  # its components run over the states, once or several times
     choices: Array | None = None  # (V, gestures), from a model that tells vehicles apart
     watching: int | None = None  # the state that does no operations, if there is one
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from hmm.inference.filter import condition
 from hmm.inference.forecast import Forecast
-from hmm.inference.waits import Wait, density, survival
+from hmm.inference.gaps import GapDistribution, density, survival
 from hmm.model import Array, Hmm
 from hmm.trace import Situation, Step
 
@@ -43,7 +43,7 @@ class HsmmFilter:
 
     def forecast(self, situation: Situation) -> Forecast:
         states = self._predicted
-        wait = Wait(states, self._log_gaps, self._gap_spreads)
+        wait = GapDistribution(states, self._log_gaps, self._gap_spreads)
         return Forecast(states, states.dot(self._model.chain.emission), wait)
 
     def observe(self, step: Step) -> Array:

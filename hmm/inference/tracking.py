@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hmm.inference.context import Context, ContextFilter
+from hmm.inference.context import ContextFilter, ContextModel
 from hmm.inference.filter import OnlineFilter, condition
 from hmm.inference.forecast import Forecast, Tracker
 from hmm.inference.hsmm import Hsmm, HsmmFilter
 from hmm.model import Array, Hmm
 from hmm.trace import Situation, Step, Trace
 
-Model = Hmm | Hsmm | Context
+Model = Hmm | Hsmm | ContextModel
 
 
 class _HmmTracker:
@@ -36,7 +36,7 @@ def tracker(model: Model) -> Tracker:
             return _HmmTracker(model)
         case Hsmm():
             return HsmmFilter(model)
-        case Context():
+        case ContextModel():
             return ContextFilter(model)
 
 

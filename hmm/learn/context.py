@@ -14,7 +14,7 @@ from scipy.optimize import minimize
 
 from hmm import trace as tr
 from hmm.alphabet import SYMBOLS
-from hmm.inference.context import OTHER, PULL, TIMING, Context
+from hmm.inference.context import OTHER, PULL, TIMING, ContextModel
 from hmm.inference.tracking import follow
 from hmm.labels import STATES, rule_labels
 from hmm.learn.context_objective import Objective
@@ -36,7 +36,7 @@ _INNER_FOLDS = 4
 
 
 class Fitted(NamedTuple):
-    model: Context
+    model: ContextModel
     names: tuple[str, ...]
     strength: float
 
@@ -76,24 +76,24 @@ class Weights:
                 _OUT_OF_CHARACTER
             )
 
-    def model(self, vector: Array) -> Context:
+    def model(self, vector: Array) -> ContextModel:
         pieces = zip(np.split(vector.copy(), self._cuts), self._blocks, strict=True)
-        vehicles, overall, habits, leanings, timing, transition, *shared = (
+        vehicles, overall, habits, state_logits, timing, transition, *shared = (
             piece.reshape(block.shape) for piece, block in pieces
         )
         overall[:, OTHER] += shared[1]
-        leanings += shared[3] + shared[4] + self._character
-        return Context(
-            vehicles + shared[0], overall, habits + shared[2], leanings, timing, transition
+        state_logits += shared[3] + shared[4] + self._character
+        return ContextModel(
+            vehicles + shared[0], overall, habits + shared[2], state_logits, timing, transition
         )
 
-    def gradient(self, slopes: Context) -> Array:
+    def gradient(self, slopes: ContextModel) -> Array:
         shared = (
             slopes.vehicles.sum(axis=1),
             slopes.overall[:, OTHER].sum(axis=1),
             slopes.habits.sum(axis=0),
-            slopes.leanings.sum(axis=1),
-            slopes.leanings.sum(axis=2),
+            slopes.state_logits.sum(axis=1),
+            slopes.state_logits.sum(axis=2),
         )
         return np.concatenate([part.ravel() for part in (*astuple(slopes), *shared)])
 

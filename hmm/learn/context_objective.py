@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from hmm.inference.context import CURRENT, OTHER, PULL, TIMING, Context, odds
-from hmm.inference.waits import LEAST_SPREAD, density, slopes
+from hmm.inference.context import CURRENT, OTHER, PULL, TIMING, ContextModel, odds
+from hmm.inference.gaps import LEAST_SPREAD, density, slopes
 from hmm.learn.context_kernel import posteriors
 from hmm.model import Array
 from hmm.trace import GESTURES, NEEDS, NO_VEHICLE, Trace
@@ -52,8 +52,8 @@ class Objective:
         self._log_gap = np.log([[step.gap_s or 1.0] for step in steps])
 
     def __call__(
-        self, model: Context, labels: Array | None = None, labelled_share: float = 0
-    ) -> tuple[float, Context]:
+        self, model: ContextModel, labels: Array | None = None, labelled_share: float = 0
+    ) -> tuple[float, ContextModel]:
         """`labels` (steps, N) weigh the states, in that share of the value."""
         every, chose, timed = np.arange(self.steps), self._chose[:, None], self._timed
         shared = self.overall @ model.overall
@@ -63,7 +63,7 @@ class Objective:
         logits[self._current] = shared[self._current_step, CURRENT]
         base = odds(logits)
         by_group = (self._add_up @ base).reshape(self.steps, -1)
-        leaning = model.leaning_odds.reshape(-1, model.states)
+        leaning = model.state_odds.reshape(-1, model.states)
         totals = by_group @ leaning
         chosen = base[self._row, self._gesture, None] * leaning[self._outcome] / totals
 
@@ -96,11 +96,11 @@ class Objective:
         by_timing = np.zeros((self.steps, 4, model.states))
         by_timing[every, stays], by_timing[every, 2 + stays] = by_median, by_spread * widening
         by_shared[:, TIMING] = by_timing @ np.ones(model.states)
-        return value, Context(
+        return value, ContextModel(
             self.vehicles.T @ by_logit,
             self.overall.T @ by_shared,
             np.einsum("tof,to->of", self.habits, by_shared[:, : 2 * _G]),
-            by_leaning.T.reshape(model.leanings.shape),
+            by_leaning.T.reshape(model.state_logits.shape),
             (self._is_last @ by_timing.reshape(self.steps, -1)).reshape(model.timing.shape),
             by_transition,
         )

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hmm.inference.forecast import Forecast
-from hmm.inference.waits import LEAST_SPREAD
+from hmm.inference.gaps import LEAST_SPREAD
 from hmm.model import Array
 from hmm.trace import Step
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
+from hmm.inference.gaps import LEAST_SPREAD, density, slopes
 from hmm.inference.hsmm import FIRST_GAP_S, Hsmm
 from hmm.inference.smoother import smooth
-from hmm.inference.waits import LEAST_SPREAD, density, slopes
 from hmm.learn.baum_welch import PSEUDO_COUNT
 from hmm.learn.hsmm_kernel import spell_counts
 from hmm.model import Array, Hmm

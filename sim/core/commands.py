@@ -12,7 +12,7 @@ SelectedVia = Literal["tab", "left_click", "right_click"]
 Edit = Literal["place_goal", "drag_goal", "add_waypoint", "drag_waypoint"]
 Ending = Literal["complete", "aborted"]
 # Advice is only shown; or is done on a key press; or is done unless the operator stops it.
-Level = Literal["manual", "consent", "exception"]
+AutomationLevel = Literal["manual", "consent", "exception"]
 DropCause = Literal["dismissed", "outdated"]
 
 
@@ -138,7 +138,7 @@ class Advice:
 
 class Suggest(Command, name="suggest"):
     advice: Advice
-    level: Level = "consent"
+    level: AutomationLevel = "consent"
     acts_ms: int | None = None  # by exception: when it will be carried out
     is_false: bool = False  # planted by the assistant's unreliability
 

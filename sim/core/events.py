@@ -7,7 +7,7 @@ trial simply goes without them.
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from sim.core.commands import Advice, DropCause, Edit, Ending, Level, SelectedVia
+from sim.core.commands import Advice, AutomationLevel, DropCause, Edit, Ending, SelectedVia
 from sim.core.geometry import Point
 from sim.core.kinds import VehicleKind
 from sim.core.messages import Actor, Message
@@ -228,7 +228,7 @@ class SuggestionShown(Event, name="suggestion_shown"):
     number: int
     vehicle: int
     advice: Advice
-    level: Level = "consent"
+    level: AutomationLevel = "consent"
     acts_ms: int | None = None
     is_false: bool = False
 
@@ -287,3 +287,9 @@ class CueReached(Event, name="cue_reached"):
 # The operations that an operator completes.
 ROUTE_CHANGES = (GoalSet, WaypointAdded, WaypointMoved, WaypointDeleted)
 ENGAGEMENTS = (SearchStarted, TargetDesignated, TargetAcquired)
+
+
+def points(event: Event) -> int:
+    """What an event adds to the score."""
+    is_right = isinstance(event, SearchAnswered) and event.correct
+    return 1 if is_right or isinstance(event, TargetAcquired) else 0

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import AfterValidator
+from sim.core.settings import one_of
 
 # A MALE takes red targets; a HALE designates grey ones; a UUV keeps to the water.
 Family = Literal["male", "hale", "uuv"]
@@ -20,10 +20,4 @@ def family(kind: str) -> Family:
     return KINDS[kind].family
 
 
-def _known(kind: str) -> str:
-    if kind not in KINDS:
-        raise ValueError(f"should be one of {', '.join(KINDS)}, not {kind!r:.40}")
-    return kind
-
-
-VehicleKind = Annotated[str, AfterValidator(_known)]
+VehicleKind = Annotated[str, one_of(KINDS)]

@@ -11,9 +11,9 @@ from pydantic import (
 )
 
 from sim.core.coast import Coast
-from sim.core.cues import Cue
 from sim.core.geometry import Point
 from sim.core.kinds import KINDS, VehicleKind, family
+from sim.core.script_entries import ScriptEntry
 from sim.core.settings import Amount, AnyCase, Count, Numeric, Place, Settings
 
 MAP_WIDTH, MAP_HEIGHT = 395, 450  # cells
@@ -141,7 +141,7 @@ class Scenario(Settings):
     targets: TargetSettings = TargetSettings()
     hazards: HazardSettings = HazardSettings()
     search: SearchSettings = SearchSettings()
-    script: tuple[Cue, ...] = Field(default=(), max_length=500)
+    script: tuple[ScriptEntry, ...] = Field(default=(), max_length=500)
 
     @property
     def duration_ms(self) -> int:
@@ -178,14 +178,14 @@ class Scenario(Settings):
 
     def _script_problems(self) -> list[str]:
         problems, targets = [], self.targets.land + self.targets.shore
-        for number, cue in enumerate(self.script, 1):
-            targets += cue.count * (cue.type == "targets")
+        for number, entry in enumerate(self.script, 1):
+            targets += entry.count if entry.type == "targets" else 0
             checks = {
-                f"at_s must be before the end, at {self.duration_s:g}": cue.at_s[-1]
+                f"at_s must be before the end, at {self.duration_s:g}": entry.at_s[-1]
                 < self.duration_s,
-                f"there is no vehicle {cue.vehicle}": cue.vehicle
+                f"there is no vehicle {entry.vehicle}": entry.vehicle
                 in (None, *range(1, len(self.fleet.vehicles) + 1)),
-                f"this makes over {MAX_TARGETS} targets": cue.type != "targets"
+                f"this makes over {MAX_TARGETS} targets": entry.type != "targets"
                 or targets <= MAX_TARGETS,
             }
             problems += [f"script, item {number}: {cause}" for cause in checks if not checks[cause]]

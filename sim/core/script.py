@@ -5,10 +5,10 @@ from math import dist
 
 from sim.core import events as ev
 from sim.core import mission
-from sim.core.cues import Cue
 from sim.core.geometry import Point
 from sim.core.questions import true_answers
 from sim.core.route import position
+from sim.core.script_entries import ScriptEntry
 from sim.core.streams import stream
 from sim.core.world import World
 
@@ -17,11 +17,23 @@ class Script:
     def __init__(self, world: World, seed: int) -> None:
         self._world, self._seed = world, seed
         self._due: list[tuple[int, int]] = sorted(
-            (round(1000 * stream(seed, "script", n, "time").uniform(cue.at_s[0], cue.at_s[-1])), n)
-            for n, cue in enumerate(world.scenario.script)
+            (
+                round(
+                    1000 * stream(seed, "script", n, "time").uniform(entry.at_s[0], entry.at_s[-1])
+                ),
+                n,
+            )
+            for n, entry in enumerate(world.scenario.script)
         )
         self._hazards_until_ms: dict[int, int] = {}
         self._failing: set[int] = set()
+        self.players = {
+            "freeze": self._ask,
+            "chat": self._ask,
+            "hazard": self._place_hazard,
+            "targets": self._add_targets,
+            "failure": self._fail,
+        }
 
     def times_ms(self) -> list[int]:
         """The instants at which something is next due."""
@@ -40,11 +52,8 @@ class Script:
             yield ev.QuestionClosed(question.number, None, False, None)
         while self._due and self._due[0][0] <= now_ms:
             number = self._due.pop(0)[1]
-            cue = self._world.scenario.script[number]
-            if cue.type not in ("freeze", "chat"):
-                yield from self._stage(number, cue, now_ms)
-            else:
-                yield from self._ask(number, cue, now_ms)
+            entry = self._world.scenario.script[number]
+            yield from self.players[entry.type](number, entry, now_ms)
 
     def failures(self, now_ms: int) -> Iterator[ev.Event]:
         """A visual task has no way out but an answer, so a vehicle in one fails afterwards."""
@@ -54,57 +63,65 @@ class Script:
                 if status != "disabled":
                     yield from mission.disable(self._world, now_ms, number)
 
-    def _ask(self, number: int, cue: Cue, now_ms: int) -> Iterator[ev.Event]:
+    def _ask(self, number: int, entry: ScriptEntry, now_ms: int) -> Iterator[ev.Event]:
         world = self._world
-        until_ms = now_ms + round(1000 * cue.lasts_s) if cue.type == "chat" else None
+        until_ms = now_ms + round(1000 * entry.lasts_s) if entry.type == "chat" else None
         # A message could not say which of two open questions it answers.
         for earlier in [q for q in world.questions if q.until_ms and until_ms]:
             yield ev.QuestionClosed(earlier.number, None, False, None)
-        for index, topic in enumerate(cue.ask or (None,)):
+        for index, topic in enumerate(entry.ask or (None,)):
             vehicle = None
             if topic in ("target_of", "position_of"):
                 random = stream(self._seed, "script", number, index)
-                vehicle = cue.vehicle or random.choice(list(world.vehicles))
-            truth = true_answers(world.view(now_ms), topic, vehicle) if topic else cue.answers
+                vehicle = entry.vehicle or random.choice(list(world.vehicles))
+            truth = true_answers(world.view(now_ms), topic, vehicle) if topic else entry.answers
             asked = world.questions_asked + 1
             yield ev.QuestionAsked(
                 ev.Question(
-                    asked, now_ms, until_ms, topic, vehicle, cue.text, truth, cue.tolerance_cells
+                    asked,
+                    now_ms,
+                    until_ms,
+                    topic,
+                    vehicle,
+                    entry.text,
+                    truth,
+                    entry.tolerance_cells,
                 )
             )
 
-    def _stage(self, number: int, cue: Cue, now_ms: int) -> Iterator[ev.Event]:
-        world, random = self._world, stream(self._seed, "script", number)
-        if cue.type == "targets":
-            yield ev.CueReached(number, cue.type, None, staged=True)
-            for index in range(cue.count):
-                yield mission.extra_target(
-                    world, now_ms, stream(self._seed, "script", number, index)
-                )
-            return
-        # Shuffling the whole fleet picks the same vehicle in every condition where it is fit.
-        fleet = (
-            [cue.vehicle]
-            if cue.vehicle
-            else random.sample(list(world.vehicles), len(world.vehicles))
-        )
-        for vehicle in fleet:
-            if cue.type == "failure" and world.vehicles[vehicle].status != "disabled":
-                yield ev.CueReached(number, cue.type, vehicle, staged=True)
+    def _add_targets(self, number: int, entry: ScriptEntry, now_ms: int) -> Iterator[ev.Event]:
+        yield ev.CueReached(number, entry.type, None, staged=True)
+        for index in range(entry.count):
+            random = stream(self._seed, "script", number, index)
+            yield mission.extra_target(self._world, now_ms, random)
+
+    def _fail(self, number: int, entry: ScriptEntry, now_ms: int) -> Iterator[ev.Event]:
+        for vehicle in self._candidates(number, entry):
+            if self._world.vehicles[vehicle].status != "disabled":
+                yield ev.CueReached(number, entry.type, vehicle, staged=True)
                 self._failing.add(vehicle)
                 yield from self.failures(now_ms)
                 return
-            if cue.type == "hazard" and (place := self._in_the_way(vehicle, cue, now_ms)):
-                hazard = world.scenario.hazards.count + number
-                self._hazards_until_ms[hazard] = now_ms + round(1000 * cue.lasts_s)
-                yield ev.CueReached(number, cue.type, vehicle, staged=True)
+        yield ev.CueReached(number, entry.type, entry.vehicle, staged=False)
+
+    def _place_hazard(self, number: int, entry: ScriptEntry, now_ms: int) -> Iterator[ev.Event]:
+        for vehicle in self._candidates(number, entry):
+            if place := self._in_the_way(vehicle, entry, now_ms):
+                hazard = self._world.scenario.hazards.count + number
+                self._hazards_until_ms[hazard] = now_ms + round(1000 * entry.lasts_s)
+                yield ev.CueReached(number, entry.type, vehicle, staged=True)
                 yield ev.HazardPlaced(hazard, place)
                 return
-        yield ev.CueReached(number, cue.type, cue.vehicle, staged=False)
+        yield ev.CueReached(number, entry.type, entry.vehicle, staged=False)
 
-    def _in_the_way(self, number: int, cue: Cue, now_ms: int) -> Point | None:
+    def _candidates(self, number: int, entry: ScriptEntry) -> list[int]:
+        """Shuffle the whole fleet, so that every condition picks the same vehicle if it is fit."""
+        fleet, random = list(self._world.vehicles), stream(self._seed, "script", number)
+        return [entry.vehicle] if entry.vehicle else random.sample(fleet, len(fleet))
+
+    def _in_the_way(self, number: int, entry: ScriptEntry, now_ms: int) -> Point | None:
         """A place on the route that covers neither vehicle nor goal, so it can be avoided."""
         route = self._world.vehicles[number].route
-        place = position(route, now_ms + round(1000 * cue.ahead_s))
+        place = position(route, now_ms + round(1000 * entry.ahead_s))
         nearest = min(dist(place, position(route, now_ms)), dist(place, route[-1].place))
         return place if nearest > self._world.scenario.hazards.radius_cells else None

@@ -4,7 +4,14 @@ from collections.abc import Collection
 from typing import Annotated, Any
 from unicodedata import normalize
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+)
 
 from sim.core.geometry import Point
 
@@ -44,6 +51,17 @@ def _not_a_switch(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("should be a number, not true or false")
     return value
+
+
+def one_of(names: Collection[str]) -> AfterValidator:
+    """Accept only the keys of a table."""
+
+    def check(name: str) -> str:
+        if name not in names:
+            raise ValueError(f"should be one of {', '.join(names)}, not {name!r:.40}")
+        return name
+
+    return AfterValidator(check)
 
 
 AnyCase = BeforeValidator(_any_case)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from sim.core.camera import Camera
-from sim.core.commands import Advice, Level
+from sim.core.commands import Advice, AutomationLevel
 from sim.core.events import Question, Reason
 from sim.core.geometry import Point, within_box
 from sim.core.kinds import VehicleKind, family
@@ -69,7 +69,7 @@ class Suggestion(NamedTuple):
     number: int
     shown_ms: int
     advice: Advice
-    level: Level = "consent"
+    level: AutomationLevel = "consent"
     acts_ms: int | None = None
 
 

@@ -91,7 +91,7 @@ class World:
             case ev.TargetTurnedRed(letter):
                 self.targets[letter] = replace(self.targets[letter], grey=False)
             case ev.TargetAcquired(number):
-                self._finish_target(number, scored=True)
+                self._finish_target(number, event)
             case ev.SearchStarted(number):
                 self._change(number, status="searching")
                 self.selected = number
@@ -105,9 +105,9 @@ class World:
                 self._aim(last_level=self.search.camera.level, level=level, zoom_until_ms=until_ms)
             case ev.MarkChanged(mark) if self.search:
                 self.search = replace(self.search, mark=mark)
-            case ev.SearchAnswered(number, correct):
+            case ev.SearchAnswered(number):
                 self.search = None
-                self._finish_target(number, scored=correct)
+                self._finish_target(number, event)
             case ev.SuggestionShown(number, _, advice, level, acts_ms):
                 self.suggestion = Suggestion(number, time_ms, advice, level, acts_ms)
                 self.suggestions_shown = number
@@ -138,11 +138,11 @@ class World:
             self.targets[letter] = replace(self.targets[letter], vehicle=None)
             self.free_targets.append(letter)
 
-    def _finish_target(self, number: int, scored: bool) -> None:
+    def _finish_target(self, number: int, event: ev.Event) -> None:
         letter = self.vehicles[number].target
         assert letter is not None
         self.targets[letter] = replace(self.targets[letter], vehicle=None, finished=True)
-        self.score += scored
+        self.score += ev.points(event)
         self._end_engagement(number)
 
     def _end_engagement(self, number: int) -> None:

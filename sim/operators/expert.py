@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from sim.core import commands as cmd
 from sim.core.kinds import family
 from sim.core.view import Search, View
-from sim.operators.assignment import reassignments
-from sim.operators.detours import detours
 from sim.operators.interfaces import Decision
+from sim.operators.planning.assignment import reassignments
+from sim.operators.planning.detours import detours
 
 
 def engagements(view: View) -> Iterator[cmd.Advice]:

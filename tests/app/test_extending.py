@@ -2,25 +2,28 @@
 
 import numpy as np
 
-from app import api, catalogue, modes
-from app.analysis.learners import Learnt
+from app import api
+from app.common import catalogue
 from app.study.questionnaire import load_questionnaire
+from app.training import learners, request
+from app.training.learners import FitResult
+from app.trial import modes
 from app.ui.screens.tutorial import TutorialScreen
 from hmm.model import Hmm
 from sim.core import kinds
 from sim.operators.expert import engagements
-from tests.helpers import setup_of, small
-from tests.ui.driver import Mission
+from tests.app.ui.driver import Mission
+from tests.helpers import config_of, small
 
 
 def test_a_new_kind_of_vehicle(monkeypatch, tmp_path, blank_scenes):
     monkeypatch.setitem(kinds.KINDS, "glider", kinds.Kind("uuv", pace=2))
-    setup = setup_of(small(fleet={"vehicles": ["male", "Glider", "hale"]}))
-    with Mission(setup) as mission:
+    config = config_of(small(fleet={"vehicles": ["male", "Glider", "hale"]}))
+    with Mission(config) as mission:
         mission.click(mission.vehicle(2))
         mission.frame(30_001)  # 60 cells, at twice the UUVs' one a second
         assert (mission.view.vehicles[2].status, mission.symbols) == ("waiting", ["uuv.select_map"])
-    with Mission(modes.tutorial(setup), kind=TutorialScreen) as tutorial:
+    with Mission(modes.tutorial(config), kind=TutorialScreen) as tutorial:
         tutorial.frame()
         assert not (mission.trial.faults or tutorial.trial.faults)
 
@@ -29,8 +32,8 @@ def test_a_new_kind_of_vehicle(monkeypatch, tmp_path, blank_scenes):
     assert api.read_table(tmp_path / "a.db", "vehicles")["kind"].to_list() == ["glider", "male"]
 
 
-def uniform(trials, task):
-    return Learnt(Hmm(np.ones(1), np.ones((1, 1)), np.full((1, 19), 1 / 19)), ("any",), {})
+def uniform(trials, options):
+    return FitResult(Hmm(np.ones(1), np.ones((1, 1)), np.full((1, 19), 1 / 19)), ("any",), {})
 
 
 class Engager:
@@ -39,7 +42,8 @@ class Engager:
 
 
 def test_a_new_learner_and_a_new_assistant(monkeypatch, tmp_path):
-    monkeypatch.setitem(catalogue.LEARNERS, "uniform", f"{__name__}:uniform")
+    monkeypatch.setattr(learners, "uniform", uniform, raising=False)
+    monkeypatch.setattr(request, "METHODS", [*request.METHODS, "uniform"])
     monkeypatch.setitem(catalogue.ASSISTANTS, "engager", f"{__name__}:Engager")
     db = tmp_path / "a.db"
     assert api.simulate("pickett", trials=2, assistant="engager", db=db)["followed"].min() > 0

@@ -15,10 +15,10 @@ from pathlib import Path
 
 import numpy as np
 
-from app.records import PointerMove
 from app.store.database import Database
 from app.store.writer import Writer
-from app.trial import Trial, run_headless
+from app.trial.records import PointerMove
+from app.trial.runner import Trial, run_headless
 from sim.operators.expert import Expert
 from tests.benchmarks.interfaces import interfaces
 from tests.benchmarks.measuring import report, spread, timed
@@ -27,7 +27,7 @@ from tests.benchmarks.users import assistants, users
 from tests.end_to_end.kills import kill_once
 from tests.end_to_end.x11 import Display
 from tests.end_to_end.xserver import xvfb
-from tests.helpers import command_line, setup_of
+from tests.helpers import command_line, config_of
 
 
 def in_window(env, measure):
@@ -68,10 +68,10 @@ def memory(folder):
 
 def core(folder):
     for name in ("pickett", "mit-4", "duke-6"):
-        setups = [setup_of(name, seed) for seed in range(1000, 1030)]
-        times = [1000 * timed(lambda s=s: run_headless(s, Expert())) for s in setups]
+        configs = [config_of(name, seed) for seed in range(1000, 1030)]
+        times = [1000 * timed(lambda s=s: run_headless(s, Expert())) for s in configs]
         report(f"Headless expert trial, {name}, median", f"{np.median(times):.0f} ms")
-    long = setup_of(setup_of("mit-4").scenario.model_copy(update={"duration_s": 6000}))
+    long = config_of(config_of("mit-4").scenario.model_copy(update={"duration_s": 6000}))
     report(
         "  mit-4, ten times as long", f"{1000 * timed(lambda: run_headless(long, Expert())):.0f} ms"
     )

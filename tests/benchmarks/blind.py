@@ -1,6 +1,6 @@
 """The state-aware assistant without its operator model, to show what that model adds."""
 
-from sim.operators.state_aware import StateAwareAssistant
+from sim.operators.assistants.state_aware import StateAwareAssistant
 
 
 class Blind(StateAwareAssistant):

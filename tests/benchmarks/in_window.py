@@ -10,18 +10,18 @@ from pathlib import Path
 
 import pygame
 
-from app.records import RawInput
+from app.common.strings import Strings
 from app.store.database import Database
 from app.store.writer import Writer
-from app.trial import Trial
-from app.ui import loop
+from app.trial.records import RawInput
+from app.trial.runner import Trial
 from app.ui.panels.base import Presentation
 from app.ui.screens.mission import MissionScreen
-from app.ui.timing import FrameStatistics
-from app.ui.window import Window
-from app.words import Words
+from app.ui.toolkit import loop
+from app.ui.toolkit.timing import FrameStatistics
+from app.ui.toolkit.window import Window
 from sim.operators.expert import Expert
-from tests.helpers import setup_of
+from tests.helpers import config_of
 
 CLICKS = 400
 
@@ -75,10 +75,10 @@ class Busiest(Played):
 
 @contextmanager
 def mission(kind, window, database, seed, speed=1, recorder=lambda writer: writer):
-    setup = setup_of("duke-6", seed, participant="benchmark", assistant="expert")
-    with Writer(database, setup) as writer:
-        presentation = Presentation(Words(), skip_ready=True, speed=speed)
-        screen = kind(Trial(setup, recorder(writer)), presentation, 0)
+    config = config_of("duke-6", seed, participant="benchmark", assistant="expert")
+    with Writer(database, config) as writer:
+        presentation = Presentation(Strings(), skip_ready=True, speed=speed)
+        screen = kind(Trial(config, recorder(writer)), presentation, 0)
         loop.run(window, screen)
         screen.close()
         yield screen

@@ -12,21 +12,21 @@ import numpy as np
 import typer
 
 from app import api
+from app.analysis.recording import Recording
 from app.cli.main import cli
-from app.recording import Recording
-from app.records import Note, PointerMove, RawInput
-from app.simulation import simulate
+from app.models.user_models import UserModel, save_user_model
+from app.simulation.batches import simulate
 from app.store.database import Database
 from app.store.reader import snapshot
 from app.store.writer import Writer
-from app.trial import Trial, run_headless
-from app.user_models import UserModel, save_user_model
+from app.trial.records import Note, PointerMove, RawInput
+from app.trial.runner import Trial, run_headless
 from sim.operators.expert import Expert
-from tests.app.java_logs import as_java_log, write_log
+from tests.app.importers.java_logs import as_java_log, write_log
 from tests.benchmarks.measuring import report, spread, timed, whole_process
 from tests.end_to_end.x11 import Display
 from tests.end_to_end.xserver import xvfb
-from tests.helpers import command_line, reschu, setup_of
+from tests.helpers import command_line, config_of, reschu
 
 USUAL_TRIALS = 50
 _IN_THE_WINDOW = ("play", "demo", "replay", "doctor")
@@ -47,11 +47,11 @@ def _user(number):
 
 def _record(database, seed):
     player, random = _user(seed // 4), Random(seed)
-    setup = setup_of("mit-4", seed, participant=player.participant)
-    with Writer(database, setup) as writer:
+    config = config_of("mit-4", seed, participant=player.participant)
+    with Writer(database, config) as writer:
         layout = {"window": [1620, 980], "map_area": [457, 20, 810, 923], "inference_shown": True}
         writer.add(Note(0, "layout", layout))
-        simulate(setup, player, recorder=writer)
+        simulate(config, player, recorder=writer)
         for time_ms in range(0, 600_000, 50):
             place = random.randrange(1280), random.randrange(980)
             writer.add(PointerMove(time_ms, *place))
@@ -66,7 +66,7 @@ def _jobs(db, out, count):
     models = [_user(number) for number in range(2 * scale)]
     for model in models:
         save_user_model(model, out / "users" / f"{model.participant}.json")
-    log = as_java_log(run_headless(setup_of("duke-4"), Expert(3000, 15_000)).events)
+    log = as_java_log(run_headless(config_of("duke-4"), Expert(3000, 15_000)).events)
     for number in range(count):  # a log is known by its content, so each gets a click of its own
         own = f"\r\n10:00:00:0,1,103,1,select,{number},0\r\n"
         write_log(out / "logs" / f"{number}.1.txt", log.replace("\r\n", own, 1))
@@ -139,12 +139,12 @@ def _first_frame_s(env, *arguments):
 
 def _start_ms(path):
     """From opening the database to the first commit of a new trial."""
-    setup, began = setup_of("mit-4", participant="new"), time.perf_counter()
+    config, began = config_of("mit-4", participant="new"), time.perf_counter()
     with Database(path, create=True) as database:
         with snapshot(database) as reader:
-            reader.scenes_seen(setup.dataset, "new")
-        with Writer(database, setup) as writer:
-            Trial(setup, writer).start()
+            reader.scenes_seen(config.dataset, "new")
+        with Writer(database, config) as writer:
+            Trial(config, writer).start()
     return (time.perf_counter() - began) * 1000
 
 

@@ -8,11 +8,11 @@ from itertools import pairwise
 import numpy as np
 from joblib import Parallel, delayed
 
-from app.analysis.corpus import read_corpus
-from app.analysis.splits import by_participant
-from app.estimates import Estimator
-from app.models import load_model
-from app.trial import run_headless
+from app.models.estimator import Estimator
+from app.models.operator_model import load_model
+from app.training.corpus import read_corpus
+from app.training.splits import by_participant
+from app.trial.runner import run_headless
 from hmm.grammar.steps import StepReader
 from hmm.inference.tracking import follow, tracker
 from hmm.labels import rule_labels
@@ -21,7 +21,7 @@ from hmm.learn.context import fit
 from hmm.trace import Step
 from sim.operators.expert import Expert
 from tests.benchmarks.measuring import duke, report, spread, tenfold, timed, whole_process
-from tests.helpers import reschu, setup_of
+from tests.helpers import config_of, reschu
 from tests.hmm.oracle import in_hmmlearn
 
 
@@ -33,7 +33,7 @@ def _by_command(events):
 def steps(folder):
     """From an action's events, with 12 vehicles."""
     trials = [
-        run_headless(setup_of("duke-6", s), Expert(1500, 9000)).events for s in range(1000, 1020)
+        run_headless(config_of("duke-6", s), Expert(1500, 9000)).events for s in range(1000, 1020)
     ]
     for name in ("boussemart", "hsmm", "context"):
         model, bare, whole = load_model(name), [], []

@@ -3,8 +3,8 @@
 import polars as pl
 
 from app import api
-from app.parallel import in_processes
-from app.user_models import load_user_models
+from app.common.workers import in_processes
+from app.models.user_models import load_user_models
 from tests.benchmarks.blind import Blind
 from tests.benchmarks.measuring import duke, report, whole_process
 from tests.helpers import reschu, reschu_json

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pytest
 
-from app.errors import Refusal
+from app.common.errors import Refusal
 from app.store import writer as writer_module
 from app.store.database import Database
 from app.store.merge import merge
 from app.store.reader import snapshot
 from app.store.writer import Writer
-from app.trial import Trial
-from tests.app.test_store import eventually
-from tests.helpers import reschu, setup_of
+from app.trial.runner import Trial
+from tests.app.store.test_store import eventually
+from tests.helpers import config_of, reschu
 
 
 def fill(disk):
@@ -25,9 +25,9 @@ def fill(disk):
 
 
 def in_trouble(database, disk):
-    setup = setup_of("mit-4", participant="a")
-    writer = Writer(database, setup)
-    trial = Trial(setup, writer)
+    config = config_of("mit-4", participant="a")
+    writer = Writer(database, config)
+    trial = Trial(config, writer)
     trial.start()
     eventually(lambda: writer.trial_id)
     fill(disk)
@@ -53,7 +53,7 @@ def main(folder):
     with Database(disk / "a.db", create=True) as database:
         writer, trial = in_trouble(database, disk)
         with pytest.raises(Refusal, match="disk is full"):
-            Writer(database, setup_of("mit-4"))
+            Writer(database, config_of("mit-4"))
         (disk / "filler").unlink()
         eventually(lambda: not writer.trouble)
         trial.advance(600_000)

@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.app.java_logs import write_log
-from tests.app.test_store import eventually
+from tests.app.importers.java_logs import write_log
+from tests.app.store.test_store import eventually
 from tests.end_to_end.xserver import xvfb
 
 OWN_ASSISTANT = """

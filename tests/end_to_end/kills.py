@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from app.analysis.verify import verify
 from app.store.database import Database
+from app.store.integrity import file_problems
 from app.store.reader import snapshot
-from app.store.soundness import file_problems
 from tests.end_to_end.x11 import Display
 from tests.end_to_end.xserver import Program
 

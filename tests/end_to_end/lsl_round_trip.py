@@ -9,14 +9,14 @@ import numpy as np
 import pygame
 import pylsl
 
-from app import lsl
+from app.common.strings import Strings
+from app.devices import lsl
 from app.store.database import Database
 from app.store.reader import snapshot
 from app.ui.panels.base import Presentation
-from app.ui.sitting import play_trial
-from app.ui.window import Window
-from app.words import Words
-from tests.helpers import setup_of, small
+from app.ui.run_trial import play_trial
+from app.ui.toolkit.window import Window
+from tests.helpers import config_of, small
 
 LOOPBACK_ONLY = """
 [ports]
@@ -38,7 +38,7 @@ def main(folder):
     for name in (lsl.EVENTS, lsl.STATES):
         inlets[name] = pylsl.StreamInlet(pylsl.resolve_byprop("name", name, timeout=20)[0])
         inlets[name].open_stream(20)
-    setup = setup_of(small(duration_s=2, hazards={"count": 3, "move_every_s": 0.13}))
+    config = config_of(small(duration_s=2, hazards={"count": 3, "move_every_s": 0.13}))
     with Database(folder / "a.db", create=True) as database, Window((640, 400)) as window:
         streams_for_trial = streams.for_trial
 
@@ -47,7 +47,7 @@ def main(folder):
             return lambda record: (send(record), _close_if_ended(record))
 
         streams.for_trial = closing_at_the_end
-        play_trial(window, setup, Presentation(Words(), skip_ready=True), database, streams)
+        play_trial(window, config, Presentation(Strings(), skip_ready=True), database, streams)
         with snapshot(database) as reader:
             events, estimates = reader.rows("events", 1), reader.rows("estimates", 1)
 
@@ -56,7 +56,7 @@ def main(folder):
     assert [(m["seq"], m["type"], m["time_ms"]) for m in markers] == [
         (e.seq, e.type, e.time_ms) for e in events
     ]
-    assert {marker["trial"] for marker in markers} == {setup.uid}
+    assert {marker["trial"] for marker in markers} == {config.uid}
     # Events fall between frames. Stamped when noticed, they would scatter by a frame's 17 ms.
     offsets_ms = [
         stamp * 1000 - m["time_ms"]

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from app.ui.layout import on_screen
+from app.ui.panels.layout import on_screen
 from sim.core.geometry import Point
 from tests.end_to_end.xserver import Program
 from tests.helpers import read_csv, reschu, reschu_json

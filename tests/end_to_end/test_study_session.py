@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 import pytest
 
 from app.api import read_tables
-from app.errors import Refusal
-from app.files.reading import read_toml
-from app.lsl import load_pylsl
+from app.common.errors import Refusal
+from app.common.files.reading import read_toml
+from app.devices.lsl import load_pylsl
 from tests.end_to_end.namespaces import run_isolated
 from tests.end_to_end.xserver import Program
 from tests.helpers import command_line, read_csv, reschu, reschu_json

@@ -10,11 +10,11 @@ from pathlib import Path
 from app.store.database import Database
 from app.store.schema import REVISION
 from app.store.writer import Writer
-from app.study.stage import Rehearsal
-from app.ui.puppet import Puppet
+from app.study.presenter import Rehearsal
+from app.ui.demo.demo_driver import DemoDriver
 from sim.core.commands import SendMessage
-from tests.study.studies import rehearse, write_study
-from tests.ui.driver import Mission
+from tests.app.study.studies import rehearse, write_study
+from tests.app.ui.driver import Mission
 
 STUDY = """
 name = "fixture"
@@ -32,15 +32,15 @@ questionnaire = "workload"
 
 
 class ByPointer(Rehearsal):
-    def mission(self, step, setup):
-        with Writer(self._database, setup) as writer, Mission(setup, skip_ready=False) as mission:
+    def mission(self, step, config):
+        with Writer(self._database, config) as writer, Mission(config, skip_ready=False) as mission:
             for earlier in mission.tape:
                 writer.add(earlier)
             mission.trial.listeners.append(writer.add)
             mission.press("start")
-            puppet = Puppet(mission.screen, mission.send)
+            driver = DemoDriver(mission.screen, mission.send)
             while mission.trial.running:
-                puppet.tick(mission.clock_ns)
+                driver.tick(mission.clock_ns)
                 mission.frame(40)
                 if mission.view.chat:
                     mission.screen.submit(SendMessage("0"))

@@ -1,6 +1,6 @@
 import pytest
 
-from app.analysis.corpus import read_corpus
+from app.training.corpus import read_corpus
 
 
 @pytest.fixture(scope="session")

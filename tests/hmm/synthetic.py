@@ -4,9 +4,9 @@ import numpy as np
 from scipy.special import softmax
 from scipy.stats import fisk
 
-from hmm.inference.context import Context
+from hmm.inference.context import ContextModel
+from hmm.inference.gaps import LEAST_SPREAD
 from hmm.inference.hsmm import Hsmm
-from hmm.inference.waits import LEAST_SPREAD
 from hmm.learn.baum_welch import random_start
 from hmm.trace import Situation, Step
 
@@ -32,7 +32,7 @@ def random_hsmm(states, seed, alphabet=3):
 def random_context(states, seed, size=0.7):
     random = np.random.default_rng(seed)
     shapes = (FACTS, 6), (FACTS, 16 + states), (12, FACTS), (states, 8, 6), (6, 4, states)
-    return Context(*(random.normal(0, size, s) for s in (*shapes, (states + 1, states))))
+    return ContextModel(*(random.normal(0, size, s) for s in (*shapes, (states + 1, states))))
 
 
 def random_situation(random, current, last_gesture, fleet=3):
@@ -53,7 +53,7 @@ def context_choice(model, came_from, situation):
             own = shared[6:12] + habit[6:]
         else:
             own = shared[:6] + habit[:6] + situation.vehicles[row] @ model.vehicles
-        leaning = model.leanings[state, situation.groups[row]]
+        leaning = model.state_logits[state, situation.groups[row]]
         logits[state, row] = own + leaning + shared[16 + state] + model.transition[came_from, state]
     return softmax(logits)
 

@@ -12,7 +12,7 @@ import pygame
 from app.ui.imagery import props
 from app.ui.imagery.canvas import Canvas
 from app.ui.imagery.from_above import FIGURES
-from app.ui.sketch import Colour, shade
+from app.ui.toolkit.sketch import Colour, shade
 from sim.core.geometry import Point
 from sim.core.scene import Scene
 from sim.core.scene_lots import BLOCK_PX, Lot, blocks, on_grid

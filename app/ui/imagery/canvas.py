@@ -8,7 +8,7 @@ import numpy as np
 import pygame
 from numpy.typing import NDArray
 
-from app.ui.sketch import XY, Colour
+from app.ui.toolkit.sketch import XY, Colour
 
 Field = NDArray[np.floating]  # one value per pixel, shape (height, width)
 

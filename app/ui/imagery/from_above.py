@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from app.ui.sketch import Colour, Sketch, arc, mirrored, shade
+from app.ui.toolkit.sketch import Colour, Sketch, arc, mirrored, shade
 
 _GLASS, _TYRE, _STEEL, _LINE = (38, 52, 64), (26, 26, 28), (128, 130, 132), (232, 232, 226)
 _WOOD, _POOL_WATER = (158, 126, 88), (112, 206, 208)

@@ -1,7 +1,7 @@
 """Objects as a UUV sees them from the water. Each spans about -1 to 1, with its foot at 1."""
 
 from app.ui.imagery.from_above import Figure, trim
-from app.ui.sketch import Colour, Sketch, arc, shade
+from app.ui.toolkit.sketch import Colour, Sketch, arc, shade
 
 _GLASS, _POLE, _STONE, _WOOD = (52, 68, 82), (84, 80, 76), (150, 144, 134), (122, 94, 64)
 

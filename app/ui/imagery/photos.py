@@ -9,7 +9,10 @@ from sim.core.scenario import Photo
 
 def load_photo(photo: Photo) -> pygame.Surface:
     """A missing or altered one is refused."""
-    from app.files.pictures import as_viewed, picture_bytes  # most trials need no Pillow
+    from app.common.files.pictures import (
+        as_viewed,
+        picture_bytes,  # most trials need no Pillow
+    )
 
     path = Path(photo.file)
     picture = as_viewed(picture_bytes(path, photo.sha256), path, photo.upright)

@@ -4,7 +4,7 @@ import pygame
 
 from app.ui.imagery.canvas import Canvas
 from app.ui.imagery.from_above import Figure
-from app.ui.sketch import Colour, Sketch, shade
+from app.ui.toolkit.sketch import Colour, Sketch, shade
 from sim.core.scene import SceneObject
 
 PAINTS: dict[str, Colour] = {

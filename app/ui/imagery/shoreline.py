@@ -6,7 +6,7 @@ import pygame
 from app.ui.imagery import props
 from app.ui.imagery.canvas import Canvas, Field
 from app.ui.imagery.from_the_side import FIGURES
-from app.ui.sketch import Sketch, shade
+from app.ui.toolkit.sketch import Sketch, shade
 from sim.core.scene import Scene, SceneObject
 from sim.core.scene_kinds import zones
 

@@ -2,10 +2,11 @@
 
 from pygame import FRect
 
-from app.recording import Recording
-from app.ui import symbols, theme
-from app.ui.panels.base import Desk, Panel
-from app.words import clock_text
+from app.analysis.recording import Recording
+from app.common.strings import clock_text
+from app.ui.panels import symbols
+from app.ui.panels.base import Panel, UiContext
+from app.ui.toolkit import theme
 from hmm.alphabet import MODES
 from sim.core import events as ev
 from sim.core.view import View
@@ -20,8 +21,8 @@ _LETTERS = dict(zip(MODES, "TSMWGE", strict=True))
 class ActionLanes(Panel):
     name = "actions"
 
-    def __init__(self, desk: Desk, recording: Recording) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: UiContext, recording: Recording) -> None:
+        super().__init__(ui)
         self._recording = recording
         facts = [timed.event for timed in recording.all_events]
         self._kinds = {e.vehicle: e.kind for e in facts if isinstance(e, ev.VehicleAdded)}
@@ -29,16 +30,16 @@ class ActionLanes(Panel):
 
     @property
     def rect(self) -> FRect:
-        panels = self.desk.layout.panels
+        panels = self.ui.layout.panels
         return panels["camera"].union(panels["map"])
 
     def content(self, view: View) -> object:
         return view.now_ms
 
     def draw(self, view: View) -> None:
-        painter, words, now_ms = self.painter, self.words, view.now_ms
+        painter, strings, now_ms = self.painter, self.strings, view.now_ms
         self.draw_border()
-        painter.text(words("replay.no_map"), FRect(24, 28, 1230, 28), 16, theme.SOFT_INK)
+        painter.text(strings("replay.no_map"), FRect(24, 28, 1230, 28), 16, theme.SOFT_INK)
         painter.box(_CHART, theme.PAPER, theme.BORDER)
         rows = {number: index for index, number in enumerate(self._kinds)}
         height = _CHART.height / max(1, len(rows))
@@ -51,7 +52,7 @@ class ActionLanes(Panel):
 
         for number, kind in self._kinds.items():
             label = FRect(16, y(number) - 12, 96, 24)
-            painter.text(f"{words.kind(kind)} {number}", label, 16, align="right", bold=True)
+            painter.text(f"{strings.kind(kind)} {number}", label, 16, align="right", bold=True)
         for time_ms in range(0, now_ms + 1, _RULE_MS):
             if x(time_ms) >= _CHART.left:
                 painter.fill(FRect(x(time_ms), _CHART.top, 1, _CHART.height), theme.BUTTON)
@@ -89,7 +90,7 @@ class ActionLanes(Panel):
                     True,
                 )
         painter.text(
-            words("replay.key"),
+            strings("replay.key"),
             FRect(_CHART.left, _CHART.bottom + 6, _CHART.width, 24),
             15,
             theme.SOFT_INK,
@@ -98,5 +99,7 @@ class ActionLanes(Panel):
             row = FRect(_CHART.left, 706 + 28 * line, 80, 26)
             ink = theme.SOFT_INK if line else theme.INK
             painter.text(clock_text(action.time_ms), row, 17, ink, bold=not line)
-            text = words.action(action.symbol) + (f" ({action.vehicle})" if action.vehicle else "")
+            text = strings.action(action.symbol) + (
+                f" ({action.vehicle})" if action.vehicle else ""
+            )
             painter.text(text, row.move(80, 0).move_to(width=900), 17, ink, bold=not line)

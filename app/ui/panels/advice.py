@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from math import dist
 
-from app.ui import symbols, theme
-from app.ui.layout import on_screen
-from app.ui.painter import Painter
+from app.ui.panels import symbols
+from app.ui.panels.layout import on_screen
+from app.ui.toolkit import theme
+from app.ui.toolkit.painter import Painter
 from sim.core import commands as cmd
 from sim.core.geometry import Point, between
 from sim.core.route import plan

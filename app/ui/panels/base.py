@@ -4,18 +4,19 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, Protocol
+from time import strftime
+from typing import Any, ClassVar, Protocol
 
 from pygame import FRect
 
-from app.estimates import Estimate
-from app.trial import Setup
-from app.ui import theme
-from app.ui.imagery.studio import Studio
-from app.ui.layout import Layout
-from app.ui.painter import Painter
-from app.ui.widgets import NOWHERE, Button, button_at
-from app.words import Words
+from app.common.strings import Strings
+from app.models.estimator import Estimate
+from app.trial.config import TrialConfig
+from app.ui.imagery.cache import ImageCache
+from app.ui.panels.layout import Layout
+from app.ui.toolkit import theme
+from app.ui.toolkit.painter import Painter
+from app.ui.toolkit.widgets import NOWHERE, Button, button_at
 from hmm.inference.alerts import Alert
 from sim.core.commands import Command
 from sim.core.events import TimedEvent
@@ -25,7 +26,7 @@ from sim.core.view import View
 
 @dataclass(frozen=True)
 class Presentation:
-    words: Words
+    strings: Strings
     show_inference: bool = True
     skip_ready: bool = False
     speed: float = 1  # of mission time; only demonstrations and benchmarks change it
@@ -34,11 +35,21 @@ class Presentation:
     show_final_score: bool = True
     lecture: bool = False  # a larger inference panel
 
+    def as_note(self) -> dict[str, Any]:
+        """Give it as it is stored for replay, where the names of the fields are permanent."""
+        shown = vars(self).copy()
+        return {"words": shown.pop("strings").own} | shown
 
-class Mission(Protocol):
+    @classmethod
+    def from_note(cls, note: dict[str, Any]) -> "Presentation":
+        shown = note.copy()
+        return cls(Strings(shown.pop("words", None)), **shown)
+
+
+class TrialSource(Protocol):
     """What the panels need of a live trial, or of a recording of one."""
 
-    setup: Setup
+    config: TrialConfig
 
     @property
     def estimates(self) -> list[Estimate]: ...
@@ -55,26 +66,27 @@ class Mission(Protocol):
 
 
 @dataclass
-class Desk:
-    """The operator's desk. The layout and the painter are replaced when the window changes."""
+class UiContext:
+    """What every panel draws from. The layout and painter are replaced when the window changes."""
 
-    trial: Mission
+    trial: TrialSource
     presentation: Presentation
-    studio: Studio
+    images: ImageCache
     layout: Layout
     painter: Painter
     pointer: Point = NOWHERE
+    time_of_day: Callable[[int], str] = lambda mission_ms: strftime("%H:%M:%S")
 
     @property
-    def words(self) -> Words:
-        return self.presentation.words
+    def strings(self) -> Strings:
+        return self.presentation.strings
 
 
 class Panel:
     name: ClassVar[str]
 
-    def __init__(self, desk: Desk) -> None:
-        self.desk, self.words = desk, desk.words
+    def __init__(self, ui: UiContext) -> None:
+        self.ui, self.strings = ui, ui.strings
         self.start_over()
 
     def start_over(self) -> None:
@@ -82,11 +94,11 @@ class Panel:
 
     @property
     def rect(self) -> FRect:
-        return self.desk.layout.panels[self.name]
+        return self.ui.layout.panels[self.name]
 
     @property
     def painter(self) -> Painter:
-        return self.desk.painter
+        return self.ui.painter
 
     def content(self, view: View) -> object:
         """All that the panel shows, apart from passing time. A change is drawn at once."""
@@ -117,10 +129,10 @@ class Panel:
         """Every event passes here, in order."""
 
     def sends(self, command: Command) -> Callable[[], bool]:
-        return partial(self.desk.trial.submit, command)
+        return partial(self.ui.trial.submit, command)
 
     def draw_border(self) -> None:
-        painter, rect, title = self.painter, self.rect, self.words(f"panel.{self.name}")
+        painter, rect, title = self.painter, self.rect, self.strings(f"panel.{self.name}")
         painter.frame(FRect(rect.left, rect.top + 9, rect.width, rect.height - 11), theme.BORDER)
         width = min(painter.text_width(title, 14, bold=True) + 10, rect.width - 12)
         plate = FRect(rect.left + 6, rect.top + 1, width, 17)
@@ -129,7 +141,7 @@ class Panel:
 
     def draw_buttons(self, view: View) -> None:
         for button in self.buttons(view):
-            button.draw(self.painter, self.desk.pointer)
+            button.draw(self.painter, self.ui.pointer)
 
 
 def is_unlocked(view: View) -> bool:

@@ -1,16 +1,14 @@
 """The message board and its entry field."""
 
-from collections.abc import Callable
 from dataclasses import astuple
 from itertools import chain
-from time import strftime
 
 from pygame import FRect
 
-from app.ui import theme
-from app.ui.inputs import Input
-from app.ui.panels.base import Desk, Panel
-from app.ui.widgets import ENTER, Button, TextField
+from app.ui.panels.base import Panel
+from app.ui.toolkit import theme
+from app.ui.toolkit.inputs import Input
+from app.ui.toolkit.widgets import ENTER, Button, TextField
 from sim.core import events as ev
 from sim.core.commands import SendMessage
 from sim.core.geometry import Point
@@ -29,13 +27,6 @@ _TEXT_WIDTH = _PAGE.width - _TIME_WIDTH - 26
 class BoardPanel(Panel):
     name = "board"
 
-    def __init__(
-        self, desk: Desk, wall_clock: Callable[[int], str] = lambda _: strftime("%H:%M:%S")
-    ) -> None:
-        """`wall_clock` gives the time of day at which a mission time fell."""
-        super().__init__(desk)
-        self._wall_clock = wall_clock
-
     def start_over(self) -> None:
         self.entry = TextField(limit=200)
         self.messages: list[tuple[str, str]] = []  # wall-clock time and text
@@ -45,40 +36,41 @@ class BoardPanel(Panel):
     def notice(self, timed: ev.TimedEvent) -> None:
         self.entry.focused &= not isinstance(timed.event, ev.MissionEnded)
         if text := self._message(timed):
-            self.messages.append((self._wall_clock(timed.time_ms), text))
+            self.messages.append((self.ui.time_of_day(timed.time_ms), text))
             self._lines_back = 0
             if isinstance(timed.event, ev.QuestionAsked):
                 self._asked = self.messages[-1]
 
     def _message(self, timed: ev.TimedEvent) -> str | None:
-        words, vehicles = self.words, self.desk.trial.view.vehicles
+        strings, vehicles = self.strings, self.ui.trial.view.vehicles
         match timed.event:
             case ev.MissionStarted():
-                return words("board.started")
+                return strings("board.started")
             case ev.GoalSet(vehicle) if timed.actor == "system":
-                return words("board.assigned", vehicle=vehicle)
+                return strings("board.assigned", vehicle=vehicle)
             case ev.VehicleArrived(vehicle, str()) if family(vehicles[vehicle].kind) != "hale":
-                return words("board.arrived", vehicle=vehicle)
+                return strings("board.arrived", vehicle=vehicle)
             case ev.SceneShown(vehicle, scene):
-                return words("board.prompt", vehicle=vehicle, prompt=words.prompt(scene))
+                return strings("board.prompt", vehicle=vehicle, prompt=strings.prompt(scene))
             case ev.SearchAnswered(vehicle, correct):
-                return words("board.right" if correct else "board.wrong", vehicle=vehicle)
+                return strings("board.right" if correct else "board.wrong", vehicle=vehicle)
             case ev.TargetAcquired(vehicle):
-                return words("board.acquired", vehicle=vehicle)
+                return strings("board.acquired", vehicle=vehicle)
             case ev.VehicleDisabled(vehicle):
-                return words("board.disabled", vehicle=vehicle)
+                return strings("board.disabled", vehicle=vehicle)
             case ev.MessageSent(text):
-                return words("board.operator", text=text)
+                return strings("board.operator", text=text)
             case ev.MissionEnded(score=score):
-                shown = self.desk.presentation.show_final_score
-                return words("board.ended") + shown * f" {words('board.score', score=score)}"
+                if not self.ui.presentation.show_final_score:
+                    return strings("board.ended")
+                return f"{strings('board.ended')} {strings('board.score', score=score)}"
             case ev.QuestionAsked(question) if question.until_ms:
-                return words("probe.chat", question=words.question(question))
+                return strings("probe.chat", question=strings.question(question))
         return None
 
     def buttons(self, view: View) -> list[Button]:
         return [
-            Button("send", _SEND, self.words("board.send"), self._send, view.running),
+            Button("send", _SEND, self.strings("board.send"), self._send, view.running),
             Button("entry", _ENTRY, "", self._focus, view.running, "bare"),
             Button("scroll_up", _SCROLL_UP, "", lambda: self.scroll(view, 1)),
             Button("scroll_down", _SCROLL_DOWN, "", lambda: self.scroll(view, -1)),
@@ -103,14 +95,14 @@ class BoardPanel(Panel):
 
     def _send(self) -> None:
         if text := self.entry.text.strip():
-            self.desk.trial.submit(SendMessage(text))
+            self.ui.trial.submit(SendMessage(text))
         # Letting go of the keyboard gives the mission's own keys back.
         self.entry.text, self.entry.focused = "", False
 
     def _last_lines(self, count: int) -> list[tuple[str, str]]:
         lines: list[tuple[str, str]] = []
         # An open question keeps the last place, so that it cannot scroll away unread.
-        asked = self._asked if self.desk.trial.view.chat else None
+        asked = self._asked if self.ui.trial.view.chat else None
         others = (message for message in reversed(self.messages) if message is not asked)
         for time, text in chain([asked] if asked else [], others):
             if len(lines) >= count:
@@ -130,8 +122,8 @@ class BoardPanel(Panel):
             row = FRect(_PAGE.left + 4, _PAGE.top + 2 + number * _LINE_HEIGHT, 62, _LINE_HEIGHT)
             painter.text(time, row, _SIZE, theme.SOFT_INK)
             painter.text(text, row.move(_TIME_WIDTH, 0).move_to(width=_TEXT_WIDTH), _SIZE)
-        painter.text(self.words("board.entry"), FRect(13, 450, 50, 25), 14, bold=True)
-        self.entry.draw(painter, _ENTRY, hint=self.words("probe.reply") if view.chat else "")
+        painter.text(self.strings("board.entry"), FRect(13, 450, 50, 25), 14, bold=True)
+        self.entry.draw(painter, _ENTRY, hint=self.strings("probe.reply") if view.chat else "")
         if view.chat:
             painter.frame(_PAGE.union(_ENTRY), theme.ADVICE, 2)
         self.draw_buttons(view)

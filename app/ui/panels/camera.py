@@ -3,9 +3,9 @@
 import pygame
 from pygame import FRect, Rect, Surface
 
-from app.ui import theme
-from app.ui.panels.base import Desk, Panel
-from app.ui.widgets import Button, button_at
+from app.ui.panels.base import Panel, UiContext
+from app.ui.toolkit import theme
+from app.ui.toolkit.widgets import Button, button_at
 from sim.core import commands as cmd
 from sim.core.camera import ASPECT, ZOOM_LEVELS, Camera
 from sim.core.geometry import Point
@@ -35,8 +35,8 @@ def in_viewport(place: Point, shown: Rect) -> Point:
 class CameraPanel(Panel):
     name = "camera"
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: UiContext) -> None:
+        super().__init__(ui)
         # The last frame's view. A click is judged by what was on screen, not by what comes next.
         self._shown: tuple[int, Rect] | None = None
         self._image = Surface((0, 0))
@@ -55,10 +55,10 @@ class CameraPanel(Panel):
             x, y = in_viewport(search.mark, crop(search.camera, view.now_ms, shaken=False))
             pair = FRect(x + 24 if x + 124 < VIEWPORT.right else x - 120, y - 29, 96, 58)
             submit = pair.clamp(VIEWPORT.inflate(-8, -8)).move_to(height=27)
-            cancel, words = submit.move(0, 31), self.words
+            cancel, strings = submit.move(0, 31), self.strings
             buttons += [
-                Button("submit", submit, words("camera.submit"), self.sends(cmd.SubmitMark())),
-                Button("cancel", cancel, words("camera.cancel"), self.sends(cmd.Mark(None))),
+                Button("submit", submit, strings("camera.submit"), self.sends(cmd.SubmitMark())),
+                Button("cancel", cancel, strings("camera.cancel"), self.sends(cmd.Mark(None))),
             ]
         return buttons
 
@@ -67,7 +67,7 @@ class CameraPanel(Panel):
         return super().hit(view, point) or (place and f"picture:{place.x:g},{place.y:g}")
 
     def press(self, view: View, point: Point, mouse_button: str) -> None:
-        place, submit = self._place_at(view, point), self.desk.trial.submit
+        place, submit = self._place_at(view, point), self.ui.trial.submit
         if mouse_button == "left" and button_at(self.buttons(view), point):
             super().press(view, point, mouse_button)
         elif place and view.search and mouse_button == "left":
@@ -79,7 +79,7 @@ class CameraPanel(Panel):
 
     def scroll(self, view: View, steps: int) -> None:
         if view.search:
-            self.desk.trial.submit(cmd.Zoom(steps))
+            self.ui.trial.submit(cmd.Zoom(steps))
 
     def _place_at(self, view: View, point: Point) -> Point | None:
         if not (self._shown and self.shows_picture(view) and VIEWPORT.collidepoint(point)):
@@ -96,23 +96,25 @@ class CameraPanel(Panel):
         return (
             search,
             crop(search.camera, view.now_ms),
-            is_loading and (self.desk.studio.trouble or view.now_ms + 1),
+            is_loading and (self.ui.images.trouble or view.now_ms + 1),
         )
 
     def draw(self, view: View) -> None:
         self.draw_border()
         search = view.search if view.running else None
-        picture = search and self.desk.studio.picture(search.camera.scene)
+        picture = search and self.ui.images.picture(search.camera.scene)
         if search and picture:
             with self.painter.within(VIEWPORT):
                 self._draw_picture(search, picture, view.now_ms)
                 self._draw_scales(search.camera, view.now_ms)
         else:
             self.painter.fill(VIEWPORT, theme.BLACK)
-            if search and (trouble := self.desk.studio.trouble):  # as in a replay on another PC
+            if search and (trouble := self.ui.images.trouble):  # as in a replay on another PC
                 self.painter.paragraph(trouble, VIEWPORT.inflate(-30, -30), 16, theme.WHITE)
             elif search and view.now_ms // 400 % 2 == 0:
-                self.painter.text(self.words("camera.loading"), VIEWPORT, 18, theme.WHITE, "centre")
+                self.painter.text(
+                    self.strings("camera.loading"), VIEWPORT, 18, theme.WHITE, "centre"
+                )
         self.draw_buttons(view)
 
     def _draw_picture(self, search: Search, picture: Surface, now_ms: int) -> None:

@@ -5,14 +5,15 @@ from math import sin
 
 from pygame import FRect
 
-from app.tutorial import Guidance, Tutorial
-from app.ui import symbols, theme
-from app.ui.layout import on_screen
-from app.ui.painter import LINE_SPACING
-from app.ui.panels.base import Desk, Panel
+from app.trial.tutorial import Guidance, Tutorial
+from app.ui.panels import symbols
+from app.ui.panels.base import Panel, UiContext
 from app.ui.panels.camera import VIEWPORT, crop, in_viewport
+from app.ui.panels.layout import on_screen
 from app.ui.panels.map_gestures import Gesture
-from app.ui.widgets import ENTER, Button
+from app.ui.toolkit import theme
+from app.ui.toolkit.painter import LINE_SPACING
+from app.ui.toolkit.widgets import ENTER, Button
 from sim.core.geometry import Point
 from sim.core.kinds import family
 from sim.core.view import Target, Vehicle, View
@@ -25,8 +26,8 @@ _CAMERA_BUTTONS = {"zoom": "zoom_in", "submit": "submit"}
 class CoachPanel(Panel):
     name = "coach"
 
-    def __init__(self, desk: Desk, tutorial: Tutorial) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: UiContext, tutorial: Tutorial) -> None:
+        super().__init__(ui)
         self._tutorial = tutorial
         self._since: tuple[tuple[int, str], int] = ((-1, ""), 0)
 
@@ -35,20 +36,20 @@ class CoachPanel(Panel):
         if asked != self._since[0]:
             self._since = asked, view.now_ms
         waited_ms = view.now_ms - self._since[1]
-        return waited_ms >= HINT_AFTER_MS and f"hint.{guidance.say}" in self.words
+        return waited_ms >= HINT_AFTER_MS and f"hint.{guidance.say}" in self.strings
 
     def buttons(self, view: View) -> list[Button]:
         if self._tutorial.step.vehicle or view.search or not view.running:
             return []
         area = FRect(self.rect.left + 20, self.rect.bottom - 74, self.rect.width - 40, 48)
-        label, advance = self.words("tutorial.next"), self._tutorial.next_step
+        label, advance = self.strings("tutorial.next"), self._tutorial.next_step
         return [Button("next", area, label, advance, look="main", size=17, keys=ENTER)]
 
     def content(self, view: View) -> object:
         return self._tutorial.index, self._tutorial.guidance()
 
     def draw(self, view: View) -> None:
-        painter, words, tutorial = self.painter, self.words, self._tutorial
+        painter, strings, tutorial = self.painter, self.strings, self._tutorial
         guidance = tutorial.guidance()
         self.draw_border()
         page = FRect(
@@ -57,7 +58,7 @@ class CoachPanel(Panel):
         painter.fill(page, theme.PAPER, 4)
         line = FRect(page.left + 12, page.top + 10, page.width - 24, 22)
         number, count = min(tutorial.index + 1, len(tutorial.steps)), len(tutorial.steps)
-        painter.text(words("tutorial.step", number=number, count=count), line, 14, theme.SOFT_INK)
+        painter.text(strings("tutorial.step", number=number, count=count), line, 14, theme.SOFT_INK)
         bar = line.move(0, 26).move_to(height=6)
         painter.fill(bar, theme.BUTTON, 3)
         painter.fill(bar.move_to(width=bar.width * number / count), theme.ACCENT, 3)
@@ -65,7 +66,7 @@ class CoachPanel(Panel):
         fields = {"vehicle": guidance.vehicle, "target": guidance.target}
         body = line.move(0, 50)
         body = self._write(
-            words(f"tutorial.{guidance.say}", **fields),
+            strings(f"tutorial.{guidance.say}", **fields),
             body,
             18,
             620 if guidance.say != "symbols" else 90,
@@ -74,7 +75,7 @@ class CoachPanel(Panel):
             self._draw_legend(view, body)
         elif self.is_stuck(view, guidance):
             painter.fill(body.move(-8, 0).move_to(width=3, height=22), theme.ADVICE)
-            self._write(words(f"hint.{guidance.say}", **fields), body, 16, 200, theme.ACCENT)
+            self._write(strings(f"hint.{guidance.say}", **fields), body, 16, 200, theme.ACCENT)
         self.draw_buttons(view)
 
     def _write(
@@ -105,7 +106,7 @@ class CoachPanel(Panel):
             else:
                 painter.sprite(tile.center, symbols.hazard, 30, 20)
             caption = FRect(tile.right + 10, tile.top, at.width - 82, 98)
-            painter.paragraph(self.words(f"legend.{name}"), caption, 15)
+            painter.paragraph(self.strings(f"legend.{name}"), caption, 15)
 
     def point(
         self, view: View, gesture: Gesture | None, buttons: list[Button], clock_ms: float
@@ -115,7 +116,7 @@ class CoachPanel(Panel):
         swell = round(2 + 2 * sin(clock_ms / 160))
         if guidance.say == "panels":
             for number, name in enumerate(_PANEL_TOUR, 1):
-                area = self.desk.layout.panels[name]
+                area = self.ui.layout.panels[name]
                 painter.frame(area.inflate(-2, -2), theme.ADVICE, 3, 4)
                 painter.sprite(area.center, symbols.dot, theme.ADVICE, 22)
                 painter.text(str(number), area, 26, theme.BLACK, "centre", bold=True)

@@ -2,11 +2,11 @@
 
 from pygame import FRect
 
-from app.estimates import Estimate
-from app.ui import theme
+from app.common.strings import clock_text
+from app.models.estimator import Estimate
 from app.ui.panels.base import Panel
-from app.ui.sketch import Colour, shade
-from app.words import clock_text
+from app.ui.toolkit import theme
+from app.ui.toolkit.sketch import Colour, shade
 from hmm.alphabet import SYMBOLS
 from sim.core.view import View
 
@@ -22,25 +22,25 @@ class InferencePanel(Panel):
     text_size = 14
 
     def start_over(self) -> None:
-        self._names = self.desk.trial.setup.model.state_names
+        self._names = self.ui.trial.config.model.state_names
         self._top = 0.0
         self._runs: list[tuple[int, int]] = []  # when each spell in one state began, and the state
         self._estimates_read = 0
 
     def content(self, view: View) -> object:
         """What a silence changes waits for the panel's turn, like all that only time changes."""
-        return self.desk.trial.estimate.actions_seen, view.search is None
+        return self.ui.trial.estimate.actions_seen, view.search is None
 
     def draw(self, view: View) -> None:
         self.draw_border()
-        estimate = self.desk.trial.estimate
+        estimate = self.ui.trial.estimate
         room = self.rect.height - _FIXED_HEIGHT
         row_height = min(34, max(room * 0.65, room - 80) / len(self._names))
         self._top = self.rect.top + 20
         self._draw_current(estimate, view.now_ms)
         self._draw_states(estimate, row_height)
         span_ms = view.scenario.duration_ms
-        if self.desk.trial.setup.is_open_ended:
+        if self.ui.trial.config.is_open_ended:
             span_ms = (view.now_ms // 300_000 + 1) * 300_000
         height = min(22 * len(self._names), room + 40 - row_height * len(self._names))
         self._draw_ribbon(view, height, span_ms)
@@ -53,17 +53,18 @@ class InferencePanel(Panel):
         footer = FRect(
             self.rect.left + 12, self.rect.bottom - height - 8, self.rect.width - 24, height
         )
-        setup = self.desk.trial.setup
-        alerts = self.desk.trial.alerts
-        if setup.in_study:
+        config = self.ui.trial.config
+        alerts = self.ui.trial.alerts
+        if config.in_study:
             return  # the model's name could give the condition away, and alerts are not for them
         if alerts and view.now_ms - alerts[-1].time_ms < _ALERT_SHOWN_MS:
-            text = self.words(f"alert.{alerts[-1].sign}", seconds=round(alerts[-1].level))
+            text = self.strings(f"alert.{alerts[-1].sign}", seconds=round(alerts[-1].level))
             self.painter.fill(footer.inflate(8, 8), shade(_ALARM, 0.6), radius=4)
             self.painter.text(text, footer, self.text_size, bold=True)
         else:
-            text = self.words("inference.footer", model=setup.model.name)
-            text += f" {self.words('inference.hide')}" * self.can_be_hidden
+            text = self.strings("inference.footer", model=config.model.name)
+            if self.can_be_hidden:
+                text += f" {self.strings('inference.hide')}"
             self.painter.text(text, footer, 13, theme.SOFT_INK)
 
     def _row(self, height: float, gap: float = 0) -> FRect:
@@ -73,7 +74,7 @@ class InferencePanel(Panel):
 
     def _heading(self, key: str) -> None:
         self.painter.text(
-            self.words(f"inference.{key}"),
+            self.strings(f"inference.{key}"),
             self._row(self.text_size + 10, gap=10),
             self.text_size,
             bold=True,
@@ -84,13 +85,13 @@ class InferencePanel(Panel):
         painter.box(card, theme.PAPER, theme.BORDER, radius=4)
         painter.fill(card.move_to(width=9), theme.state_colour(estimate.state), radius=4)
         line = FRect(card.left + 20, card.top + 6, card.width - 28, 20)
-        painter.text(self.words(f"inference.{estimate.cause}"), line, 14, theme.SOFT_INK)
+        painter.text(self.strings(f"inference.{estimate.cause}"), line, 14, theme.SOFT_INK)
         name = line.move(0, 22).move_to(height=58)
         painter.paragraph(self._names[estimate.state], name, 21, bold=True)
         percent = round(100 * estimate.probabilities[estimate.state])
         since_ms = self._spells()[-1][0] if self._spells() else now_ms
         seconds = (now_ms - since_ms) // 1000
-        confidence = self.words("inference.confidence", percent=percent, seconds=seconds)
+        confidence = self.strings("inference.confidence", percent=percent, seconds=seconds)
         painter.text(confidence, line.move(0, 83), 14, theme.SOFT_INK)
 
     def _draw_states(self, estimate: Estimate, height: float) -> None:
@@ -140,7 +141,7 @@ class InferencePanel(Panel):
         painter.text(clock_text(span_ms), axis, size, theme.SOFT_INK, "right")
 
     def _spells(self) -> list[tuple[int, int]]:
-        estimates = self.desk.trial.estimates
+        estimates = self.ui.trial.estimates
         for estimate in estimates[self._estimates_read :]:
             if self._runs and self._runs[-1][0] == estimate.time_ms:
                 self._runs.pop()  # replaced within the same instant, so never on screen
@@ -151,23 +152,23 @@ class InferencePanel(Panel):
 
     def _draw_next(self, estimate: Estimate, now_ms: int) -> None:
         self._heading("next")
-        if estimate.due_s and self.desk.trial.running:
+        if estimate.due_s and self.ui.trial.running:
             passed_s = (now_ms - estimate.time_ms) / 1000
             low, due, high = (round(max(0, seconds - passed_s)) for seconds in estimate.due_s)
-            text = self.words("inference.due", seconds=due, low=low, high=high)
+            text = self.strings("inference.due", seconds=due, low=low, high=high)
             self.painter.text(text, self._row(22), 14, theme.SOFT_INK)
         ranked = sorted(zip(estimate.forecast, SYMBOLS, strict=True), reverse=True)
         for share, symbol in ranked[:_NEXT_ACTIONS]:
             bar = self._row(29).inflate(0, -3)
-            self._draw_bar(bar, self.words.action(symbol), share, theme.BUTTON_EDGE, 14)
+            self._draw_bar(bar, self.strings.action(symbol), share, theme.BUTTON_EDGE, 14)
 
     def _draw_surprise(self, estimate: Estimate) -> None:
         self._heading("surprise")
-        painter, words, bits = self.painter, self.words, estimate.surprise_bits
+        painter, strings, bits = self.painter, self.strings, estimate.surprise_bits
         if estimate.last_action is None or bits is None:
-            painter.text(words("inference.no_action"), self._row(22), 14, theme.SOFT_INK)
+            painter.text(strings("inference.no_action"), self._row(22), 14, theme.SOFT_INK)
             return
-        painter.text(words.action(estimate.last_action.symbol), self._row(22), 14)
+        painter.text(strings.action(estimate.last_action.symbol), self._row(22), 14)
         verdict, colour = "expected", theme.BUTTON_EDGE
         if bits >= _UNUSUAL_BITS:
             verdict, colour = "surprising" if bits >= _SURPRISING_BITS else "unusual", _ALARM
@@ -176,5 +177,7 @@ class InferencePanel(Panel):
         painter.fill(
             meter.move_to(width=meter.width * min(1, bits / _FULL_BITS)), shade(colour, 0.5)
         )
-        text = words("inference.bits", verdict=words(f"inference.{verdict}"), bits=f"{bits:.1f}")
+        text = strings(
+            "inference.bits", verdict=strings(f"inference.{verdict}"), bits=f"{bits:.1f}"
+        )
         painter.text(text, meter.inflate(-12, 0), 14, bold=True)

@@ -2,8 +2,8 @@
 
 from pygame import FRect
 
-from app.ui import theme
 from app.ui.panels.inference import InferencePanel
+from app.ui.toolkit import theme
 from hmm.alphabet import SYMBOLS
 from sim.core.view import View
 
@@ -15,7 +15,7 @@ class LecturePanel(InferencePanel):
 
     def draw(self, view: View) -> None:
         self.draw_border()
-        painter, estimate = self.painter, self.desk.trial.estimate
+        painter, estimate = self.painter, self.ui.trial.estimate
         self._top = self.rect.top + 24
         card = self._row(150)
         painter.box(card, theme.PAPER, theme.BORDER, radius=4)
@@ -27,5 +27,5 @@ class LecturePanel(InferencePanel):
         self._heading("next")
         for share, symbol in sorted(zip(estimate.forecast, SYMBOLS, strict=True))[:-3:-1]:
             bar = self._row(56).inflate(0, -6)
-            self._draw_bar(bar, self.words.action(symbol), share, theme.BUTTON_EDGE, 28)
+            self._draw_bar(bar, self.strings.action(symbol), share, theme.BUTTON_EDGE, 28)
         self._draw_footer(view)

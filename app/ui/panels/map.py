@@ -6,15 +6,15 @@ from itertools import pairwise
 import pygame
 from pygame import FRect, Surface
 
-from app.ui import symbols, theme
-from app.ui.layout import MAP_AREA, UNITS_PER_CELL, cell_at, on_screen
-from app.ui.painter import faded
-from app.ui.panels import map_hits
+from app.ui.panels import map_hits, symbols
 from app.ui.panels.advice import draw_advice
-from app.ui.panels.base import Desk, Panel, is_unlocked
+from app.ui.panels.base import Panel, UiContext, is_unlocked
+from app.ui.panels.layout import MAP_AREA, UNITS_PER_CELL, cell_at, on_screen
 from app.ui.panels.map_gestures import Gesture, MapGestures
 from app.ui.panels.map_status import MapStatus
-from app.ui.widgets import Button, button_at
+from app.ui.toolkit import theme
+from app.ui.toolkit.painter import faded
+from app.ui.toolkit.widgets import Button, button_at
 from sim.core.events import TimedEvent
 from sim.core.geometry import Point
 from sim.core.scenario import MAP_HEIGHT, MAP_WIDTH
@@ -28,14 +28,14 @@ _LOCKED_FADE, _PLACING_FADE = 0.5, 0.2
 class MapPanel(Panel):
     name = "map"
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, ui: UiContext) -> None:
+        super().__init__(ui)
         self._terrain: Surface | None = None
         self._backdrops: dict[float, Surface] = {}
 
     def start_over(self) -> None:
-        self.gestures = MapGestures(self.desk)
-        self.status = MapStatus(self.desk, self.gestures)
+        self.gestures = MapGestures(self.ui)
+        self.status = MapStatus(self.ui, self.gestures)
 
     def notice(self, timed: TimedEvent) -> None:
         self.gestures.notice(timed.event)
@@ -63,7 +63,7 @@ class MapPanel(Panel):
         gesture = self.gestures.current
         things = [*view.vehicles.values(), *view.targets.values(), *view.hazards.values()]
         overlays = view.selected, view.suggestion, view.search is None, self.status.warning
-        return things, overlays, gesture, gesture and gesture.pressed_at and self.desk.pointer
+        return things, overlays, gesture, gesture and gesture.pressed_at and self.ui.pointer
 
     def clear(self) -> None:
         """Only the title's strip: the map and the status line paint over all of theirs."""
@@ -91,7 +91,7 @@ class MapPanel(Panel):
 
     def _draw_backdrop(self, fade: float) -> None:
         area = self.painter.rect_px(MAP_AREA)
-        terrain = self.desk.studio.terrain(area.width / MAP_WIDTH)
+        terrain = self.ui.images.terrain(area.width / MAP_WIDTH)
         if terrain is None:
             self.painter.fill(MAP_AREA, theme.STRIP)
             return
@@ -138,7 +138,7 @@ class MapPanel(Panel):
 
     def _draw_preview(self, view: View, gesture: Gesture) -> None:
         """Grey lines from the pointer to the route points on either side of it."""
-        pointer = cell_at(self.desk.pointer)
+        pointer = cell_at(self.ui.pointer)
         if not (0 <= pointer.x <= MAP_WIDTH and 0 <= pointer.y <= MAP_HEIGHT):
             return
         ends = view.leg_ends(view.vehicles[gesture.vehicle])

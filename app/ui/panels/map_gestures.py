@@ -7,10 +7,10 @@ from math import dist
 
 from pygame import FRect
 
-from app.ui.layout import MAP_AREA, cell_at
-from app.ui.panels.base import Desk
+from app.ui.panels.base import UiContext
+from app.ui.panels.layout import MAP_AREA, cell_at
 from app.ui.panels.map_hits import Hit, grab
-from app.ui.widgets import Button
+from app.ui.toolkit.widgets import Button
 from sim.core import commands as cmd
 from sim.core import events as ev
 from sim.core.geometry import Point
@@ -38,13 +38,13 @@ class Gesture:
 
 
 class MapGestures:
-    def __init__(self, desk: Desk) -> None:
-        self._desk, self._submit = desk, desk.trial.submit
+    def __init__(self, ui: UiContext) -> None:
+        self._ui, self._submit = ui, ui.trial.submit
         self.current: Gesture | None = None
 
     def cancel(self) -> None:
         gesture, self.current = self.current, None
-        if gesture and gesture.edit and self._desk.trial.running:
+        if gesture and gesture.edit and self._ui.trial.running:
             self._submit(cmd.CancelEdit(gesture.vehicle, gesture.edit))
 
     def notice(self, event: ev.Event) -> None:
@@ -69,7 +69,7 @@ class MapGestures:
             case ev.VehicleDisabled(gesture.vehicle):
                 self.cancel()
             case ev.WaypointReached(gesture.vehicle):
-                view = self._desk.trial.view
+                view = self._ui.trial.view
                 ahead = view.waypoints(view.vehicles[gesture.vehicle])
                 passed = gesture.edit == "drag_waypoint" and gesture.place not in ahead
                 if gesture.menu_at or passed:
@@ -115,15 +115,15 @@ class MapGestures:
         gesture = self.current
         if not (gesture and gesture.menu_at):
             return []
-        items, words, painter = self._items(view, gesture), self._desk.words, self._desk.painter
-        widest = max(painter.text_width(words(f"menu.{key}"), 14, bold=True) for key in items)
+        items, strings, painter = self._items(view, gesture), self._ui.strings, self._ui.painter
+        widest = max(painter.text_width(strings(f"menu.{key}"), 14, bold=True) for key in items)
         size = min(widest + 28, 400), len(items) * _ITEM_HEIGHT
         top = FRect(gesture.menu_at, size).move(2, 2).clamp(MAP_AREA).move_to(height=_ITEM_HEIGHT)
         return [
             Button(
                 f"menu:{key}",
                 top.move(0, row * _ITEM_HEIGHT),
-                words(f"menu.{key}"),
+                strings(f"menu.{key}"),
                 act,
                 True,
                 "menu",

@@ -4,12 +4,13 @@ from math import ceil
 
 from pygame import FRect
 
-from app.ui import symbols, theme
-from app.ui.inputs import Input
-from app.ui.keys import VEHICLE_KEYS
-from app.ui.layout import ONE_COLUMN_FLEET
+from app.ui.panels import symbols
 from app.ui.panels.base import Panel, is_unlocked
-from app.ui.widgets import Button
+from app.ui.panels.layout import ONE_COLUMN_FLEET
+from app.ui.toolkit import theme
+from app.ui.toolkit.inputs import Input
+from app.ui.toolkit.keys import VEHICLE_KEYS
+from app.ui.toolkit.widgets import Button
 from sim.core import commands as cmd
 from sim.core import events as ev
 from sim.core.kinds import family
@@ -47,7 +48,7 @@ class SidebarPanel(Panel):
             Button(
                 f"engage:{number}",
                 area,
-                self.words("sidebar.engage"),
+                self.strings("sidebar.engage"),
                 self.sends(cmd.Engage(number)),
                 is_unlocked(view) and view.vehicles[number].status == "waiting",
                 "main",
@@ -57,15 +58,15 @@ class SidebarPanel(Panel):
         ]
 
     def _tabs(self, view: View) -> list[Button]:
-        rect, words, enabled = self.rect, self.words, is_unlocked(view)
+        rect, strings, enabled = self.rect, self.strings, is_unlocked(view)
         width = min(_TAB_WIDTH, (rect.width - _ALL_WIDTH) / len(view.vehicles))
         area = FRect(rect.left, rect.top + 2, _ALL_WIDTH, _TAB_HEIGHT)
         show_all = self.sends(cmd.Deselect("tab"))
-        tabs = [Button("tab:all", area, words("sidebar.all"), show_all, enabled, "bare")]
+        tabs = [Button("tab:all", area, strings("sidebar.all"), show_all, enabled, "bare")]
         for number, vehicle in view.vehicles.items():
             area = FRect(area.right, area.top, width, _TAB_HEIGHT)
-            kind = words("sidebar.uuv" if family(vehicle.kind) == "uuv" else "sidebar.aircraft")
-            label = words("sidebar.tab", vehicle=number, kind=kind) if width > 60 else str(number)
+            kind = strings("sidebar.uuv" if family(vehicle.kind) == "uuv" else "sidebar.aircraft")
+            label = strings("sidebar.tab", vehicle=number, kind=kind) if width > 60 else str(number)
             select = self.sends(cmd.Select(number, "tab"))
             tabs.append(Button(f"tab:{number}", area, label, select, enabled, "bare"))
         return tabs
@@ -128,7 +129,7 @@ class SidebarPanel(Panel):
         return round(vehicle.damage_at(view.now_ms)), hurt
 
     def _draw_row(self, view: View, vehicle: Vehicle, glyph: FRect, readings: FRect) -> None:
-        painter, words = self.painter, self.words
+        painter, strings = self.painter, self.strings
         symbols.draw_vehicle(painter, glyph.center, vehicle, view.now_ms)
         damage, hurt = self._damage(view, vehicle)
         painter.fill(readings, theme.ROW, 2)
@@ -137,23 +138,23 @@ class SidebarPanel(Panel):
         if hurt:  # reversed out of red, which shows without colour vision too
             painter.fill(readings.move_to(height=readings.height / 2), theme.ALARM, 2)
         size, ink = min(14, line.height * 0.82), theme.WHITE if hurt else theme.INK
-        painter.text(words("sidebar.damage", damage=damage), line, size, ink, bold=True)
+        painter.text(strings("sidebar.damage", damage=damage), line, size, ink, bold=True)
         is_hale = family(vehicle.kind) == "hale"
-        task = words("sidebar.designation_task" if is_hale else "sidebar.search_task")
-        doing = words("sidebar.task", task=task)
+        task = strings("sidebar.designation_task" if is_hale else "sidebar.search_task")
+        doing = strings("sidebar.task", task=task)
         if vehicle.status == "disabled":
-            doing = words("sidebar.out_of_action")
+            doing = strings("sidebar.out_of_action")
         painter.text(doing, line.move(0, line.height), size)
 
     def _draw_vehicle(self, view: View, vehicle: Vehicle) -> None:
-        painter, words, page = self.painter, self.words, self._page()
+        painter, strings, page = self.painter, self.strings, self._page()
         painter.sprite((page.left + 76, page.top + 76), symbols.portrait, vehicle.kind)
         caption = FRect(page.left + 8, page.top + 146, 136, 24)
-        name = f"{words.kind(vehicle.kind)} {vehicle.number}"
+        name = f"{strings.kind(vehicle.kind)} {vehicle.number}"
         painter.text(name, caption, 16, align="centre", bold=True)
 
         heading = FRect(page.left + 156, page.top + 6, 276, 22)
-        painter.text(words("sidebar.damage_level"), heading, bold=True)
+        painter.text(strings("sidebar.damage_level"), heading, bold=True)
         bar, (damage, hurt) = heading.move(0, 23), self._damage(view, vehicle)
         full = view.scenario.fleet.disabling_damage or 100
         share = min(1, vehicle.damage_at(view.now_ms) / full)
@@ -163,12 +164,12 @@ class SidebarPanel(Panel):
         painter.frame(bar, theme.ALARM if hurt else theme.BUTTON_EDGE, 3 if hurt else 1)
         painter.text(f"{round(share * 100) if full != 100 else damage}%", bar, align="centre")
 
-        painter.text(words("sidebar.current_mission"), heading.move(0, 50), bold=True)
+        painter.text(strings("sidebar.current_mission"), heading.move(0, 50), bold=True)
         sheet = heading.move(0, 73)
         sheet.height = page.bottom - 52 - sheet.top
         painter.box(sheet, theme.PAPER, theme.BUTTON_EDGE)
         if view.search and view.search.vehicle == vehicle.number:
-            prompt = words.prompt(view.search.camera.scene)
+            prompt = strings.prompt(view.search.camera.scene)
             painter.paragraph(prompt, sheet.inflate(-14, -8), 18, bold=True)
         elif vehicle.status == "disabled":
-            painter.paragraph(words("sidebar.out_of_action"), sheet.inflate(-14, -8), 16)
+            painter.paragraph(strings("sidebar.out_of_action"), sheet.inflate(-14, -8), 16)

@@ -2,9 +2,10 @@
 
 from pygame import FRect
 
-from app.ui import symbols, theme
+from app.common.strings import clock_text
+from app.ui.panels import symbols
 from app.ui.panels.base import Panel
-from app.words import clock_text
+from app.ui.toolkit import theme
 from sim.core.view import Vehicle, View
 
 _SPAN_S, _RULE_S = 120, 30
@@ -26,7 +27,7 @@ class TimelinePanel(Panel):
             lane = FRect(lanes.left, lanes.top + index * height, lanes.width, height - 1.5)
             self._draw_lane(view, vehicle, lane)
         for seconds in range(0, _SPAN_S + 1, _RULE_S):
-            text = self.words("timeline.ahead" if seconds else "timeline.now", seconds=seconds)
+            text = self.strings("timeline.ahead" if seconds else "timeline.now", seconds=seconds)
             label = FRect(self._x(lanes, seconds * 1000) - 32, lanes.top - 16, 64, 15)
             last = seconds == _SPAN_S
             label = label.move_to(right=lanes.right) if last else label
@@ -64,10 +65,10 @@ class TimelinePanel(Panel):
     def _draw_mission_bar(self, view: View, bar: FRect) -> None:
         duration_ms = view.scenario.duration_ms
         self.painter.fill(bar, theme.PAPER)
-        if self.desk.trial.setup.is_open_ended:
-            text = self.words("timeline.elapsed", time=clock_text(view.now_ms))
+        if self.ui.trial.config.is_open_ended:
+            text = self.strings("timeline.elapsed", time=clock_text(view.now_ms))
         else:
             self.painter.fill(bar.move_to(width=bar.width * view.now_ms / duration_ms), theme.ROW)
-            text = self.words("timeline.remains", time=clock_text(duration_ms - view.now_ms))
+            text = self.strings("timeline.remains", time=clock_text(duration_ms - view.now_ms))
         self.painter.frame(bar, theme.BUTTON_EDGE)
         self.painter.text(text, bar, 14, align="centre")

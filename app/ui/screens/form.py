@@ -2,26 +2,26 @@
 
 from pygame import FRect, Rect
 
-from app.errors import Refusal
-from app.study.questionnaire import Answer, Item, Questionnaire
-from app.study.stage import StorePage
-from app.ui import theme
-from app.ui.inputs import Input
-from app.ui.painter import LINE_SPACING
+from app.common.errors import Refusal
+from app.common.strings import Strings
+from app.study.presenter import StorePage
+from app.study.questionnaire import Item, Questionnaire, Response
 from app.ui.screens.form_items import CONTROLS, Control, Entry
-from app.ui.screens.pages import BODY, FOOT, Sheet, foot_button
-from app.ui.widgets import ENTER, Button
-from app.words import Words
+from app.ui.screens.pages import BODY, FOOT, PageScreen, foot_button
+from app.ui.toolkit import theme
+from app.ui.toolkit.inputs import Input
+from app.ui.toolkit.painter import LINE_SPACING
+from app.ui.toolkit.widgets import ENTER, Button
 
 _GAP, _PAIR_DROP = 10, 120
 _PROGRESS = FRect(BODY.left, FOOT.bottom + 4, BODY.width, 24)
 
 
-class FormScreen(Sheet):
+class FormScreen(PageScreen):
     def __init__(
-        self, words: Words, questionnaire: Questionnaire, items: list[Item], store: StorePage
+        self, strings: Strings, questionnaire: Questionnaire, items: list[Item], store: StorePage
     ) -> None:
-        super().__init__(words, questionnaire.title)
+        super().__init__(strings, questionnaire.title)
         self._instructions, self._store = questionnaire.instructions, store
         self._waiting, self.controls = items, list[Control]()
         self._count, self._trouble = len(items), ""
@@ -51,11 +51,12 @@ class FormScreen(Sheet):
         self.controls = []
         inner = BODY.inflate(-48, -24)
         lines = self.painter.wrap(self._instructions, inner.width, 17)
-        shows = bool(self._instructions) and not self._waiting[0].among
-        self._lead = inner.move_to(height=min(4, len(lines)) * 17 * LINE_SPACING * shows)
-        top = self._lead.bottom + (_PAIR_DROP if self._waiting[0].among else _GAP * shows)
+        is_pair = bool(self._waiting[0].among)
+        line_count = min(4, len(lines)) if self._instructions and not is_pair else 0
+        self._lead = inner.move_to(height=line_count * 17 * LINE_SPACING)
+        top = self._lead.bottom + (_PAIR_DROP if is_pair else _GAP if line_count else 0)
         for item in self._waiting:
-            control = CONTROLS[item.type](item, self.words, self._elapsed_ms)
+            control = CONTROLS[item.type](item, self.strings, self._elapsed_ms)
             control.place(self.painter, inner.left, top, inner.width)
             is_full = control.area.bottom > inner.bottom
             if self.controls and (is_full or item.among or self.controls[0].item.among):
@@ -69,7 +70,7 @@ class FormScreen(Sheet):
 
     def buttons(self) -> list[Button]:
         is_settled = all(control.is_settled for control in self.controls)
-        onward = foot_button("next", self.words("form.next"), self._next)
+        onward = foot_button("next", self.strings("form.next"), self._next)
         own = [button for control in self.controls for button in control.buttons()]
         return [*own, onward._replace(look="main", enabled=is_settled)]
 
@@ -93,10 +94,10 @@ class FormScreen(Sheet):
     def _next(self) -> None:
         try:
             self._store(
-                {c.item.id: c.answer or Answer() for c in self.controls}, self._elapsed_ms()
+                {c.item.id: c.answer or Response() for c in self.controls}, self._elapsed_ms()
             )
         except Refusal as refusal:  # the answers stay on screen, so Next can be tried again
-            self._trouble = f"{self.words('form.not_saved')} {refusal}"
+            self._trouble = f"{self.strings('form.not_saved')} {refusal}"
             return
         self._waiting, self._trouble = self._waiting[len(self.controls) :], ""
         self.done = not self._waiting
@@ -113,10 +114,12 @@ class FormScreen(Sheet):
             control.draw(painter)
         if self._count > len(self.controls):
             done = self._count - len(self._waiting) + sum(bool(c.answer) for c in self.controls)
-            progress = self.words("form.progress", done=done, count=self._count)
+            progress = self.strings("form.progress", done=done, count=self._count)
             painter.text(progress, _PROGRESS, 16, theme.SOFT_INK, "right")
         remark = FRect(FOOT.left, FOOT.top + 4, FOOT.width - 300, 70)
         if self._trouble:
             painter.paragraph(self._trouble, remark, 16, theme.ALARM)
         elif not all(control.is_settled for control in self.controls):
-            painter.paragraph(self.words("form.answer_all"), remark.move(0, 10), 16, theme.SOFT_INK)
+            painter.paragraph(
+                self.strings("form.answer_all"), remark.move(0, 10), 16, theme.SOFT_INK
+            )

@@ -5,12 +5,13 @@ from functools import partial
 
 from pygame import FRect
 
-from app.study.questionnaire import MAX_TEXT_ANSWER, Answer, Item
-from app.ui import symbols, theme
-from app.ui.inputs import Input
-from app.ui.painter import LINE_SPACING, Align, Painter
-from app.ui.widgets import ENTER, Button, TextField
-from app.words import Words
+from app.common.strings import Strings
+from app.study.questionnaire import MAX_TEXT_ANSWER, Item, Response
+from app.ui.panels import symbols
+from app.ui.toolkit import theme
+from app.ui.toolkit.inputs import Input
+from app.ui.toolkit.painter import LINE_SPACING, Align, Painter
+from app.ui.toolkit.widgets import ENTER, Button, TextField
 from sim.core.geometry import Point
 
 _QUESTION_SIZE, _LABEL_SIZE = 19, 16
@@ -21,9 +22,9 @@ class Control:
 
     height: float = 44
 
-    def __init__(self, item: Item, words: Words, elapsed_ms: Callable[[], int]) -> None:
-        self.item, self.words, self._elapsed_ms = item, words, elapsed_ms
-        self.answer: Answer | None = None
+    def __init__(self, item: Item, strings: Strings, elapsed_ms: Callable[[], int]) -> None:
+        self.item, self.strings, self._elapsed_ms = item, strings, elapsed_ms
+        self.answer: Response | None = None
         self.question_area = self.area = FRect()
         self._question = f"{item.label}: {item.text}" if item.label else item.text
 
@@ -36,7 +37,7 @@ class Control:
         self.question_area = FRect(left, top, width, lines * _QUESTION_SIZE * LINE_SPACING)
         self.area = FRect(left, self.question_area.bottom + 4, width, self.height)
 
-    def set(self, answer: Answer | None) -> None:
+    def set(self, answer: Response | None) -> None:
         if answer is None or self.answer is None or answer[:2] != self.answer[:2]:
             self.answer = answer and answer._replace(response_ms=self._elapsed_ms())
 
@@ -78,8 +79,8 @@ def _draw_label(
 class Options(Control):
     """A Likert scale in a row; a choice in a column, or two if it is long."""
 
-    def __init__(self, item: Item, words: Words, elapsed_ms: Callable[[], int]) -> None:
-        super().__init__(item, words, elapsed_ms)
+    def __init__(self, item: Item, strings: Strings, elapsed_ms: Callable[[], int]) -> None:
+        super().__init__(item, strings, elapsed_ms)
         self._labels = item.options or [str(point) for point in range(1, (item.points or 0) + 1)]
         count = len(self._labels)
         self._columns = (1 if count <= 6 else 2) if item.type == "choice" else count
@@ -168,8 +169,8 @@ class Slider(Control):
 class Entry(Control):
     """A typed number or text."""
 
-    def __init__(self, item: Item, words: Words, elapsed_ms: Callable[[], int]) -> None:
-        super().__init__(item, words, elapsed_ms)
+    def __init__(self, item: Item, strings: Strings, elapsed_ms: Callable[[], int]) -> None:
+        super().__init__(item, strings, elapsed_ms)
         self.field = TextField(MAX_TEXT_ANSWER if item.type == "text" else 18)
 
     @property
@@ -193,7 +194,7 @@ class Entry(Control):
             painter,
             self._box(),
             18,
-            self.words("form.optional" if self.item.optional else "form.type_here"),
+            self.strings("form.optional" if self.item.optional else "form.type_here"),
         )
         if self.field.text.strip() and self.answer is None:
             low, high = (
@@ -204,7 +205,7 @@ class Entry(Control):
                 self.field.text
             )
             key = "form.number_within" if is_plain else "form.number"
-            hint = self.words(key, low=low, high=high)
+            hint = self.strings(key, low=low, high=high)
             painter.text(hint, self.area.move(236, 0).move_to(width=700), _LABEL_SIZE, theme.ALARM)
 
 

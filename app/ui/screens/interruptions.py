@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Literal, Protocol
 
-from app.trial import Trial
-from app.ui.curtains import Curtain, Freeze, Pause
-from app.ui.panels.base import Desk
+from app.trial.runner import Trial
+from app.ui.panels.base import UiContext
 from app.ui.screens import mission_dialogs as dialogs
-from app.ui.widgets import Dialog
-from app.ui.window_log import WindowLog
+from app.ui.screens.overlays import Freeze, Overlay, Pause
+from app.ui.screens.window_log import WindowLog
+from app.ui.toolkit.widgets import Dialog
 from sim.core.commands import Ending, EndMission
 
 Phase = Literal["ready", "mission", "end"]
@@ -25,13 +25,13 @@ class Saver(Protocol):
 class Interruptions:
     def __init__(
         self,
-        desk: Desk,
+        ui: UiContext,
         trial: Trial,
         log: WindowLog,
         saver: Saver | None,
         start: Callable[[], None],
     ) -> None:
-        self._desk = desk
+        self._ui = ui
         self._trial = trial
         self._log = log
         self._saver = saver
@@ -48,9 +48,9 @@ class Interruptions:
         return "mission" if world.running else "ready" if world.ended_ms is None else "end"
 
     @property
-    def curtain(self) -> Curtain | None:
+    def overlay(self) -> Overlay | None:
         if (question := self._trial.view.freeze) != (self._freeze and self._freeze.question):
-            self._freeze = Freeze(self._desk, question) if question else None
+            self._freeze = Freeze(self._ui, question) if question else None
         return self._pause or self._freeze
 
     @property
@@ -58,31 +58,31 @@ class Interruptions:
         return self._saver.trouble if self._saver and self.phase == "mission" else None
 
     def dialog(self) -> Dialog | None:
-        desk = self._desk
+        ui = self._ui
         if self._pause:
             return None
         if self.phase == "ready":
-            return dialogs.ready(desk, self._start)
+            return dialogs.ready(ui, self._start)
         if self.phase == "end":
-            return dialogs.end(desk, self._trial.outcome, self.leave)
+            return dialogs.end(ui, self._trial.outcome, self.leave)
         if self._asking_to_quit:
             status: Ending = "complete" if self._ends_at_will else "aborted"
-            return dialogs.quit_question(desk, lambda: self.leave(status), self._stay)
+            return dialogs.quit_question(ui, lambda: self.leave(status), self._stay)
         if self._saver and (trouble := self.save_trouble):
-            return dialogs.trouble(desk, trouble, self._saver.save_elsewhere)
+            return dialogs.trouble(ui, trouble, self._saver.save_elsewhere)
         return None
 
     def ask_to_quit(self, window_closed: bool = False) -> None:
         """In a study, leaving is for the experimenter, except from open-ended practice."""
-        if self._trial.setup.in_study and window_closed:
+        if self._trial.config.in_study and window_closed:
             self.pause()
-        elif not self._trial.setup.in_study or (self.phase == "mission" and self._ends_at_will):
+        elif not self._trial.config.in_study or (self.phase == "mission" and self._ends_at_will):
             self.leaving_program = window_closed
             self._asking_to_quit, self.leaving = True, self.phase != "mission"
 
     def pause(self) -> None:
-        in_study = bool(self._trial.setup.in_study)
-        self._pause = self._pause or Pause(self._desk, self._end_pause, in_study)
+        in_study = bool(self._trial.config.in_study)
+        self._pause = self._pause or Pause(self._ui, self._end_pause, in_study)
 
     def leave(self, status: Ending = "aborted") -> None:
         if self._trial.running:
@@ -91,8 +91,8 @@ class Interruptions:
 
     @property
     def _ends_at_will(self) -> bool:
-        setup = self._trial.setup
-        return setup.rehearsal == "practice" and setup.is_open_ended and not setup.until_score
+        config = self._trial.config
+        return config.rehearsal == "practice" and config.is_open_ended and not config.until_score
 
     def _stay(self) -> None:
         self._asking_to_quit = self.leaving_program = False

@@ -11,20 +11,20 @@ from typing import TYPE_CHECKING, Literal
 
 from pygame import FRect, Rect, Surface
 
-from app.catalogue import DEFAULT_SCENARIO
-from app.errors import Refusal
-from app.files.reading import path_from
-from app.ui import theme
-from app.ui.guard import Guard, Patience
-from app.ui.inputs import Input
-from app.ui.loop import Screen
-from app.ui.painter import Painter
-from app.ui.widgets import ENTER, Button, TextField, button_for
-from app.words import Words
+from app.common.catalogue import DEFAULT_SCENARIO
+from app.common.errors import Refusal
+from app.common.files.reading import path_from
+from app.common.strings import Strings
+from app.ui.toolkit import theme
+from app.ui.toolkit.guard import GuardTiming, PressGuard
+from app.ui.toolkit.inputs import Input
+from app.ui.toolkit.loop import Screen
+from app.ui.toolkit.painter import Painter
+from app.ui.toolkit.widgets import ENTER, Button, TextField, button_for
 from sim.core.geometry import Point
 
 if TYPE_CHECKING:
-    from app.modes import Mode
+    from app.trial.modes import Mode
 
 _SIZE = 1100, 850
 _LEFT, _WIDTH, _CONTROL_HEIGHT = 300, 720, 38
@@ -45,10 +45,14 @@ _STUDY_BUTTONS: dict[Literal["run", "pilot"], tuple[int, int]] = {
 
 class LauncherScreen(Screen):
     def __init__(
-        self, words: Words, scenarios: Mapping[str, str], assistants: Sequence[str], database: str
+        self,
+        strings: Strings,
+        scenarios: Mapping[str, str],
+        assistants: Sequence[str],
+        database: str,
     ) -> None:
         """`scenarios` maps each bundled name to its description."""
-        self._words, self._scenarios, self._assistants = words, scenarios, assistants
+        self._strings, self._scenarios, self._assistants = strings, scenarios, assistants
         self._pointer = Point(-1, -1)
         self._chosen: dict[str, object] = {
             "scenario": DEFAULT_SCENARIO,
@@ -64,7 +68,7 @@ class LauncherScreen(Screen):
         }
         self.mode: Mode | Literal["run", "pilot"] | None = None  # None if the window was closed
         self.message, self.message_is_error = "", False
-        self._guard: Guard | None = None
+        self._guard: PressGuard | None = None
         self._new_paths: dict[str, bool] = {}
 
     @property
@@ -78,7 +82,9 @@ class LauncherScreen(Screen):
     def follow(self, press: Input | None) -> None:
         """A participant's last click must not start something here."""
         self._new_paths.clear()
-        self._guard = Guard(Patience(settle_s=0)) if press and not self.message_is_error else None
+        self._guard = (
+            PressGuard(GuardTiming(settle_s=0)) if press and not self.message_is_error else None
+        )
         if self._guard:
             self._guard.follow(press)
 
@@ -104,18 +110,20 @@ class LauncherScreen(Screen):
         return self.fields[field].text.strip()
 
     def resize(self, window_px: tuple[int, int]) -> None:
-        self.painter = Painter(window_px, _SIZE, self._words("language"))
+        self.painter = Painter(window_px, _SIZE, self._strings("language"))
 
     def buttons(self) -> list[Button]:
         """With a study named, free play is off: it would skip the consent and the conditions."""
-        words, has_study = self._words, bool(self.typed("study"))
+        strings, has_study = self._strings, bool(self.typed("study"))
         options: dict[str, dict[object, str]] = {
             "scenario": {name: name for name in self._scenarios},
             "assistant": {
-                None: words("launcher.none"),
+                None: strings("launcher.none"),
                 **{name: name for name in self._assistants},
             },
-            "inference": {size: words(f"launcher.{size}") for size in ("shown", "large", "hidden")},
+            "inference": {
+                size: strings(f"launcher.{size}") for size in ("shown", "large", "hidden")
+            },
         }
         buttons = []
         for setting, labels in options.items():
@@ -132,11 +140,11 @@ class LauncherScreen(Screen):
             )
         for index, mode in enumerate(_MODES):
             area, is_main = FRect(80 + index * 239, 550, 223, 66), mode == "mission"
-            label, start = words(f"launcher.{mode}"), partial(self._start, mode)
+            label, start = strings(f"launcher.{mode}"), partial(self._start, mode)
             button = Button(mode, area, label, start, not has_study, size=22)
             if is_main and has_study:
                 button = button._replace(
-                    label=words("launcher.run"), act=partial(self._start, "run")
+                    label=strings("launcher.run"), act=partial(self._start, "run")
                 )
             buttons.append(
                 button._replace(enabled=True, look="main", keys=ENTER) if is_main else button
@@ -144,7 +152,7 @@ class LauncherScreen(Screen):
         for choice, (left, width) in _STUDY_BUTTONS.items():
             area = FRect(left, _ROWS["study"], width, _CONTROL_HEIGHT)
             start = partial(self._start, choice)
-            label = words(f"launcher.{choice}")
+            label = strings(f"launcher.{choice}")
             buttons.append(Button(choice, area, label, start, has_study, size=16))
         return buttons
 
@@ -169,14 +177,14 @@ class LauncherScreen(Screen):
             self.fields[focused].edit(given)
 
     def draw(self, surface: Surface, listen: Callable[[], None]) -> None:
-        painter, words = self.painter, self._words
+        painter, strings = self.painter, self._strings
         painter.surface = surface
         surface.fill(theme.BACKGROUND)
         painter.text("RESCHU", FRect(80, 36, 940, 54), 44, theme.ACCENT, bold=True)
-        painter.text(words("launcher.subtitle"), FRect(82, 90, 940, 28), 19, theme.SOFT_INK)
+        painter.text(strings("launcher.subtitle"), FRect(82, 90, 940, 28), 19, theme.SOFT_INK)
         for name, top in _ROWS.items():
             painter.text(
-                words(f"launcher.{name}"), FRect(82, top, 206, _CONTROL_HEIGHT), 17, bold=True
+                strings(f"launcher.{name}"), FRect(82, top, 206, _CONTROL_HEIGHT), 17, bold=True
             )
         about = self._scenarios.get(self.scenario, "")
         painter.text(about, FRect(_LEFT, _ROWS["scenario"] + 42, _WIDTH, 28), 16, theme.SOFT_INK)
@@ -188,19 +196,21 @@ class LauncherScreen(Screen):
         }
         for name, field in self.fields.items():
             field.draw(
-                painter, self._field_area(name), 16, words(hints[name]) if name in hints else ""
+                painter, self._field_area(name), 16, strings(hints[name]) if name in hints else ""
             )
         for button in self.buttons():
             button.draw(painter, self._pointer)
             if button.name in _MODES:
                 caption = button.rect.move(0, 72).move_to(height=42)
-                about = words(f"launcher.about_{button.name}")
+                about = strings(f"launcher.about_{button.name}")
                 if self.typed("study"):
-                    about = words("launcher.about_run" if button.enabled else "launcher.about_off")
+                    about = strings(
+                        "launcher.about_run" if button.enabled else "launcher.about_off"
+                    )
                 painter.paragraph(about, caption, 14, theme.SOFT_INK, "centre")
         if self._is_new(self.typed("database")):
             under = self._field_area("database").move(0, 40).move_to(height=24)
-            painter.text(words("launcher.new_database"), under, 15, theme.SOFT_INK)
+            painter.text(strings("launcher.new_database"), under, 15, theme.SOFT_INK)
         ink = theme.ALARM if self.message_is_error else theme.INK
         painter.paragraph(self.message, FRect(80, 736, 940, 104), 17, ink)
 

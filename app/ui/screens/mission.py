@@ -10,29 +10,25 @@ from dataclasses import replace
 
 from pygame import FRect, Rect, Surface
 
-from app.errors import Refusal
-from app.trial import Trial
-from app.ui import sounds, theme
-from app.ui.curtains import Curtain, Pause
-from app.ui.guard import Guard, Patience
-from app.ui.imagery.studio import Studio
-from app.ui.inputs import Input
-from app.ui.layout import LECTURE_WIDTH, MAP_AREA, UNITS_PER_CELL, Layout
-from app.ui.loop import Screen
-from app.ui.painter import Painter
-from app.ui.panels.base import Desk, Panel, Presentation
-from app.ui.panels.board import BoardPanel
-from app.ui.panels.camera import CameraPanel
+from app.common.errors import Refusal
+from app.trial.runner import Trial
+from app.ui.imagery.cache import ImageCache
+from app.ui.panels.base import Panel, Presentation, UiContext
 from app.ui.panels.inference import InferencePanel
+from app.ui.panels.layout import LECTURE_WIDTH, MAP_AREA, UNITS_PER_CELL, Layout
 from app.ui.panels.lecture import LecturePanel
-from app.ui.panels.map import MapPanel
-from app.ui.panels.sidebar import SidebarPanel
-from app.ui.panels.timeline import TimelinePanel
-from app.ui.repaint import Repainter
+from app.ui.panels.mission_panels import MissionPanels
+from app.ui.panels.repaint import Repainter
 from app.ui.screens.interruptions import Interruptions, Phase, Saver
-from app.ui.timing import MissionClock
-from app.ui.widgets import Button, button_at, button_for
-from app.ui.window_log import WindowLog
+from app.ui.screens.overlays import Overlay, Pause
+from app.ui.screens.window_log import WindowLog
+from app.ui.toolkit import sounds, theme
+from app.ui.toolkit.guard import GuardTiming, PressGuard
+from app.ui.toolkit.inputs import Input
+from app.ui.toolkit.loop import Screen
+from app.ui.toolkit.painter import Painter
+from app.ui.toolkit.timing import MissionClock
+from app.ui.toolkit.widgets import Button, button_at, button_for
 from sim.core import events as ev
 from sim.core.commands import Command, Mark
 
@@ -47,31 +43,35 @@ class MissionScreen(Screen):
         layout = Layout(len(trial.view.vehicles), "inference" if self.inference_shown else None)
         if presentation.lecture:
             layout = replace(layout, side_width=LECTURE_WIDTH)
-        studio = Studio(trial.simulator.world, trial.setup.seed)
-        self.desk = desk = Desk(trial, presentation, studio, layout, Painter((1, 1), layout.size))
-        self.camera, self.board = CameraPanel(desk), BoardPanel(desk)
-        self.sidebar, self.map = SidebarPanel(desk), MapPanel(desk)
-        self._original_panels = self.camera, self.board, self.sidebar, TimelinePanel(desk), self.map
-        self._inference = (LecturePanel if presentation.lecture else InferencePanel)(desk)
-        self._repainter = Repainter(desk)
+        images = ImageCache(trial.simulator.world, trial.config.seed)
+        self.ui = ui = UiContext(trial, presentation, images, layout, Painter((1, 1), layout.size))
+        own = MissionPanels(ui)
+        self.camera, self.board, self.sidebar, self.map = (
+            own.camera,
+            own.board,
+            own.sidebar,
+            own.map,
+        )
+        self._original_panels = own.all
+        self._inference = (LecturePanel if presentation.lecture else InferencePanel)(ui)
+        self._repainter = Repainter(ui)
         self.clock = MissionClock(presentation.speed)
-        self.log = WindowLog(desk, trial, self.clock, opened_ns)
-        self.interruptions = Interruptions(desk, trial, self.log, saver, self.start)
+        self.log = WindowLog(ui, trial, self.clock, opened_ns)
+        self.interruptions = Interruptions(ui, trial, self.log, saver, self.start)
         self._events_noticed = 0
-        self._drawn_curtain: Curtain | None = None
-        self._ready_guard = Guard(Patience(settle_s=0))
+        self._drawn_overlay: Overlay | None = None
+        self._ready_guard = PressGuard(GuardTiming(settle_s=0))
         # A participant may be clicking hard as the time runs out.
-        self._end_guard = Guard(Patience(settle_s=1))
+        self._end_guard = PressGuard(GuardTiming(settle_s=1))
         sounds.sounds()  # opening the audio device can take a while, so do it off the clock
         self.set_up()
-        shown = vars(desk.presentation) | {"words": presentation.words.own}
-        self.log.note("presentation", rehearsal=trial.setup.rehearsal, **shown)
+        self.log.note("presentation", rehearsal=trial.config.rehearsal, **ui.presentation.as_note())
 
     def set_up(self) -> None:
         """For the screens that build on this one."""
 
     def close(self) -> None:
-        self.desk.studio.close()
+        self.ui.images.close()
 
     @property
     def phase(self) -> Phase:
@@ -79,15 +79,15 @@ class MissionScreen(Screen):
 
     @property
     def is_interrupted(self) -> bool:
-        return bool(self.interruptions.curtain or self.interruptions.dialog())
+        return bool(self.interruptions.overlay or self.interruptions.dialog())
 
     @property
     def takes_text(self) -> bool:
-        return self.board.entry.focused or isinstance(self.interruptions.curtain, Pause)
+        return self.board.entry.focused or isinstance(self.interruptions.overlay, Pause)
 
     @property
     def caret_px(self) -> Rect | None:
-        return self.desk.painter.caret_px
+        return self.ui.painter.caret_px
 
     @property
     def panels(self) -> list[Panel]:
@@ -97,24 +97,24 @@ class MissionScreen(Screen):
         """All that can be pressed just now."""
         if dialog := self.interruptions.dialog():
             return dialog.buttons
-        if curtain := self.interruptions.curtain:
-            return curtain.buttons()
+        if overlay := self.interruptions.overlay:
+            return overlay.buttons()
         return [button for panel in self.panels for button in panel.buttons(self.trial.view)]
 
     def resize(self, window_px: tuple[int, int]) -> None:
-        desk = self.desk
-        desk.painter = Painter(window_px, desk.layout.size, desk.words("language"))
+        ui = self.ui
+        ui.painter = Painter(window_px, ui.layout.size, ui.strings("language"))
         self._repainter.forget()
-        desk.studio.terrain(desk.painter.scale * UNITS_PER_CELL)
-        desk.studio.look_ahead()
+        ui.images.terrain(ui.painter.scale * UNITS_PER_CELL)
+        ui.images.look_ahead()
         self.log.layout(self.inference_shown)
 
     def toggle_inference(self) -> None:
         """Hiding the panel leaves its place empty, so that the others do not move."""
-        if not self.trial.setup.in_study:  # there it is the study's choice
+        if not self.trial.config.in_study:  # there it is the study's choice
             self.inference_shown = not self.inference_shown
-            self.desk.layout = replace(self.desk.layout, side_panel="inference")
-            self.resize(self.desk.painter.window_px)
+            self.ui.layout = replace(self.ui.layout, side_panel="inference")
+            self.resize(self.ui.painter.window_px)
 
     # Time and events
 
@@ -134,26 +134,22 @@ class MissionScreen(Screen):
         if self.phase == "mission":
             self.clock.skip(from_ns, until_ns)
             self.log.stalled(length_ns)
-            if curtain := self.interruptions.curtain:
-                curtain.skip(until_ns - from_ns)
+            if overlay := self.interruptions.overlay:
+                overlay.skip(until_ns - from_ns)
 
     def update(self, clock_ns: int) -> None:
-        if self.phase != "end" and (trouble := self.desk.studio.trouble):
+        if self.phase != "end" and (trouble := self.ui.images.trouble):
             raise Refusal(trouble)
         self._advance(clock_ns)
-        if (
-            self.desk.presentation.skip_ready
-            and self.phase == "ready"
-            and self.desk.studio.is_ready
-        ):
+        if self.ui.presentation.skip_ready and self.phase == "ready" and self.ui.images.is_ready:
             self.start()
         gesture = self.map.gestures.current
         self.crosshair = bool(gesture and gesture.is_placing)
 
     def reason_to_hold(self) -> str | None:
         """Why mission time should stand still. Nobody plays on while data cannot be saved."""
-        curtain = self.interruptions.curtain
-        return curtain.reason if curtain else self.interruptions.save_trouble
+        overlay = self.interruptions.overlay
+        return overlay.reason if overlay else self.interruptions.save_trouble
 
     def notice(self, index: int, timed: ev.TimedEvent) -> None:
         for panel in self._original_panels:
@@ -161,7 +157,7 @@ class MissionScreen(Screen):
         sounds.play_for(timed.event)
         self.log.notice(index, timed.event, self.map.status.warns_of(timed.event))
         if isinstance(timed.event, ev.SceneShown):
-            self.desk.studio.look_ahead()
+            self.ui.images.look_ahead()
 
     def _advance(self, clock_ns: int) -> None:
         self.clock_ns = max(self.clock_ns, clock_ns)
@@ -187,7 +183,7 @@ class MissionScreen(Screen):
 
     def handle(self, given: Input) -> None:
         self._advance(given.clock_ns)
-        self.desk.pointer = self.desk.painter.from_px(given.pixel)
+        self.ui.pointer = self.ui.painter.from_px(given.pixel)
         if given.kind in ("focus_lost", "focus_gained"):
             self.log.note(given.kind)
         elif given.kind == "motion":
@@ -201,17 +197,17 @@ class MissionScreen(Screen):
         self._catch_up()
 
     def _answer(self, given: Input) -> None:
-        point, buttons = self.desk.pointer, self.buttons()
-        curtain = None if self.interruptions.dialog() else self.interruptions.curtain
+        point, buttons = self.ui.pointer, self.buttons()
+        overlay = None if self.interruptions.dialog() else self.interruptions.overlay
         button = button_for(buttons, given, point)
         hit = button if given.key else button_at(buttons, point)
         self.log.input(
-            given, self.phase, curtain.reason if curtain else "dialog", hit.name if hit else None
+            given, self.phase, overlay.reason if overlay else "dialog", hit.name if hit else None
         )
         if given.is_experimenters_key:
             self.interruptions.pause()
-        elif curtain:
-            curtain.handle(given)
+        elif overlay:
+            overlay.handle(given)
         elif button:
             if not self._guard or self._guard.admits(given):
                 button.press()
@@ -221,12 +217,12 @@ class MissionScreen(Screen):
             self.toggle_inference()
 
     @property
-    def _guard(self) -> Guard | None:
+    def _guard(self) -> PressGuard | None:
         guards = {"ready": self._ready_guard, "end": self._end_guard}
-        return guards.get(self.phase) if self.trial.setup.in_study else None
+        return guards.get(self.phase) if self.trial.config.in_study else None
 
     def _operate(self, given: Input) -> None:
-        view, point = self.trial.view, self.desk.pointer
+        view, point = self.trial.view, self.ui.pointer
         panel = next((panel for panel in self.panels if panel.rect.collidepoint(point)), None)
         hit = panel.hit(view, point, given.button) if panel and given.button else None
         self.log.input(given, self.phase, panel.name if panel else None, hit)
@@ -261,17 +257,17 @@ class MissionScreen(Screen):
             self.map.gestures.cancel()
         elif given.is_key("escape"):
             self.interruptions.ask_to_quit()
-        elif button := button_for(self.buttons(), given, self.desk.pointer):
+        elif button := button_for(self.buttons(), given, self.ui.pointer):
             button.press()
 
     # Drawing
 
     def draw(self, surface: Surface, listen: Callable[[], None]) -> None:
-        painter, view = self.desk.painter, self.trial.view
+        painter, view = self.ui.painter, self.trial.view
         painter.surface = surface
-        dialog, curtain = self.interruptions.dialog(), self.interruptions.curtain
-        self._drawn_curtain = None if dialog else curtain
-        if curtain:
+        dialog, overlay = self.interruptions.dialog(), self.interruptions.overlay
+        self._drawn_overlay = None if dialog else overlay
+        if overlay:
             surface.fill(theme.BACKGROUND)
             self._repainter.forget()
         else:
@@ -285,9 +281,9 @@ class MissionScreen(Screen):
         if dialog:
             if self.interruptions.save_trouble:
                 painter.fill(MAP_AREA, theme.STRIP)  # a pause is no time to plan in
-            dialog.draw(self.desk.pointer)
-        elif curtain:
-            curtain.draw()
+            dialog.draw(self.ui.pointer)
+        elif overlay:
+            overlay.draw()
 
     def areas_drawn_over(self) -> list[FRect]:
         return []
@@ -298,7 +294,7 @@ class MissionScreen(Screen):
     def shown(self, work_ns: int, shown_ns: int) -> None:
         if self._guard:
             self._guard.shown(shown_ns)
-        if self._drawn_curtain:
-            self._drawn_curtain.shown(shown_ns)
+        if self._drawn_overlay:
+            self._drawn_overlay.shown(shown_ns)
         if self.phase == "mission":
             self.log.frame(work_ns, shown_ns)

@@ -5,13 +5,13 @@ from functools import partial
 
 from pygame import FRect, Surface
 
-from app.ui import theme
-from app.ui.guard import FOR_CONSENT, FOR_PAGES, Guard, Patience
-from app.ui.inputs import Input
-from app.ui.loop import Screen
-from app.ui.painter import LINE_SPACING, Painter
-from app.ui.widgets import Button, button_for
-from app.words import Words, clock_text
+from app.common.strings import Strings, clock_text
+from app.ui.toolkit import theme
+from app.ui.toolkit.guard import FOR_CONSENT, FOR_PAGES, GuardTiming, PressGuard
+from app.ui.toolkit.inputs import Input
+from app.ui.toolkit.loop import Screen
+from app.ui.toolkit.painter import LINE_SPACING, Painter
+from app.ui.toolkit.widgets import Button, button_for
 from sim.core.geometry import Point
 
 SIZE = 1200, 780
@@ -21,19 +21,19 @@ FOOT = FRect(90, 696, 1020, 52)
 _TEXT_SIZE = 21
 
 
-class Sheet(Screen):
+class PageScreen(Screen):
     """Closing the window, or the experimenter's key, only sets `interrupted`."""
 
-    def __init__(self, words: Words, title: str) -> None:
-        self.words, self._title = words, title
+    def __init__(self, strings: Strings, title: str) -> None:
+        self.strings, self._title = strings, title
         self._pixel, self.interrupted = (-1, -1), False
         self.first_shown_ns: int | None = None
         self.clock_ns = 0
-        self.guard = Guard(FOR_PAGES)
+        self.guard = PressGuard(FOR_PAGES)
         self._last_press: Input | None = None
 
     @property
-    def patience(self) -> Patience:
+    def timing(self) -> GuardTiming:
         return FOR_PAGES
 
     @property
@@ -49,7 +49,7 @@ class Sheet(Screen):
         self.guard.follow(self._last_press)
 
     def resize(self, window_px: tuple[int, int]) -> None:
-        self.painter = Painter(window_px, SIZE, self.words("language"))
+        self.painter = Painter(window_px, SIZE, self.strings("language"))
 
     def buttons(self) -> list[Button]:
         raise NotImplementedError
@@ -71,7 +71,7 @@ class Sheet(Screen):
 
     def shown(self, work_ns: int, shown_ns: int) -> None:
         self.first_shown_ns = shown_ns if self.first_shown_ns is None else self.first_shown_ns
-        self.guard.patience = self.patience
+        self.guard.timing = self.timing
         self.guard.shown(shown_ns)
 
     def draw(self, surface: Surface, listen: Callable[[], None]) -> None:
@@ -95,17 +95,17 @@ def foot_button(name: str, label: str, act: Callable[[], object], from_right: in
     return Button(name, area, label, act, size=19)
 
 
-class TextScreen(Sheet):
+class TextScreen(PageScreen):
     """Long text is split into pages, and the choices come on the last."""
 
-    def __init__(self, words: Words, title: str, text: str, choices: Mapping[str, str]) -> None:
+    def __init__(self, strings: Strings, title: str, text: str, choices: Mapping[str, str]) -> None:
         """`choices` maps names to labels. With several, none is made to look like the default."""
-        super().__init__(words, title)
+        super().__init__(strings, title)
         self._text, self._choices, self._page = text.strip(), choices, 0
         self.chosen: str | None = None
 
     @property
-    def patience(self) -> Patience:
+    def timing(self) -> GuardTiming:
         is_deciding = "agree" in self._choices and self._page == len(self._pages()) - 1
         return FOR_CONSENT if is_deciding else FOR_PAGES
 
@@ -116,7 +116,7 @@ class TextScreen(Sheet):
 
     def buttons(self) -> list[Button]:
         if self._page < len(self._pages()) - 1:
-            buttons = [foot_button("next", self.words("form.next"), partial(self._turn, 1))]
+            buttons = [foot_button("next", self.strings("form.next"), partial(self._turn, 1))]
         else:
             buttons = [
                 foot_button(name, label, partial(self._choose, name), index)
@@ -127,7 +127,7 @@ class TextScreen(Sheet):
         back = Button(
             "back",
             FOOT.move_to(width=200),
-            self.words("form.back"),
+            self.strings("form.back"),
             partial(self._turn, -1),
             size=19,
         )
@@ -141,7 +141,7 @@ class TextScreen(Sheet):
         for number, text in enumerate(pages[self._page]):
             self.painter.text(text, line.move(0, number * line.height), _TEXT_SIZE)
         if len(pages) > 1:
-            count = self.words("form.page", number=self._page + 1, count=len(pages))
+            count = self.strings("form.page", number=self._page + 1, count=len(pages))
             self.painter.text(count, FOOT.move(216, 0).move_to(width=200), 16, theme.SOFT_INK)
 
     def _turn(self, pages: int) -> None:
@@ -152,11 +152,11 @@ class TextScreen(Sheet):
         self.chosen, self.done = name, True
 
 
-class BreakScreen(Sheet):
+class BreakScreen(PageScreen):
     """It does not end by itself, so the next step never starts while the participant is away."""
 
-    def __init__(self, words: Words, title: str, text: str, duration_s: float) -> None:
-        super().__init__(words, title)
+    def __init__(self, strings: Strings, title: str, text: str, duration_s: float) -> None:
+        super().__init__(strings, title)
         self._text, self._duration_ms = text, round(duration_s * 1000)
 
     @property
@@ -165,7 +165,9 @@ class BreakScreen(Sheet):
         return max(0, self._duration_ms - (self.clock_ns - since_ns) // 10**6)
 
     def buttons(self) -> list[Button]:
-        button = foot_button("next", self.words("form.next"), partial(setattr, self, "done", True))
+        button = foot_button(
+            "next", self.strings("form.next"), partial(setattr, self, "done", True)
+        )
         return [button._replace(look="main", enabled=not self._left_ms)]
 
     def draw_body(self) -> None:

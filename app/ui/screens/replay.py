@@ -7,24 +7,21 @@ from functools import partial
 
 from pygame import FRect, Rect, Surface
 
-from app.recording import Recording
-from app.ui import symbols, theme
-from app.ui.imagery.studio import Studio
-from app.ui.inputs import Input
-from app.ui.layout import HEIGHT, MAP_AREA, UNITS_PER_CELL, Layout
-from app.ui.loop import Screen
-from app.ui.painter import Painter
+from app.analysis.recording import Recording
+from app.common.strings import clock_text
+from app.ui.imagery.cache import ImageCache
+from app.ui.panels import symbols
 from app.ui.panels.action_lanes import ActionLanes
-from app.ui.panels.base import Desk, Panel, Presentation
-from app.ui.panels.board import BoardPanel
-from app.ui.panels.camera import CameraPanel
+from app.ui.panels.base import Panel, Presentation, UiContext
 from app.ui.panels.inference import InferencePanel
-from app.ui.panels.map import MapPanel
-from app.ui.panels.sidebar import SidebarPanel
-from app.ui.panels.timeline import TimelinePanel
-from app.ui.repaint import Repainter
-from app.ui.widgets import NOWHERE, Button, button_for
-from app.words import Words, clock_text
+from app.ui.panels.layout import HEIGHT, MAP_AREA, UNITS_PER_CELL, Layout
+from app.ui.panels.mission_panels import MissionPanels
+from app.ui.panels.repaint import Repainter
+from app.ui.toolkit import theme
+from app.ui.toolkit.inputs import Input
+from app.ui.toolkit.loop import Screen
+from app.ui.toolkit.painter import Painter
+from app.ui.toolkit.widgets import NOWHERE, Button, button_for
 from sim.core.events import TimedEvent
 from sim.core.geometry import Point
 
@@ -37,30 +34,28 @@ _CLICK_SHOWN_MS, _JUMP_MS = 500, 10_000
 class ReplayScreen(Screen):
     def __init__(self, recording: Recording, speed: float = 1) -> None:
         self.recording, self.speed, self.playing = recording, speed, True
-        shown = dict(recording.presentation)
-        presentation = Presentation(Words(shown.pop("words", None)), **shown)
+        presentation = Presentation.from_note(recording.presentation)
         layout = Layout(max(1, len(recording.view.vehicles)), "inference")
-        studio = Studio(recording.world, recording.setup.seed)
-        self.desk = Desk(recording, presentation, studio, layout, Painter((1, 1), layout.size))
-        self._repainter, self._pointer = Repainter(self.desk), NOWHERE
+        images = ImageCache(recording.world, recording.config.seed)
+        self.ui = UiContext(recording, presentation, images, layout, Painter((1, 1), layout.size))
+        self._repainter, self._pointer = Repainter(self.ui), NOWHERE
         self._exact_ms, self._last_ns, self._scrubbing = 0.0, 0, False
-        self._board = BoardPanel(self.desk, self._wall_clock)
-        self._inference = InferencePanel(self.desk)
+        self.ui.time_of_day = self._wall_clock
+        self._inference = InferencePanel(self.ui)
         self._inference.can_be_hidden = False
         self._panels: list[Panel] = [self._inference]
         if recording.has_world:
-            others = (CameraPanel, SidebarPanel, TimelinePanel, MapPanel)
-            self._panels += [self._board, *(kind(self.desk) for kind in others)]
+            self._panels += MissionPanels(self.ui).all
         else:
-            self._panels.append(ActionLanes(self.desk, recording))
+            self._panels.append(ActionLanes(self.ui, recording))
         self._tell(recording.all_events[: recording.events_applied])
 
     def resize(self, window_px: tuple[int, int]) -> None:
-        desk = self.desk
-        desk.painter = Painter(window_px, _CONTROLS.bottomright, desk.words("language"))
+        ui = self.ui
+        ui.painter = Painter(window_px, _CONTROLS.bottomright, ui.strings("language"))
         self._repainter.forget()
         if self.recording.has_world:
-            desk.studio.terrain(desk.painter.scale * UNITS_PER_CELL)
+            ui.images.terrain(ui.painter.scale * UNITS_PER_CELL)
 
     def seek(self, time_ms: float) -> None:
         recording = self.recording
@@ -88,7 +83,7 @@ class ReplayScreen(Screen):
                 panel.notice(timed)
         scenes, search = self.recording.scenes, self.recording.view.search
         coming = [scene for time_ms, scene in scenes if time_ms > self.recording.now_ms][:2]
-        self.desk.studio.keep([*([search.camera.scene] if search else []), *coming])
+        self.ui.images.keep([*([search.camera.scene] if search else []), *coming])
 
     def _wall_clock(self, time_ms: int) -> str:
         started = self.recording.started
@@ -114,7 +109,7 @@ class ReplayScreen(Screen):
         }
         buttons, left = [], 12.0
         for name, (act, key, width) in acts.items():
-            label = self.desk.words(f"replay.{name}")
+            label = self.ui.strings(f"replay.{name}")
             buttons.append(
                 Button(name, FRect(left, HEIGHT + 8, width, 34), label, act, keys=(key,))
             )
@@ -131,7 +126,7 @@ class ReplayScreen(Screen):
         self.speed = SPEEDS[min(max(0, nearest + steps), len(SPEEDS) - 1)]
 
     def handle(self, given: Input) -> None:
-        self._pointer = point = self.desk.painter.from_px(given.pixel)
+        self._pointer = point = self.ui.painter.from_px(given.pixel)
         if given.kind in ("mouse_down", "mouse_up"):
             self._scrubbing = given.kind == "mouse_down" and SEEK_BAR.inflate(16, 16).collidepoint(
                 point
@@ -166,7 +161,7 @@ class ReplayScreen(Screen):
         return place, bool(presses) and now_ms - presses[0][0] < _CLICK_SHOWN_MS
 
     def draw(self, surface: Surface, listen: Callable[[], None]) -> None:
-        painter, theirs = self.desk.painter, self.their_pointer()
+        painter, theirs = self.ui.painter, self.their_pointer()
         painter.surface = surface
         covered = [FRect(0, 0, 70, 70).move_to(center=theirs[0])] if theirs else []
         self._repainter.paint(self._panels, self.recording.view, covered, listen)
@@ -175,7 +170,7 @@ class ReplayScreen(Screen):
         self._draw_controls()
 
     def _draw_controls(self) -> None:
-        painter, recording, words = self.desk.painter, self.recording, self.desk.words
+        painter, recording, strings = self.ui.painter, self.recording, self.ui.strings
         painter.fill(_CONTROLS.move(0, 2), theme.STRIP)
         for button in self.buttons():
             button.draw(painter, self._pointer)
@@ -199,18 +194,18 @@ class ReplayScreen(Screen):
         clock = f"{clock_text(recording.now_ms)} / {clock_text(recording.length_ms)}"
         painter.text(clock, FRect(1482, HEIGHT + 8, 130, 34), 17, theme.WHITE, "right", True)
         stored = recording.stored
-        about = words(
+        about = strings(
             "replay.about",
             trial=stored.trial_id,
             source=stored.source,
             participant=stored.participant or "–",
             dataset=stored.dataset,
         )
-        about += " " + words(
+        about += " " + strings(
             "replay.as_shown" if recording.estimates_are_as_shown else "replay.recomputed"
         )
         if (layout := recording.note_at("layout", recording.now_ms)) and not layout[
             "inference_shown"
         ]:
-            about += " " + words("replay.was_hidden")
+            about += " " + strings("replay.was_hidden")
         painter.text(about, FRect(12, HEIGHT + 46, 1596, 26), 15, theme.WHITE)

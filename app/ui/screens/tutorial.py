@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from pygame import FRect
 
-from app.tutorial import Tutorial
-from app.ui.layout import Layout
+from app.trial.tutorial import Tutorial
 from app.ui.panels.base import Panel
 from app.ui.panels.coach import CoachPanel
+from app.ui.panels.layout import Layout
 from app.ui.screens.mission import MissionScreen
 from sim.core.commands import EndMission
 from sim.core.events import TimedEvent
@@ -16,10 +16,10 @@ from sim.core.events import TimedEvent
 class TutorialScreen(MissionScreen):
     def set_up(self) -> None:
         trial, self.inference_shown = self.trial, False
-        self.desk.presentation = replace(self.desk.presentation, skip_ready=True)
-        self.desk.layout = Layout(self.desk.layout.fleet_size, side_panel="coach")
-        self.tutorial = Tutorial(trial.setup.scenario, lambda: trial.view)
-        self.coach = CoachPanel(self.desk, self.tutorial)
+        self.ui.presentation = replace(self.ui.presentation, skip_ready=True)
+        self.ui.layout = Layout(self.ui.layout.fleet_size, side_panel="coach")
+        self.tutorial = Tutorial(trial.config.scenario, lambda: trial.view)
+        self.coach = CoachPanel(self.ui, self.tutorial)
         self._logged: tuple[int, str, bool] | None = None
 
     @property
@@ -52,7 +52,7 @@ class TutorialScreen(MissionScreen):
             self.log.note("tutorial", step=self.tutorial.step.name, say=guidance.say, hint=hinted)
 
     def areas_drawn_over(self) -> list[FRect]:
-        return [FRect((0, 0), self.desk.layout.size).inflate(60, 60)]
+        return [FRect((0, 0), self.ui.layout.size).inflate(60, 60)]
 
     def draw_over_panels(self) -> None:
         if self.phase == "mission":

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sim.core import commands as cmd
 from sim.core.geometry import Point
 from sim.core.view import Search, Vehicle, View
-from sim.operators.users.profiles import Manner
+from sim.operators.users.profiles import RichProfile
 
 _Z_90 = 1.2816
 _MOST_Z = 2.5  # so that no single draw swallows a trial
@@ -22,8 +22,8 @@ class Click(NamedTuple):
 
 
 class Gestures:
-    def __init__(self, manner: Manner, random: Random) -> None:
-        self._pauses, self._choices, self._random = manner.pauses, manner.choices, random
+    def __init__(self, profile: RichProfile, random: Random) -> None:
+        self._pauses, self._choices, self._random = profile.pauses, profile.choices, random
 
     def pause_ms(self, name: str) -> int:
         """Log-normal, with a spread of its own on each side of the median."""

@@ -19,7 +19,7 @@ Seconds = Annotated[float, Field(ge=0.01, le=3600), Numeric]
 Pause = Annotated[tuple[Seconds, Seconds, Seconds], AfterValidator(_rising)]
 
 
-class Constraints(Settings):
+class PaperProfile(Settings):
     """How Pickett, Aha and Trafton (2013) hobble the expert. None is no limit."""
 
     kind: Literal["paper"] = "paper"
@@ -73,7 +73,7 @@ class Diligence(Settings):
     nudges_per_min: Amount = Field(default=0.3, le=60)  # of waypoints, for no reason
 
 
-class Manner(Settings):
+class RichProfile(Settings):
     kind: Literal["rich"] = "rich"
     pauses: Pauses = Pauses()
     choices: Choices = Choices()
@@ -88,4 +88,6 @@ def _with_kind(profile: Any) -> Any:
     return profile | {"kind": kind}
 
 
-Profile = Annotated[Constraints | Manner, Field(discriminator="kind"), BeforeValidator(_with_kind)]
+Profile = Annotated[
+    PaperProfile | RichProfile, Field(discriminator="kind"), BeforeValidator(_with_kind)
+]

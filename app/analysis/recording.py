@@ -1,0 +1,108 @@
+"""A stored trial that can be wound to any instant. It stands in for a `Trial` in the panels."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from app.analysis.trial_data import TrialData
+from app.common.errors import Refusal
+from app.models.estimator import Estimate, infer
+from app.models.operator_model import OperatorModel, load_model
+from app.scenarios.loading import load_scenario
+from app.store.reader import Reader
+from app.trial.config import TrialConfig
+from hmm.grammar.actions import actions
+from sim.core.commands import Command
+from sim.core.events import SceneShown, TimedEvent
+from sim.core.view import View
+from sim.core.world import World
+
+
+class Recording:
+    def __init__(self, reader: Reader, trial_id: int, model: OperatorModel | None = None) -> None:
+        """With `model`, the estimates are that model's instead of those that were shown."""
+        stored = reader.trial(trial_id)
+        data = TrialData(reader, stored, load_model())
+        if not data.events:
+            raise Refusal(f"{reader.path}: trial {trial_id} has no events to replay")
+        self.stored, self.all_events, self.length_ms = stored, data.events, data.length_ms
+        self.actions, self.notes = actions(data.events), data.notes
+        self.started = stored.started_utc and datetime.fromisoformat(stored.started_utc)
+        self.scenes = [
+            (t.time_ms, t.event.scene) for t in data.events if isinstance(t.event, SceneShown)
+        ]
+        self.pointer = reader.tuples("pointer", trial_id, ("time_ms", "x", "y"))
+        self.presses = [
+            r
+            for r in reader.rows("inputs", trial_id)
+            if (r.kind, r.phase) == ("mouse_down", "mission")
+        ]
+
+        scenario = reader.scenario(trial_id)
+        self.has_world = scenario is not None
+        # An imported trial has no world. Its scenario here only gives the panels a length.
+        scenario = scenario or load_scenario(
+            "duke-4", {"duration_s": max(1, self.length_ms / 1000)}
+        )
+        self.presentation = dict(self.note_at("presentation", 0) or {})
+        rehearsal = self.presentation.pop("rehearsal", None)
+        self.config = TrialConfig(
+            scenario,
+            stored.seed or 0,
+            model or data.model,
+            operator=stored.operator,
+            rehearsal=rehearsal,
+        )
+        # A trial whose filter failed at once has no estimates of its own.
+        self.estimates_are_as_shown = bool(not model and stored.model and data.estimates)
+        self._all_estimates, self._all_alerts = (
+            (data.estimates, data.alerts)
+            if self.estimates_are_as_shown
+            else infer(self.config.model, data.events)
+        )
+        self.now_ms, self.world, self.events_applied = 0, World(scenario), 0
+        self.seek(0)
+
+    def seek(self, time_ms: int) -> list[TimedEvent]:
+        """Return the events applied on the way. Going back starts afresh from the first."""
+        time_ms = min(max(0, time_ms), self.length_ms)
+        if time_ms < self.now_ms:
+            self.world, self.events_applied = World(self.config.scenario), 0
+        until = bisect_right(self.all_events, time_ms, key=lambda timed: timed.time_ms)
+        applied = self.all_events[self.events_applied : until]
+        for timed in applied if self.has_world else ():
+            self.world.apply(timed.time_ms, timed.event)
+        self.now_ms, self.events_applied = time_ms, until
+        self.estimates = self._all_estimates[
+            : bisect_right(self._all_estimates, time_ms, key=lambda e: e.time_ms)
+        ]
+        self.alerts = [alert for alert in self._all_alerts if alert.time_ms <= time_ms]
+        return applied
+
+    @property
+    def view(self) -> View:
+        return self.world.view(self.now_ms)
+
+    @property
+    def running(self) -> bool:
+        return self.world.running
+
+    @property
+    def estimate(self) -> Estimate:
+        return self.estimates[-1] if self.estimates else self._all_estimates[0]
+
+    def note_at(self, kind: str, time_ms: int) -> dict[str, Any] | None:
+        return next(
+            (n.data for n in reversed(self.notes) if n.kind == kind and n.time_ms <= time_ms), None
+        )
+
+    def submit(self, command: Command) -> bool:
+        """The past takes no commands."""
+        return False
+
+    @contextmanager
+    def surviving(self, part: str) -> Iterator[None]:
+        """Nothing is being recorded, so a fault has nothing to cost."""
+        yield

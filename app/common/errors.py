@@ -1,0 +1,12 @@
+"""The one kind of error that users are meant to see."""
+
+from difflib import get_close_matches
+
+
+class Refusal(Exception):
+    """The input or the machine is unfit. The message names the file, the place and the cause."""
+
+
+def did_you_mean(word: str, known: list[str]) -> str:
+    close = get_close_matches(word, known, n=1)
+    return f'did you mean "{close[0]}"?' if close else f"expected one of: {', '.join(known)}"

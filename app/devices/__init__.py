@@ -1,0 +1,1 @@
+"""Other instruments, and the check of the PC."""

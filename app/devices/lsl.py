@@ -1,0 +1,87 @@
+"""Lab Streaming Layer streams of events and state probabilities, for other instruments."""
+
+import json
+import platform
+from collections.abc import Callable
+from hashlib import sha256
+from importlib import import_module
+from itertools import count
+from math import nan
+from typing import Any
+
+from app.common.catalogue import MAX_STATES
+from app.common.errors import Refusal
+from app.models.estimator import Estimate
+from app.trial.config import TrialConfig
+from app.trial.records import Record
+from sim.core.events import TimedEvent
+from sim.core.messages import to_tagged
+
+EVENTS, STATES = "reschu-events", "reschu-states"
+
+
+def load_pylsl() -> Any:
+    """Loading the library opens nothing; only an outlet uses the network."""
+    try:
+        return import_module("pylsl")
+    except (ImportError, RuntimeError, OSError) as error:
+        raise Refusal(
+            f"the study asks for LSL, which cannot start here: {str(error).splitlines()[0]}; "
+            'install it with `uv sync --extra lsl` or `pip install ".[lsl]"`'
+        ) from error
+
+
+def source_id(database_uid: str) -> str:
+    """The same after a restart, and unlike any other station's, even one with a cloned disk."""
+    facts = platform.node(), database_uid
+    return f"reschu/{sha256(repr(facts).encode()).hexdigest()[:16]}"
+
+
+class Streams:
+    """They stay open for a whole session, so that a recorder needs to find them only once."""
+
+    def __init__(self, source: str) -> None:
+        """`source` lets a recorder pick the streams up again after a restart."""
+        self._lsl = lsl = load_pylsl()
+        channels = ["step", "seq", *(f"state_{number}" for number in range(1, MAX_STATES + 1))]
+        try:
+            states = lsl.StreamInfo(
+                STATES, "OperatorState", len(channels), 0, "double64", f"{source}/states"
+            )
+            states.set_channel_labels(channels)
+            self._states = lsl.StreamOutlet(states)
+            self._events = lsl.StreamOutlet(
+                lsl.StreamInfo(EVENTS, "Markers", 1, 0, "string", f"{source}/events")
+            )
+        except RuntimeError as error:
+            raise Refusal(
+                f"the study asks for LSL, but its streams cannot open: {error}"
+            ) from error
+
+    def for_trial(
+        self, config: TrialConfig, now_ms: Callable[[], float]
+    ) -> Callable[[Record], None]:
+        """`now_ms` is the exact mission time. Records are numbered as in the database."""
+        event_numbers, estimate_numbers = count(), count()
+        step = config.in_study.step if config.in_study else 0
+
+        def stamp(time_ms: int) -> float:
+            """When it happened, which can be a frame before it is noticed."""
+            return float(self._lsl.local_clock() - max(0, now_ms() - time_ms) / 1000)
+
+        def send(record: Record) -> None:
+            if isinstance(record, TimedEvent):
+                when = stamp(record.time_ms)
+                marker = {"trial": config.uid, "step": step, "seq": next(event_numbers)}
+                marker |= {
+                    "time_ms": record.time_ms,
+                    "actor": record.actor,
+                    **to_tagged(record.event),
+                }
+                self._events.push_sample([json.dumps(marker)], when)
+            elif isinstance(record, Estimate):
+                unused = [nan] * (MAX_STATES - len(record.probabilities))
+                sample = [step, next(estimate_numbers), *record.probabilities, *unused]
+                self._states.push_sample(sample, stamp(record.time_ms))
+
+        return send

@@ -1,0 +1,1 @@
+"""Names, loads and isolates a user's own class."""

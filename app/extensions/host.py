@@ -1,0 +1,152 @@
+"""Runs a user's class in a process of its own, which can be ended if it hangs."""
+
+import os
+import pickle
+import re
+import subprocess
+import sys
+import threading
+import time
+import weakref
+from contextlib import suppress
+from importlib.util import find_spec
+from inspect import getsourcefile
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
+
+from app.common.errors import Refusal
+from app.common.files.reading import read_bytes
+from app.extensions.naming import NamedClass
+from app.extensions.worker import constants, listen
+from sim.core.scenario import Scenario
+
+TIME_LIMIT_S = 1.0  # for one call of its method
+_LOAD_LIMIT_S = 60.0
+_SERVING = "RESCHU_SERVING_A_CLASS"  # without this mark, a script could start itself for ever
+
+_kept = threading.local()
+Named = TypeVar("Named", bound=NamedClass)
+
+
+class UserProcess:
+    def __init__(self, name: str, sources: dict[Path, bytes]) -> None:
+        self.name = name
+        self._waited_s = self._looked_at = 0.0
+        # Its file, and once it is loaded, the user's modules that it imports.
+        self.sources = sources
+        self.constants: dict[str, str] = {}  # as its file sets them
+        self._process = process = subprocess.Popen(
+            [sys.executable, "-P", "-m", listen.__module__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ
+            | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), _SERVING: name},
+        )
+        self.close = weakref.finalize(self, _end, process)
+        self._replies: SimpleQueue[Any] = SimpleQueue()
+        threading.Thread(target=listen, args=(process.stdout, self._replies), daemon=True).start()
+        self.is_awaited = False
+
+    @classmethod
+    def for_trial(cls, named: NamedClass, scenario: Scenario | None) -> "UserProcess":
+        """A new instance of the user's class. The last process is used again if it is sound."""
+        if _SERVING in os.environ:
+            raise Refusal(
+                f'the {named.KIND}\'s file runs trials; put that under `if __name__ == "__main__":`'
+            )
+        stored = named.sources
+        if not (stored or named.file or find_spec(re.split("[.:]", named.name)[0] or "?")):
+            raise Refusal(f"{named.KIND} {named.label}: there is no such file or module here")
+        own: UserProcess | None = getattr(_kept, named.KIND, None)
+        if own is None or own.name != named.name or not own._is_fit(stored):
+            file = named.file
+            sources = dict(stored or ({file: read_bytes(file)} if file else {}))
+            setattr(_kept, named.KIND, own := cls(named.name, sources))
+        try:
+            settings = scenario and scenario.model_dump_json()
+            own._send({"scenario": settings, "named": named, "sources": own.sources})
+            about = own._receive(None, _LOAD_LIMIT_S)
+        except Refusal as fault:
+            own.close()
+            raise Refusal(f"{named.KIND} {named.label}: cannot start: {fault}") from fault
+        if not stored:
+            own.sources |= {f: read_bytes(f) for f in about["files"] if f not in own.sources}
+        own.constants = about["constants"]
+        return own
+
+    def _is_fit(self, stored: dict[Path, bytes] | None) -> bool:
+        """Whether the process is idle, and runs the stored code, or else what is now on disk."""
+        wanted = stored or {file: read_bytes(file) for file in self.sources if file.is_file()}
+        return self.sources == wanted and self.close.alive and not self.is_awaited
+
+    def call(self, arguments: tuple[Any, ...], wait_s: float | None) -> Any:
+        """Call its method. None means not ready yet; a later call then only fetches the answer."""
+        if not self.is_awaited:
+            self._send(arguments)
+        return self._receive(wait_s, TIME_LIMIT_S)
+
+    def _send(self, message: object) -> None:
+        assert self._process.stdin
+        self._waited_s, self._looked_at, self.is_awaited = 0.0, time.monotonic(), True
+        with suppress(OSError):  # its death shows as the end of its replies
+            pickle.dump(message, self._process.stdin)
+            self._process.stdin.flush()
+
+    def _receive(self, wait_s: float | None, limit_s: float) -> Any:
+        try:
+            reply = self._replies.get(timeout=limit_s if wait_s is None else wait_s)
+        except Empty:
+            # While this program was held up, the other process may have been too.
+            self._waited_s += min(time.monotonic() - self._looked_at, limit_s / 2)
+            self._looked_at = time.monotonic()
+            if wait_s is not None and self._waited_s < limit_s:
+                return None
+            reply = f"it took longer than {limit_s:g} s, and was stopped"
+            self.close()
+        self.is_awaited = False
+        if reply is None:
+            reply = "its process ended"
+            self.close()
+        if isinstance(reply, str):
+            raise Refusal(reply)
+        return reply
+
+
+def import_path(kind: object, naming: type[NamedClass]) -> str:
+    """A class's name for another process, which knows only what is in its file."""
+    advice = 'to set a value, name it as "FILE.py:CLASS key=value"'
+    if not isinstance(kind, type):
+        raise Refusal(f"the {naming.KIND} is a name or a class, not {kind!r:.60}; {advice}")
+    file = None
+    with suppress(TypeError, OSError):
+        file = getsourcefile(kind)
+    if not (file and Path(file).is_file()) or "<locals>" in kind.__qualname__:
+        raise Refusal(
+            f"{kind.__name__} runs in a process of its own, so it must be at the top level of a "
+            f".py file; {advice}"
+        )
+    name = f"{file}:{kind.__name__}"
+    in_file = UserProcess.for_trial(naming(name=name), None).constants
+    for key, value in constants(kind, naming.METHOD).items():
+        if in_file.get(key, value) != value:
+            raise Refusal(
+                f"{kind.__name__} is loaded afresh from {Path(file).name}, where {key} is "
+                f"{in_file[key]} and not {value}; {advice}"
+            )
+    return name
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    process.kill()
+    process.wait()
+    assert process.stdin
+    with suppress(OSError):
+        process.stdin.close()
+
+
+def check_starts(named: Named | None) -> Named | None:
+    """Start a user's own class once, so that a fault shows before anything depends on it."""
+    if named and not named.is_bundled:
+        UserProcess.for_trial(named, None)
+    return named

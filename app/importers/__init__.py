@@ -1,0 +1,1 @@
+"""Brings in Java logs and other stations' databases."""

@@ -1,0 +1,58 @@
+"""Operator models with their names and provenance, and the versioned JSON that holds them."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from app.common.catalogue import DEFAULT_MODEL, MODELS
+from app.common.errors import Refusal
+from app.common.files.reading import find_file, parse_json, read_text
+from app.common.files.validation import validate
+from app.common.files.writing import check_free, lay_out_json, writing
+from app.models.model_files import FILE_KINDS, AlertSettings, kind_of
+from hmm.inference.tracking import Model
+
+
+@dataclass(frozen=True)
+class OperatorModel:
+    name: str
+    parameters: Model
+    state_names: tuple[str, ...]
+    provenance: dict[str, Any]
+    alerts: AlertSettings | None = None
+
+    @cached_property
+    def json(self) -> str:
+        """One row of numbers per line, so that people can read the file and rename states in it."""
+        kind = kind_of(self.parameters)
+        fields = {"format": 1, "kind": kind, "name": self.name, "state_names": self.state_names}
+        fields |= {"alerts": self.alerts.model_dump()} if self.alerts else {}
+        fields |= FILE_KINDS[kind].fields_of(self.parameters)
+        return lay_out_json(fields | {"provenance": self.provenance})
+
+
+def load_model(name_or_file: str | Path | None = None, folder: Path = Path()) -> OperatorModel:
+    """A bundled model by its name, or a file; without either, the default."""
+    path = find_file(str(name_or_file or DEFAULT_MODEL), folder, MODELS, "model", ".json")
+    return parse_model(read_text(path), path)
+
+
+@lru_cache(maxsize=8)  # most trials of a database share their model
+def parse_model(text: str, source: Path) -> OperatorModel:
+    data = parse_json(text, source)
+    if isinstance(data, dict) and "profile" in data:
+        raise Refusal(f"{source}: is a user model, for --operator; not an operator-state model")
+    kind = str(data.get("kind", "hmm") if isinstance(data, dict) else "hmm").strip().lower()
+    if kind not in FILE_KINDS:
+        raise Refusal(f"{source}: kind: should be one of {', '.join(FILE_KINDS)}, not {kind:.40}")
+    file = validate(FILE_KINDS[kind], data, source)
+    return OperatorModel(
+        file.name or source.stem, file.parameters(), file.names(), file.provenance, file.alerts
+    )
+
+
+def save_model(model: OperatorModel, path: str | Path, force: bool = False) -> None:
+    check_free(Path(path), force)
+    with writing(Path(path)) as partial:
+        partial.write_text(model.json, encoding="utf-8")

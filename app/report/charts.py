@@ -1,0 +1,148 @@
+"""Draws the reports' charts with matplotlib, as SVG whose text stays text."""
+
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from io import StringIO
+from itertools import cycle
+from random import Random
+from textwrap import fill
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup, escape
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from app.analysis.intervals import Cells, Summary
+from hmm.model import Hmm
+
+Line = Sequence[tuple[float, float]]
+
+MARK = "<!-- reschu report -->"  # tells our chart files from the user's own
+_BLUE, _FAINT, _INK = "#0072b2", "#9fb3c8", "#22262c"
+_LOOKS = (_BLUE, "-"), ("#d55e00", "--"), ("#009e73", ":")
+_LEAST_EDGE = 0.05
+_ARROW = {
+    "arrowstyle": "-|>", "connectionstyle": "arc3,rad=0.14", "color": "#8794a3", "shrinkA": 14,
+    "shrinkB": 14,
+}  # fmt: skip
+_STYLE: Any = {
+    "svg.fonttype": "none", "svg.hashsalt": "reschu", "text.parse_math": False, "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans", "Arial"], "axes.axisbelow": True, "grid.color": "#e3e8ee",
+    "xtick.major.size": 0, "ytick.major.size": 0, "axes.formatter.useoffset": False,
+}  # fmt: skip
+
+
+@contextmanager
+def _axes(height_in: float, left_in: float, top_in: float = 0.1) -> Iterator[Axes]:
+    """Start a chart with fixed margins. Fitting them would take longer than drawing it."""
+    with rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # the viewer's fonts draw the text
+        figure = Figure((5.4, height_in))
+        box = left_in / 5.4, 0.5 / height_in, (5.2 - left_in) / 5.4, 1 - (0.5 + top_in) / height_in
+        yield figure.add_axes(box, frameon=False)
+
+
+def _svg(axes: Axes, label: str, tips: Sequence[str] = ()) -> Markup:
+    """Finish a chart. A dot whose URL is a number gets that tip, to show under the pointer."""
+    nothing = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    axes.figure.savefig(out := StringIO(), format="svg", metadata=nothing)  # type: ignore[union-attr]
+    svg = out.getvalue().partition("<svg")[2].replace("</a>", "</g>")
+    svg = re.sub(
+        r'<a xlink:href="(\d+)"[^>]*>',
+        lambda a: f"<g><title>{escape(tips[int(a[1])])}</title>",
+        svg,
+    )
+    return Markup(f'{MARK}<svg role="img" aria-label="{escape(label)}"{svg}')
+
+
+def measure_chart(
+    cells: Cells, summaries: Sequence[Summary], x_label: str, y_label: str, most: float
+) -> Markup:
+    """Draw a row per condition and a dot per participant. `most` is the measure's maximum."""
+    rows, jitter = {summary.condition: row for row, summary in enumerate(summaries)}, Random(0)
+    people = {
+        who: [(means[name], row + offset) for name, row in rows.items() if name in means]
+        for (who, means), offset in (
+            (entry, jitter.uniform(-0.34, 0.02)) for entry in cells.items()
+        )
+    }
+    dots = [(who, *dot) for who, own in people.items() for dot in own]
+    _, values, heights = zip(*dots, strict=True)
+    means = np.array([summary.mean for summary in summaries])
+    reach = np.array([summary.half_width or 0 for summary in summaries])
+    with _axes(0.6 + 0.46 * len(rows), 1.6) as axes:
+        lines = [own for own in people.values() if len(own) > 1]
+        axes.add_collection(LineCollection(lines, colors=_FAINT, alpha=0.4, linewidths=0.8))
+        urls = list(map(str, range(len(dots))))
+        axes.scatter(values, heights, 22, _BLUE, alpha=0.55, linewidths=0, urls=urls, clip_on=False)
+        axes.errorbar(means, np.arange(len(rows)) + 0.25, xerr=reach, fmt="o", color=_INK, ms=4)
+        # An interval from very few people can be vast. It is clipped rather than squash the dots.
+        low, high, span = min(values), max(values), np.ptp(values) or 1
+        low = max(min(low, *(means - reach)), low - span, min(0, low))
+        high = min(max(high, *(means + reach)), high + span, most)
+        ends = (low, high) if high - low > 1e-9 else (min(0, low), max(0, high) or 1)
+        ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(*ends)
+        axes.set(xticks=ticks, xlim=(ticks[0], ticks[-1]), ylim=(len(rows) - 0.5, -0.5))
+        axes.set_yticks(range(len(rows)), [fill(name, 20, max_lines=3) for name in rows])
+        axes.set_xlabel(x_label)
+        axes.figure.text(0.28, 0.01, fill(y_label, 22, max_lines=2), ha="right", style="italic")
+        axes.grid(axis="x")
+        return _svg(axes, x_label, [f"{who}: {value:.3g}" for who, value, _ in dots])
+
+
+def line_chart(
+    series: Mapping[str, Line],
+    x_label: str,
+    y_label: str,
+    faint: Sequence[Line] = (),
+    band: Line = (),
+    reach: Line = (),
+) -> Markup:
+    """Draw up to three lines. `band` outlines an area, and the axes also take in `reach`."""
+    with _axes(3, 0.8, top_in=0.3) as axes:
+        axes.add_collection(LineCollection(faint, colors=_FAINT, alpha=0.7, linewidths=0.8))
+        if band:
+            axes.fill(*zip(*band, strict=True), color=_BLUE, alpha=0.13, linewidth=0)
+        for line, (colour, dashes) in zip(series.values(), cycle(_LOOKS)):
+            axes.plot(*zip(*line, strict=True), color=colour, linestyle=dashes)
+        if len(series) > 1:
+            axes.legend(axes.lines, list(series), loc=(0, 1), ncols=3, frameon=False)
+        axes.update_datalim(reach)
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=axes.dataLim.width > 1))
+        axes.set(xlabel=x_label, ylabel=y_label)
+        axes.grid(axis="y")
+        return _svg(axes, f"{y_label} by {x_label}")
+
+
+def state_diagram(model: Hmm, names: Sequence[str]) -> Markup:
+    """Draw the states on a ring. Each arrow bows to one side, so that a pair's two lie apart."""
+    angles = 2 * np.pi * np.arange(model.states) / model.states
+    places = np.column_stack([np.sin(angles), np.cos(angles)])
+    with _axes(4.6, 0.2) as axes:
+        axes.set(xlim=(-2.1, 2.1), ylim=(-1.6, 1.6), aspect="equal", xticks=[], yticks=[])
+        for i, j in np.argwhere(
+            (model.transition >= _LEAST_EDGE) & ~np.eye(model.states, dtype=bool)
+        ):
+            share, (dx, dy) = model.transition[i, j], places[j] - places[i]
+            arrow = _ARROW | {"linewidth": 0.6 + 3 * share}
+            axes.annotate("", places[j], places[i], arrowprops=arrow)
+            x, y = places[i] + 0.42 * np.array([dx, dy]) + 0.07 * np.array([dy, -dx])
+            plate = {"color": "white", "pad": 0.5}
+            axes.text(x, y, f"{share:.0%}", ha="center", va="center", size=8, bbox=plate, zorder=4)
+        axes.scatter(places[:, 0], places[:, 1], 560, color="#dae6f3", edgecolors="#2460a8")
+        for number, (x, y) in enumerate(places):
+            stays = model.transition[number, number]
+            label = fill(names[number], 19) + (
+                f"\nstays {stays:.0%}" if stays >= _LEAST_EDGE else ""
+            )
+            across = "center" if abs(x) < 0.3 else "left" if x > 0 else "right"
+            up = "center" if abs(y) < 0.8 else "bottom" if y > 0 else "top"
+            axes.text(x, y, str(number + 1), ha="center", va="center", weight="bold")
+            axes.text(1.18 * x, 1.18 * y, label, ha=across, va=up, size=8)
+        return _svg(axes, "State diagram")

@@ -1,0 +1,49 @@
+"""The report of `reschu compare`: the paper's figures 4 to 7 and table 2, on the user's data."""
+
+from pathlib import Path
+
+import numpy as np
+
+from app.report.charts import line_chart, state_diagram
+from app.report.page import write_page
+from app.training.claims import BY_BIC, PAPERS_LEARNERS
+from app.training.comparing import Comparison
+from hmm.alphabet import SYMBOLS
+from hmm.inference.context import ContextModel
+from hmm.inference.hsmm import Hsmm
+
+_ITERATIONS_SHOWN = 60
+
+
+def write_comparison(comparison: Comparison, split: str, path: Path) -> None:
+    models = []
+    for name in (*PAPERS_LEARNERS, BY_BIC, "hsmm", "context"):
+        model, names, *_ = comparison.models[name]
+        chain = comparison.context_chain if isinstance(model, ContextModel) else model
+        chain = chain.chain if isinstance(chain, Hsmm) else chain
+        seconds = {}
+        if isinstance(model, Hsmm):
+            seconds = {"median gap, s": model.gaps[0], "median duration, s": model.durations[0]}
+        models.append(
+            {
+                "name": name,
+                "names": names,
+                "emission": chain.emission.T.tolist(),
+                "seconds": {label: np.exp(logs).tolist() for label, logs in seconds.items()},
+                "diagram": state_diagram(chain, names),
+            }
+        )
+    curves = {
+        name: [(n, curve[min(n, len(curve) - 1)]) for n in range(1, _ITERATIONS_SHOWN + 1)]
+        for name, curve in comparison.curves.items()
+    }
+    write_page(
+        "comparison.html",
+        path,
+        **comparison.figures,
+        split=split,
+        symbols=SYMBOLS,
+        models=models,
+        bic_chart=line_chart({"BIC": list(comparison.figures["bic"].items())}, "states", "BIC"),
+        iteration_chart=line_chart(curves, "iteration", "bits per action"),
+    )

@@ -1,0 +1,151 @@
+"""Gathers what the report shows, and fills its template."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from math import inf
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from app.analysis import codebook, event_tables
+from app.analysis.codebook import Row
+from app.analysis.intervals import summarise
+from app.analysis.selection import TrialSelection
+from app.analysis.study_tables import read_sessions, study_rows
+from app.analysis.trial_data import TrialData
+from app.common.progress import Track
+from app.models.operator_model import load_model
+from app.report import design, trial_figures
+from app.report.charts import measure_chart
+from app.report.page import write_page
+from app.report.ratings import Series, rating_series
+from app.store.listing import StoredTrial
+from app.store.reader import Reader
+from app.store.sessions import SessionReader
+from hmm.alphabet import MODES
+
+_PROBES = {"freeze": "Freeze questions right", "chat": "Chat questions right"}
+
+
+def write_report(
+    reader: Reader,
+    chosen: TrialSelection,
+    path: Path,
+    track: Track = iter,
+    figures: Path | None = None,
+    force: bool = False,
+) -> None:
+    read = [each for each in read_sessions(reader) if each.session.study in chosen.datasets]
+    sessions = [each.session for each in read]
+    studies = design.protocols(reader, sessions)
+    conditions = design.condition_names(chosen, studies)
+    trials, stand_in = [], load_model()
+    for trial in track(chosen.trials):
+        data = TrialData(reader, trial, stand_in)
+        row = data.row() | {"condition": conditions[trial.trial_id], "who": _who(trial, chosen)}
+        probes = event_tables.probes(data.events)
+        for kind in _PROBES:
+            right = [probe.get("correct", 0) for probe in probes if probe["type"] == kind]
+            row[kind] = fmean(right) if right else None
+        trials.append(row | {"figures": trial_figures.figures(data)})
+
+    stored = [trial for trial in reader.usable_trials if trial.dataset in chosen.datasets]
+    about_study = [
+        (name, row)
+        for name, row in study_rows(reader, read, stored)
+        if row["dataset"] in chosen.datasets
+    ]
+    order = list(dict.fromkeys(conditions.values()))
+    series = list(_trial_series(trials))
+    scores = [row for name, row in about_study if name == "scores"]
+    by_id, titles = {trial.trial_id: trial for trial in stored}, [each.title for each in series]
+    series += rating_series(scores, trials, by_id, titles)
+    simulated = sum(row["source"] == "simulated" for row in trials)
+    levels = {conditions[trial.trial_id]: trial.conditions or {} for trial in chosen.trials}
+    factors = " / ".join(dict.fromkeys(name for own in levels.values() for name in own))
+    measures = list(_charts(series, order, factors, simulated))
+    if figures:
+        from app.report.figure_files import write_figures  # Polars is slow to load
+
+        write_figures(measures, levels, simulated, figures, force)
+    write_page(
+        "report.html",
+        path,
+        datasets=chosen.datasets,
+        database=reader.path.name,
+        trials=trials,
+        people=len({row["who"] for row in trials}),
+        simulated=simulated,
+        left_out=chosen.left_out,
+        mixed_versions=SessionReader(reader.connection).mixed_versions(
+            {t.session_id or 0 for t in chosen.trials}
+        ),
+        omissions=list(reader.omissions),
+        balance=list(design.balance(chosen, sessions, studies)),
+        skipped=[
+            row for name, row in about_study if name == "sessions" and row.get("steps_skipped")
+        ],
+        unfinished=[trial for trial in stored if trial.status != "complete"],
+        troubled=[
+            row
+            for row in trials
+            if any(row.get(k) for k in ("stalls", "focus_losses", "errors", "experimenter_notes"))
+        ],
+        has_timing=any(row.get("stalls") is not None for row in trials),
+        sessions=Counter(
+            (row["session_kind"], row["status"]) for name, row in about_study if name == "sessions"
+        ),
+        cells=[
+            (
+                name,
+                sum(r["condition"] == name for r in trials),
+                len({r["who"] for r in trials if r["condition"] == name}),
+            )
+            for name in order
+        ],
+        factors=factors,
+        measures=measures,
+        modes=MODES,
+        figure=trial_figures,
+    )
+
+
+def _who(trial: StoredTrial, chosen: TrialSelection) -> str:
+    """IDs belong to a dataset, and a rehearsal or pilot is not the real person of that ID."""
+    name = trial.participant or f"trial {trial.trial_id}"
+    marks = [trial.dataset] if len(chosen.datasets) > 1 else []
+    if (kind := trial.person[1]) != "real":
+        marks.append(kind)
+    return name + "".join(f" ({mark})" for mark in marks)
+
+
+def _trial_series(trials: list[Row]) -> Iterator[Series]:
+    columns = codebook.columns("trials")
+    for name, title in codebook.chart_titles().items():
+        if name != "suggestions_automatic" or any(row.get(name) for row in trials):
+            observations = [(row, row.get(name)) for row in trials]
+            yield Series(title, columns[name].unit, columns[name].meaning, observations)
+    for kind, title in _PROBES.items():
+        meaning = "An unanswered question counts as wrong."
+        yield Series(title, "share", meaning, [(row, row[kind]) for row in trials])
+
+
+def _charts(
+    series: list[Series], order: list[str], factors: str, simulated: int
+) -> Iterator[dict[str, Any]]:
+    for title, unit, meaning, observations in series:
+        values: defaultdict[Hashable, defaultdict[str, list[float]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
+        for row, value in observations:
+            if value is not None:
+                values[row["who"]][row["condition"]].append(value)
+        cells = {
+            who: {name: fmean(seen) for name, seen in own.items()} for who, own in values.items()
+        }
+        met = {name for means in cells.values() for name in means}
+        if rows := [summarise(cells, name) for name in order if name in met]:
+            label = f"{title} ({unit})" if unit else title
+            label += ", with synthetic trials" if simulated else ""
+            chart = measure_chart(cells, rows, label, factors, 1 if unit == "share" else inf)
+            yield {"title": title, "unit": unit, "meaning": meaning, "rows": rows, "chart": chart}

@@ -1,0 +1,45 @@
+"""The report of `reschu users sweep`: figure 2 of Pickett, Aha and Trafton (2013)."""
+
+from pathlib import Path
+from typing import Any
+
+from app.report.charts import line_chart
+from app.report.page import write_page
+from app.users.hypotheses import nearest_half
+
+_AXES = "p, the chance of agreeing with a suggestion", "score"
+
+
+def write_sweep(result: dict[str, Any], path: Path) -> None:
+    summaries = result["assistants"]
+    scores = [score for own in summaries for model in own["by_model"] for score in model]
+    scores += [
+        end for own in summaries for at in own["by_p"] for end in at["score"] if end is not None
+    ]
+    charts = []
+    for own in summaries:
+        levels, ends = zip(*((at["p"], at["score"]) for at in own["by_p"]), strict=True)
+        mean, low, high = ([*zip(levels, line, strict=True)] for line in zip(*ends, strict=True))
+        charts.append(
+            line_chart(
+                {"mean": mean},
+                *_AXES,
+                faint=[list(zip(levels, model, strict=True)) for model in own["by_model"]],
+                band=[] if low[0][1] is None else low + high[::-1],
+                reach=[(0, min(scores)), (1, max(scores))],  # the same axes for every assistant
+            )
+        )
+    ranked = [(own, nearest_half(own)) for own in summaries]
+    leaders = line_chart(
+        {
+            _legend(rank, own["assistant"]): [(at["p"], at["score"][0]) for at in own["by_p"]]
+            for rank, own in enumerate(summaries[:3], 1)
+        },
+        *_AXES,
+    )
+    write_page("sweep.html", path, **result, charts=charts, ranked=ranked, leaders=leaders)
+
+
+def _legend(rank: int, name: str) -> str:
+    """Variants of one assistant differ at the end of their names."""
+    return f"{rank}. {name if len(name) <= 11 else '…' + name[-10:]}"

@@ -1,0 +1,95 @@
+"""One trial's figures, as a few SVG paths each, so that hundreds of trials stay quick to open."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import groupby
+from math import floor
+from typing import Any
+
+from app.analysis.trial_data import TrialData
+from hmm.alphabet import MODES
+from hmm.grammar.actions import actions
+from sim.core import events as ev
+from sim.core.geometry import Point
+
+TIME_WIDTH, LANE = 640, 14
+_BINS_ACROSS_MAP, _HEAT_LEVELS = 27, (1, 2, 4, 8)  # the least clicks of each shade
+_PANELS = {
+    "camera": "camera",
+    "board": "messages",
+    "sidebar": "sidebar",
+    "timeline": "time line",
+    "map": "map",
+}
+
+
+def figures(data: TrialData) -> dict[str, Any]:
+    def x(time_ms: int) -> str:
+        return f"{TIME_WIDTH * time_ms / max(1, data.length_ms):.1f}"
+
+    marks, spells = defaultdict[str, str](str), defaultdict[int, str](str)
+    for action in actions(data.events):
+        mode = action.symbol.partition(".")[2]
+        marks[mode] += f"M{x(action.time_ms)} {MODES.index(mode) * LANE + 2}v{LANE - 4}"
+    for start_ms, end_ms, state in data.spells():
+        spells[state] += f"M{x(start_ms)} {(state + 0.5) * LANE:g}H{x(end_ms)}"
+    return {
+        "actions": "".join(marks.values()),
+        "states": dict(spells),
+        "state_names": data.model.state_names,
+        "minutes": [
+            (x(ms), ms // 60_000)
+            for ms in range(0, data.length_ms + 1, 60_000 * (1 + data.length_ms // 900_000))
+        ],
+        "map": _map(data),
+        "heat": _heat(data),
+    }
+
+
+def _path(points: Iterable[Point]) -> str:
+    return "M" + "L".join(cell for cell, _ in groupby(f"{x:.0f} {y:.0f}" for x, y in points))
+
+
+def _map(data: TrialData) -> dict[str, Any] | None:
+    if (scenario := data.reader.scenario(data.id)) is None:
+        return None
+    places = (t.event.place for t in data.events if isinstance(t.event, ev.TargetCreated))
+    return {
+        "land": _path([Point(0, 0), *scenario.map.shore, Point(0, 450)]),
+        "targets": "".join(f"M{x:.0f} {y - 5:.0f}l5 5-5 5-5-5z" for x, y in places),
+        "tracks": [
+            (number, _path(t.track), t.track[0])
+            for number, t in data.measured.vehicles.items()
+            if t.track
+        ],
+    }
+
+
+def _heat(data: TrialData) -> dict[str, Any] | None:
+    """Count presses in squares, over the panels as they were logged. There is a path per shade."""
+    if not (layouts := [note for note in data.notes if note.kind == "layout"]):
+        return None
+
+    def in_squares(layout: dict[str, Any], x: float, y: float) -> tuple[float, float]:
+        size = layout["map_area"][2] / _BINS_ACROSS_MAP
+        return round((x - layout["camera"][0]) / size, 1), round(
+            (y - layout["camera"][1]) / size, 1
+        )
+
+    bins: Counter[tuple[int, ...]] = Counter()
+    columns = "time_ms", "kind", "phase", "x", "y"
+    for time_ms, kind, phase, x, y in data.reader.tuples("inputs", data.id, columns):
+        if (kind, phase) == ("mouse_down", "mission"):
+            layout = next((n for n in reversed(layouts) if n.time_ms <= time_ms), layouts[0])
+            bins[tuple(map(floor, in_squares(layout.data, x, y)))] += 1
+    shades = [""] * len(_HEAT_LEVELS)
+    for (column, row), count in bins.items():
+        shades[bisect_right(_HEAT_LEVELS, count) - 1] += f"M{column} {row}h1v1h-1z"
+    first = layouts[0].data
+    areas = {label: first[name] for name, label in _PANELS.items()}
+    panels = {
+        label: (*in_squares(first, x, y), *in_squares(first, x + width, y + height))
+        for label, (x, y, width, height) in areas.items()
+    }
+    return {"shades": shades, "panels": panels}

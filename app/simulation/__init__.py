@@ -1,0 +1,1 @@
+"""Batches of trials without a window."""

@@ -1,0 +1,88 @@
+"""Where a session takes place: in the window, or as a rehearsal without one."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal, Protocol
+
+from app.common.errors import Refusal
+from app.store.database import Database
+from app.store.writer import Writer
+from app.study.plan import Plan, PlannedStep
+from app.study.questionnaire import Item, Response
+from app.trial.config import TrialConfig
+from app.trial.runner import run_headless
+from sim.core.streams import stream
+from sim.operators.users.follower import AdviceFollower, Trust
+from sim.operators.users.profiles import Pauses, RichProfile
+from sim.operators.users.rich_user import RichUser
+
+Query = Literal[
+    "similar_id", "other_station", "renamed", "renamed_resume", "changed", "changed_resume",
+    "dropout", "interrupted", "unrated", "lsl", "leave",
+]  # fmt: skip
+_MAY_BE_SOMEONE_ELSE = {
+    "similar_id": "Check the ID, or add --yes if this is someone else.",
+    "other_station": "Check the ID, or add --yes if this is the same person.",
+    "renamed_resume": "Put its name in the study file, or add --yes to begin a new study.",
+}
+StorePage = Callable[[Mapping[str, Response], int], None]  # the answers, and the page's time in ms
+
+
+class Stopped(Exception):
+    """The experimenter stopped the session. It can be resumed."""
+
+
+class Presenter(Protocol):
+    operator: str | None  # the synthetic participant's name; None for a person
+
+    def ask(self, query: Query, details: str, options: Sequence[str]) -> str:
+        """Put a question to the experimenter. The first option is the one that a flag gives."""
+
+    def prepare(self, plan: Plan) -> None:
+        """Called once, before the participant sees anything."""
+
+    def page(self, step: PlannedStep) -> bool:
+        """Show text or a break. False means that consent was declined."""
+
+    def questionnaire(self, step: PlannedStep, items: list[Item], store: StorePage) -> None: ...
+
+    def mission(self, step: PlannedStep, config: TrialConfig) -> None: ...
+
+
+class Rehearsal:
+    """A typical user model flies, with a pace and a trust drawn for each participant.
+
+    Questionnaires get random answers.
+    """
+
+    operator: str | None = "rehearsal model"
+
+    def __init__(self, database: Database, participant: str) -> None:
+        self._database, self._participant = database, participant
+        random = stream(0, "operator", participant)
+        pace = random.lognormvariate(0, 0.25)
+        pauses = {name: [pace * seconds for seconds in points] for name, points in Pauses()}
+        self._profile = RichProfile(pauses=Pauses.model_validate(pauses))
+        self._trust = Trust(random.uniform(0.5, 0.95), reading_ms=round(1000 * pace))
+
+    def ask(self, query: Query, details: str, options: Sequence[str]) -> str:
+        if query in _MAY_BE_SOMEONE_ELSE:
+            raise Refusal(f"{details} {_MAY_BE_SOMEONE_ELSE[query]}")
+        return options[0]
+
+    def prepare(self, plan: Plan) -> None:
+        """A rehearsal opens no network streams."""
+
+    def page(self, step: PlannedStep) -> bool:
+        return True
+
+    def questionnaire(self, step: PlannedStep, items: list[Item], store: StorePage) -> None:
+        random = stream(step.seed, "operator", self._participant)
+        answers = {item.id: item.at_random(random) for item in items}
+        if answers:
+            store(answers, 0)
+
+    def mission(self, step: PlannedStep, config: TrialConfig) -> None:
+        with Writer(self._database, config) as writer:
+            operator = RichUser(self._profile, config.seed, self._participant)
+            run_headless(config, AdviceFollower(operator, self._trust, config.seed), writer)
+        writer.check_in_place()

@@ -1,0 +1,1 @@
+"""Fits, scores and compares operator-state models on stored trials."""

@@ -1,0 +1,207 @@
+"""Runs a trial, with or without a window: simulator, filter, assistant and recorder."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from traceback import format_exc
+from typing import Protocol
+
+from app.common.errors import Refusal
+from app.models.estimator import Estimate, Estimator
+from app.trial.assistant_runner import AssistantRunner
+from app.trial.config import TrialConfig
+from app.trial.records import Note, Outcome, Record
+from hmm.inference.alerts import Alert
+from sim.core.commands import OPERATIONS, Command, DropSuggestion, EndMission, TimedCommand
+from sim.core.events import TimedEvent
+from sim.core.exposure import NEVER_MS
+from sim.core.messages import Actor
+from sim.core.simulator import Simulator
+from sim.core.view import View
+from sim.operators.interfaces import Operator, OperatorState
+from sim.operators.users.scheduler import OperatorScheduler
+
+# The assistant is asked when something happens, and on this beat of mission time: at the same
+# instants at any frame rate, or without a window.
+_ADVICE_PERIOD_MS = 500
+_ENOUGH_PRACTICE_MS = 120_000  # for a synthetic operator
+
+
+class Recorder(Protocol):
+    def add(self, record: Record) -> None:
+        """Keep a record. This must not wait for the disk."""
+
+
+class Trial:
+    def __init__(
+        self, config: TrialConfig, recorder: Recorder | None = None, headless: bool = False
+    ) -> None:
+        """When `headless`, a user's assistant is waited for, since no frame depends on it."""
+        self.config, self._headless = config, headless
+        self.simulator = Simulator(config.scenario, config.seed)
+        self.commands: list[TimedCommand] = []
+        self._estimates: list[Estimate] = []
+        self._alerts: list[Alert] = []
+        self.outcome = Outcome()
+        self.faults: dict[str, str] = {}  # the first traceback of each part that failed
+        self.listeners: list[Callable[[Record], None]] = [] if recorder is None else [recorder.add]
+        self._estimator = Estimator(config.model)
+        self._assistant = config.assistant and AssistantRunner(
+            config.assistant, config.scenario, config.seed
+        )
+        self._next_beat_ms = _ADVICE_PERIOD_MS
+        self._review_ms = 0  # just after the operator's work, which may overtake the suggestion
+        self._scheduler: OperatorScheduler | None = None
+        self._events_read = self._events_estimated = 0
+
+    @property
+    def view(self) -> View:
+        return self.simulator.view
+
+    @property
+    def events(self) -> list[TimedEvent]:
+        return self.simulator.events
+
+    @property
+    def now_ms(self) -> int:
+        return self.simulator.now_ms
+
+    @property
+    def running(self) -> bool:
+        return self.simulator.world.running
+
+    @property
+    def estimates(self) -> list[Estimate]:
+        self._estimate()
+        return self._estimates
+
+    @property
+    def alerts(self) -> list[Alert]:
+        self._estimate()
+        return self._alerts
+
+    @property
+    def estimate(self) -> Estimate:
+        """The latest one; before the start, the one that the mission will open with."""
+        return self._estimates[-1] if self.estimates else self._estimator.opening()
+
+    def start(self) -> None:
+        self.simulator.start()
+        self._read_events()
+
+    def attach_operator(self, operator: Operator) -> None:
+        """Let a synthetic operator play. It then acts within `advance`, at its own instants."""
+        self._scheduler = OperatorScheduler(operator)
+
+    def advance(self, to_ms: int) -> None:
+        """At each instant the world moves first, then the assistant, then a synthetic operator."""
+        if self._assistant and self._assistant.is_awaited:
+            self.consult()
+        self._operate()
+        while self.simulator.time_flows and self.now_ms < to_ms:
+            advice_ms = self._next_advice_ms() if self._assistant else NEVER_MS
+            look_ms = self._scheduler.next_look_ms(self.simulator) if self._scheduler else NEVER_MS
+            self.simulator.advance(min(to_ms, advice_ms, look_ms))
+            self._read_events()
+            if self.now_ms == advice_ms:
+                self.consult()
+                if self._scheduler:
+                    self._scheduler.notice_advice()
+            while self._assistant and self._next_beat_ms <= self.now_ms:
+                self._next_beat_ms += _ADVICE_PERIOD_MS
+            self._operate()
+
+    def _operate(self) -> None:
+        for command in self._scheduler.commands(self.simulator) if self._scheduler else ():
+            self.submit(command)
+
+    def _next_advice_ms(self) -> int:
+        """The next beat, event, review, or moment to carry a suggestion out by exception."""
+        shown = self.simulator.world.suggestion
+        others = [
+            self.simulator.next_due_ms,
+            *((self._review_ms, shown.acts_ms or 0) if shown else ()),
+        ]
+        return min([self._next_beat_ms, *(at_ms for at_ms in others if at_ms > self.now_ms)])
+
+    def consult(self) -> None:
+        """Bring the suggestion up to date. An assistant that fails is silent from then on."""
+        if not (self._assistant and self.simulator.time_flows):
+            return
+        with self.surviving("assistant"):
+            for command in self._assistant.review(self.view, self._operator_state, self._headless):
+                self.submit(command, "assistant")
+        if "assistant" in self.faults:
+            self._assistant = None
+            if shown := self.view.suggestion:
+                self.submit(DropSuggestion(shown.number, "outdated"), "assistant")
+
+    def _operator_state(self) -> OperatorState:
+        self._estimate()
+        return self._estimator.operator_state(self.now_ms)
+
+    @contextmanager
+    def surviving(self, part: str) -> Iterator[None]:
+        """A fault in a part that the mission can do without is stored once, and play goes on."""
+        try:
+            yield
+        except Exception as error:
+            if part not in self.faults:
+                self.faults[part] = str(error) if isinstance(error, Refusal) else format_exc()
+                self.record(
+                    Note(self.now_ms, "error", {"part": part, "traceback": self.faults[part]})
+                )
+
+    def submit(self, command: Command, actor: Actor = "operator") -> bool:
+        """False means that the command was refused."""
+        timed = TimedCommand(self.now_ms, actor, command)
+        self.commands.append(timed)
+        self.record(timed)
+        done = self.simulator.submit(command, actor)
+        self._read_events()
+        if done and actor == "operator" and isinstance(command, OPERATIONS):
+            self._review_ms = self.now_ms + 1
+        enough = self.config.until_score
+        if enough and self.running and self.simulator.world.score >= enough:
+            self.submit(EndMission("complete"), "system")
+        return done
+
+    def record(self, record: Record) -> None:
+        for listener in self.listeners:
+            listener(record)
+
+    def _read_events(self) -> None:
+        for timed in self.events[self._events_read :]:
+            self._events_read += 1
+            self.record(timed)
+            self.outcome.read(timed)
+            if self._assistant:
+                self._assistant.notice(timed)
+        if self.listeners:  # otherwise estimates can wait until somebody asks for them
+            self._estimate()
+
+    def _estimate(self) -> None:
+        # A filter that has missed an action would be wrong from then on, so it stays off.
+        if "filter" in self.faults:
+            return
+        new, self._events_estimated = self.events[self._events_estimated :], len(self.events)
+        with self.surviving("filter"):
+            for found in (*self._estimator.read(new), *self._estimator.advance(self.now_ms)):
+                if isinstance(found, Estimate):
+                    self._estimates.append(found)
+                else:
+                    self._alerts.append(found)
+                self.record(found)
+
+
+def run_headless(
+    config: TrialConfig, operator: Operator, recorder: Recorder | None = None
+) -> Trial:
+    """Play a whole trial without a window, by the same rules as in one."""
+    trial = Trial(config, recorder, headless=True)
+    trial.attach_operator(operator)
+    trial.start()
+    ends_at_will = config.is_open_ended and not config.until_score
+    trial.advance(_ENOUGH_PRACTICE_MS if ends_at_will else config.scenario.duration_ms)
+    if trial.running:
+        trial.submit(EndMission("complete"))
+    return trial

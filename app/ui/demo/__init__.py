@@ -1,0 +1,1 @@
+"""A synthetic operator who plays in the window."""

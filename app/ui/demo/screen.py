@@ -1,0 +1,39 @@
+"""A mission that the synthetic operator plays while people watch."""
+
+from pygame import FRect
+
+from app.models.user_models import UserModel, advice_of, operator_for
+from app.ui.demo.demo_driver import DemoDriver
+from app.ui.demo.model_driver import ModelDriver
+from app.ui.demo.virtual_mouse import VirtualMouse
+from app.ui.panels import symbols
+from app.ui.screens.mission import MissionScreen
+from app.ui.toolkit.inputs import Input
+from sim.core.streams import stream
+
+
+class DemoScreen(MissionScreen):
+    def set_up(self) -> None:
+        player, seed = self.trial.config.player or "expert", self.trial.config.seed
+        self._driver: DemoDriver | ModelDriver
+        if isinstance(player, UserModel):
+            mouse = VirtualMouse(self, super().handle, stream(seed, "operator"))
+            self._driver = ModelDriver(self, mouse, operator_for(player, seed))
+        else:
+            self._driver = DemoDriver(self, super().handle, advice_of(player))
+
+    def handle(self, given: Input) -> None:
+        """The real mouse works only the dialogs, so an onlooker cannot mix into the trace."""
+        if self.is_interrupted or given.kind == "close" or given.is_key("escape", "f2"):
+            super().handle(given)
+
+    def update(self, clock_ns: int) -> None:
+        super().update(clock_ns)
+        self._driver.tick(clock_ns)
+
+    def areas_drawn_over(self) -> list[FRect]:
+        return [FRect(0, 0, 70, 70).move_to(center=self._driver.mouse.place)]
+
+    def draw_over_panels(self) -> None:
+        mouse = self._driver.mouse
+        self.ui.painter.sprite(mouse.place, symbols.pointer, mouse.is_pressing)

@@ -1,0 +1,15 @@
+"""The panels of a mission, live or replayed. A new one goes here, with its place in `layout`."""
+
+from app.ui.panels.base import Panel, UiContext
+from app.ui.panels.board import BoardPanel
+from app.ui.panels.camera import CameraPanel
+from app.ui.panels.map import MapPanel
+from app.ui.panels.sidebar import SidebarPanel
+from app.ui.panels.timeline import TimelinePanel
+
+
+class MissionPanels:
+    def __init__(self, ui: UiContext) -> None:
+        self.camera, self.board = CameraPanel(ui), BoardPanel(ui)
+        self.sidebar, self.map = SidebarPanel(ui), MapPanel(ui)
+        self.all: list[Panel] = [self.camera, self.board, self.sidebar, TimelinePanel(ui), self.map]

@@ -1,0 +1,53 @@
+"""Decides which panels a frame draws. The window keeps the others as they were."""
+
+from collections.abc import Callable, Sequence
+from itertools import cycle
+
+from pygame import FRect
+
+from app.ui.panels.base import Panel, UiContext
+from app.ui.toolkit import theme
+from app.ui.toolkit.widgets import button_at
+from sim.core.view import View
+
+# What only time changes is refreshed one panel a frame: the map at 30 Hz, where a vehicle moves
+# a tenth of a pixel a step, and the others at 10 Hz.
+_TURNS = ("map", "timeline", "map", "sidebar", "map", "inference")
+_TURNS_IN_A_SEARCH = ("map", None, "timeline", "sidebar", None, "inference")  # the camera is busy
+
+
+class Repainter:
+    def __init__(self, ui: UiContext) -> None:
+        self._ui = ui
+        self._turns = cycle(zip(_TURNS, _TURNS_IN_A_SEARCH, strict=True))
+        self._drawn: dict[str, object] = {}
+        self._covered: list[FRect] = []
+
+    def forget(self) -> None:
+        self._drawn = {}
+
+    def paint(
+        self, panels: Sequence[Panel], view: View, to_cover: list[FRect], listen: Callable[[], None]
+    ) -> None:
+        """`to_cover` are the areas that the caller will then draw over."""
+        painter = self._ui.painter
+        pointer = self._ui.pointer
+        turn = next(self._turns)[bool(view.search)]
+        spoilt, self._covered = self._covered + to_cover, to_cover
+        if not self._drawn:
+            painter.surface.fill(theme.BACKGROUND)
+        for area in spoilt:
+            painter.fill(area, theme.BACKGROUND)
+        for panel in panels:
+            rect = panel.rect
+            hovered = (
+                button_at(panel.buttons(view), pointer) if rect.collidepoint(pointer) else None
+            )
+            content = panel.content(view), view.running, hovered and hovered.name
+            is_spoilt = rect.inflate(2, 2).collidelist(spoilt) >= 0
+            if panel.name == turn or is_spoilt or content != self._drawn.get(panel.name):
+                listen()
+                self._drawn[panel.name] = content
+                with painter.within(rect), self._ui.trial.surviving(f"drawing the {panel.name}"):
+                    panel.clear()
+                    panel.draw(view)

@@ -1,0 +1,95 @@
+"""Runs trials in the window and records them."""
+
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from time import perf_counter_ns
+from typing import TYPE_CHECKING, NamedTuple
+
+from app.common.errors import Refusal
+from app.store.database import Database
+from app.store.reader import snapshot
+from app.store.writer import Writer
+from app.trial.config import TrialConfig
+from app.trial.modes import Mode, trials_for
+from app.trial.records import Note, Outcome, Record
+from app.trial.runner import Trial
+from app.trial.unseen_pictures import avoiding
+from app.ui.demo.screen import DemoScreen
+from app.ui.panels.base import Presentation
+from app.ui.screens.mission import MissionScreen
+from app.ui.screens.tutorial import TutorialScreen
+from app.ui.toolkit import loop
+from app.ui.toolkit.window import Window
+
+if TYPE_CHECKING:
+    from app.devices.lsl import Streams
+
+
+class TrialResult(NamedTuple):
+    trial_id: int | None  # None if it never started, or was not to be stored
+    outcome: Outcome
+    window_closed: bool
+
+
+def play(
+    window: Window,
+    mode: Mode,
+    config: TrialConfig,
+    presentation: Presentation,
+    database: Database | None,
+    on_played: Callable[[TrialResult], None],
+) -> None:
+    if mode == "demo":
+        presentation = replace(presentation, skip_ready=True)
+    for trial_config in trials_for(mode, config):
+        played = play_trial(window, trial_config, presentation, database)
+        on_played(played)
+        if played.window_closed or played.outcome.status != "complete":
+            return
+
+
+def play_trial(
+    window: Window,
+    config: TrialConfig,
+    presentation: Presentation,
+    database: Database | None,
+    streams: "Streams | None" = None,
+) -> TrialResult:
+    if database and config.participant:
+        with snapshot(database) as reader:
+            is_pilot = bool(config.in_study and config.in_study.pilot)
+            config = avoiding(
+                reader.scenes_seen(config.dataset, config.participant, is_pilot), config
+            )
+    kind = TutorialScreen if config.rehearsal == "tutorial" else MissionScreen
+    with ExitStack() as stack:
+        writer = stack.enter_context(Writer(database, config)) if database else None
+        trial = Trial(config, writer)
+        trial.listeners.append(_print_faults)
+        screen = (DemoScreen if config.operator else kind)(
+            trial, presentation, perf_counter_ns(), writer
+        )
+        stack.callback(screen.close)
+        if streams:
+            trial.listeners.append(
+                streams.for_trial(config, lambda: screen.clock.exact_ms(perf_counter_ns()))
+            )
+        screen.log.note("display", **window.describe())
+        with trial.surviving("window"):
+            loop.run(window, screen)
+        missing = screen.ui.images.trouble
+    if "window" in trial.faults:
+        cause = f"{missing}. That" if missing else "a fault"
+        raise Refusal(f"{cause} stopped the trial. Everything up to then is stored")
+    if writer:
+        writer.check_in_place()
+    return TrialResult(
+        writer.trial_id if writer else None, trial.outcome, screen.interruptions.leaving_program
+    )
+
+
+def _print_faults(record: Record) -> None:
+    if isinstance(record, Note) and record.kind == "error":
+        print("A fault in {part}:\n{traceback}".format(**record.data), file=sys.stderr)

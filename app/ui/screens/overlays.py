@@ -1,0 +1,162 @@
+"""Curtains hide the whole mission and hold its clock: a freeze's questions, and a pause."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+
+from pygame import FRect
+
+from app.ui.panels import symbols
+from app.ui.panels.base import UiContext
+from app.ui.panels.layout import MAP_AREA, cell_at, on_screen
+from app.ui.toolkit import theme
+from app.ui.toolkit.inputs import Input
+from app.ui.toolkit.widgets import ENTER, Button, TextField, button_for
+from sim.core.commands import Answer
+from sim.core.events import Question
+from sim.core.geometry import Point
+from sim.core.questions import NONE, choices
+
+_SETTLE_MS = 400  # a click that was meant for the mission, or a double click, is no answer
+
+
+class Overlay:
+    reason: str
+
+    def __init__(self, ui: UiContext) -> None:
+        self.ui, self.strings = ui, ui.strings
+
+    def buttons(self) -> list[Button]:
+        raise NotImplementedError
+
+    def handle(self, given: Input) -> None:
+        if button := button_for(self.buttons(), given, self.ui.pointer):
+            button.press()
+
+    def draw(self) -> None:
+        for button in self.buttons():
+            button.draw(self.ui.painter, self.ui.pointer)
+
+    def shown(self, shown_ns: int) -> None:
+        """A frame with this curtain went to the display."""
+
+    def skip(self, length_ns: int) -> None:
+        """The program could not run for so long."""
+
+    def column(self, top: float, height: float) -> FRect:
+        return FRect(0, top, 900, height).move_to(centerx=self.ui.layout.size[0] / 2)
+
+
+class Freeze(Overlay):
+    """One question. Nothing is chosen beforehand, and a choice can be changed until Next."""
+
+    reason = "freeze"
+
+    def __init__(self, ui: UiContext, question: Question) -> None:
+        super().__init__(ui)
+        self.question, self._chosen = question, ""
+        self._shown_ns: int | None = None
+        self._took_ms = 0
+        self._on_map = question.topic == "position_of"
+
+    def shown(self, shown_ns: int) -> None:
+        self._shown_ns = shown_ns if self._shown_ns is None else self._shown_ns
+
+    def skip(self, length_ns: int) -> None:
+        self._shown_ns = self._shown_ns and self._shown_ns + length_ns
+
+    def buttons(self) -> list[Button]:
+        area = FRect(120, 420, 220, 52) if self._on_map else self.column(720, 52).inflate(-680, 0)
+        label, is_chosen = self.strings("form.next"), bool(self._chosen)
+        buttons = [Button("next", area, label, self._answer, is_chosen, "main", 19, ENTER)]
+        options = [] if self._on_map else choices(self.ui.trial.view, self.question.topic or "")
+        for index, option in enumerate(options):
+            row, column = divmod(index, 7)
+            in_row = min(7, len(options) - 7 * row)
+            area = self.column(360 + 80 * row, 68).move_to(width=120)
+            area.left += 130 * column + 65 * (7 - in_row)
+            label = self.strings("probe.none") if option == NONE else option
+            button = Button(f"option:{option}", area, label, partial(self._choose, option), size=24)
+            buttons.append(button._replace(look="main") if option == self._chosen else button)
+        return buttons
+
+    def handle(self, given: Input) -> None:
+        if self._shown_ns is None or given.clock_ns - self._shown_ns < _SETTLE_MS * 10**6:
+            return
+        before, point = self._chosen, self.ui.pointer
+        if self._on_map and given.kind == "mouse_down" and MAP_AREA.collidepoint(point):
+            self._choose("{:g},{:g}".format(*cell_at(point)))
+        super().handle(given)
+        if self._chosen != before:
+            self._took_ms = (given.clock_ns - self._shown_ns) // 10**6
+
+    def _choose(self, option: str) -> None:
+        self._chosen = option
+
+    def _answer(self) -> None:
+        self.ui.trial.submit(Answer(self.question.number, self._chosen, self._took_ms))
+
+    def draw(self) -> None:
+        painter = self.ui.painter
+        area = FRect(30, 120, 400, 280) if self._on_map else self.column(150, 190)
+        lead = area.move(0, -30).move_to(height=78)
+        painter.paragraph(self.strings("probe.frozen"), lead, 19, theme.SOFT_INK, "centre")
+        text = self.strings.question(self.question)
+        painter.paragraph(
+            text, area.move(0, 50).move_to(height=area.height - 50), 28, align="centre", bold=True
+        )
+        if self._on_map:
+            self._draw_empty_map()
+        super().draw()
+
+    def _draw_empty_map(self) -> None:
+        painter, terrain = self.ui.painter, self.ui.trial.config.scenario.map
+        painter.box(MAP_AREA, theme.PAPER, theme.BUTTON_EDGE)
+        for start, end in pairwise(map(on_screen, terrain.shore)):
+            painter.line(start, end, theme.BUTTON_EDGE, 3)
+        for key, x in (("probe.land", MAP_AREA.left + 12), ("probe.sea", MAP_AREA.right - 212)):
+            label = FRect(x, MAP_AREA.top + 8, 200, 30)
+            painter.text(
+                self.strings(key), label, 19, theme.SOFT_INK, "left" if "land" in key else "right"
+            )
+        if self._chosen:
+            place = Point(*map(float, self._chosen.split(",")))
+            painter.sprite(on_screen(place), symbols.dot, theme.ACCENT, 10)
+
+
+class Pause(Overlay):
+    """The experimenter's. `decide` gets resume, end_trial or stop_session, and the note."""
+
+    reason = "pause"
+
+    def __init__(self, ui: UiContext, decide: Callable[[str, str], None], in_study: bool) -> None:
+        super().__init__(ui)
+        self._decide, self._note = decide, TextField(500, focused=True)
+        self._choices = ("resume", "end_trial", "stop_session")[: 3 if in_study else 2]
+
+    def buttons(self) -> list[Button]:
+        row, width = self.column(540, 56), 912 / len(self._choices)
+        return [
+            Button(
+                choice,
+                row.move(width * index, 0).move_to(width=width - 12),
+                self.strings(f"pause.{choice}"),
+                partial(self._decide, choice, self._note.text.strip()),
+                look="plain" if index else "main",
+                size=19,
+                keys=() if index else ENTER,
+            )
+            for index, choice in enumerate(self._choices)
+        ]
+
+    def handle(self, given: Input) -> None:
+        self._note.edit(given)
+        super().handle(given)
+
+    def draw(self) -> None:
+        painter, strings = self.ui.painter, self.strings
+        painter.text(strings("pause.title"), self.column(250, 50), 34, bold=True)
+        painter.paragraph(strings("pause.body"), self.column(320, 100), 19)
+        painter.text(strings("pause.note"), self.column(425, 30), 17, theme.SOFT_INK)
+        self._note.draw(painter, self.column(460, 44), 19)
+        super().draw()

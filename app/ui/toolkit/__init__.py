@@ -1,0 +1,1 @@
+"""The window, the frame loop, drawing and widgets. None knows the mission's layout."""

@@ -1,0 +1,146 @@
+"""Buttons, a text field and a dialog. They are plain data, rebuilt whenever they are needed."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from pygame import FRect
+
+from app.ui.toolkit import theme
+from app.ui.toolkit.inputs import Input
+from app.ui.toolkit.painter import LINE_SPACING, Painter
+from sim.core.geometry import Point
+
+ENTER = ("return", "keypad enter")
+NOWHERE = Point(-1, -1)
+UNPLACED = FRect()
+
+
+class Button(NamedTuple):
+    """It acts when pressed, not when released, so the logged press is the moment of the act."""
+
+    name: str  # as logged
+    rect: FRect
+    label: str
+    act: Callable[[], object]
+    enabled: bool = True
+    look: Literal["plain", "main", "menu", "bare"] = "plain"  # a bare one is drawn by its owner
+    size: float = 14
+    keys: tuple[str, ...] = ()
+
+    def press(self) -> None:
+        if self.enabled:
+            self.act()
+
+    def draw(self, painter: Painter, pointer: Point) -> None:
+        if self.look == "bare":
+            return
+        hover = self.rect.collidepoint(pointer)
+        fill = theme.BUTTON_HOVER if hover else theme.BUTTON
+        edge = theme.BUTTON_EDGE
+        ink = theme.INK
+        if not self.enabled:
+            fill, edge, ink = theme.BACKGROUND, theme.BORDER, theme.FADED_INK
+        elif self.look == "main":
+            fill, ink = theme.ACCENT_HOVER if hover else theme.ACCENT, theme.WHITE
+            edge = fill
+        if self.look == "menu":
+            painter.box(self.rect, fill if hover else theme.BACKGROUND, theme.BORDER)
+            painter.text(self.label, self.rect.inflate(-18, 0), self.size, ink, bold=True)
+        else:
+            painter.box(self.rect, fill, edge, radius=3)
+            painter.text(self.label, self.rect.inflate(-6, 0), self.size, ink, "centre", bold=True)
+
+
+def button_at(buttons: Iterable[Button], point: Point) -> Button | None:
+    return next((button for button in buttons if button.rect.collidepoint(point)), None)
+
+
+def button_for(buttons: Iterable[Button], given: Input, point: Point) -> Button | None:
+    """The button that an input presses, by pointer or by key."""
+    if given.kind == "mouse_down" and given.button == "left":
+        return button_at(buttons, point)
+    return next((button for button in buttons if given.is_key(*button.keys)), None)
+
+
+@dataclass
+class TextField:
+    limit: int
+    text: str = ""
+    focused: bool = False
+    composing: str = ""  # what an input method has yet to turn into text
+
+    def edit(self, given: Input) -> None:
+        if given.kind == "text" and given.key:
+            self.text, self.composing = (self.text + given.key)[: self.limit], ""
+        elif given.kind == "composing":
+            self.composing = given.key or ""
+        elif given.is_key("backspace") and not self.composing:
+            self.text = self.text[:-1]
+
+    def draw(self, painter: Painter, rect: FRect, size: float = 14, hint: str = "") -> None:
+        painter.fill(rect, theme.PAPER, 2)
+        painter.frame(
+            rect, theme.ACCENT if self.focused else theme.BUTTON_EDGE, 2 if self.focused else 1, 2
+        )
+        self.composing = self.composing if self.focused else ""
+        inside, shown = rect.inflate(-14, 0), self.text + self.composing
+        while shown and painter.text_width(shown, size) > inside.width - 4:
+            shown = shown[max(1, len(shown) // 8) :]
+        if shown or self.focused:
+            painter.text(shown, inside, size)
+        else:
+            painter.text(hint, inside, size, theme.SOFT_INK, italic=True)
+        if self.focused:
+            caret = inside.left + painter.text_width(shown, size) + 1
+            painter.fill(FRect(caret, rect.centery - size * 0.6, 1.3, size * 1.2), theme.INK)
+            painter.caret_px = painter.rect_px(rect.move_to(left=caret, width=2))
+            if self.composing:
+                width = min(painter.text_width(self.composing, size), inside.width)
+                painter.fill(FRect(caret - width, rect.centery + size * 0.6, width, 1), theme.INK)
+
+
+class Dialog:
+    """A card with a title, paragraphs and a row of buttons, sized to its text."""
+
+    WIDTH, _PAD, _BODY = 560, 30, 17
+
+    def __init__(
+        self,
+        painter: Painter,
+        centre: tuple[float, float],
+        title: str,
+        paragraphs: Sequence[str],
+        buttons: Sequence[Button] = (),
+        headline: str = "",
+    ) -> None:
+        """The buttons' rectangles are set here."""
+        self._painter, self._title, self._headline = painter, title, headline
+        self._body, room = "\n\n".join(paragraphs), self.WIDTH - 2 * self._PAD
+        lines = len(painter.wrap(self._body, room, self._BODY))
+        self._body_height = min(lines * self._BODY * LINE_SPACING, 600)
+        height = 2 * self._PAD + 50 + self._body_height
+        height += (70 if headline else 0) + (68 if buttons else 0)
+        self.rect = FRect(0, 0, self.WIDTH, height).move_to(center=centre)
+        width = min(220, room / max(1, len(buttons)) - 12)
+        left = self.rect.centerx - (len(buttons) * (width + 12) - 12) / 2
+        top = self.rect.bottom - self._PAD - 46
+        self.buttons = [
+            button._replace(rect=FRect(left + index * (width + 12), top, width, 46), size=17)
+            for index, button in enumerate(buttons)
+        ]
+
+    def draw(self, pointer: Point) -> None:
+        painter, area = self._painter, self.rect.inflate(-2 * self._PAD, -2 * self._PAD)
+        painter.box(self.rect, theme.PAPER, theme.BUTTON_EDGE, radius=10)
+        painter.text(self._title, area.move_to(height=36), 26, align="centre", bold=True)
+        area.top += 50
+        if self._headline:
+            painter.text(self._headline, area.move_to(height=56), 42, theme.ACCENT, "centre", True)
+            area.top += 70
+        body = area.move_to(height=self._body_height)
+        painter.paragraph(
+            self._body, body, self._BODY, align="centre" if self._headline else "left"
+        )
+        for button in self.buttons:
+            button.draw(painter, pointer)

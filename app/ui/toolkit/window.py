@@ -1,0 +1,187 @@
+"""The one window, and the stamping of its inputs."""
+
+import os
+import platform
+import sys
+from collections import deque
+from time import perf_counter_ns
+from typing import Self
+
+import pygame
+
+from app.common.errors import Refusal
+from app.ui.toolkit.inputs import Input, Kind
+from app.ui.toolkit.keys import is_on_pad, shortcut_for
+
+SMALLEST, LARGEST = (640, 400), (8192, 4608)
+_DESKTOP_SHARE = 0.9  # leaves room for the title bar and the task bar
+_BUTTONS = {1: "left", 2: "middle", 3: "right"}
+_WHEEL_BUTTONS = (4, 5)  # pygame reports each wheel step again as one of these
+_PLAIN_KINDS: dict[int, Kind] = {
+    pygame.QUIT: "close",
+    pygame.WINDOWFOCUSLOST: "focus_lost",
+    pygame.WINDOWFOCUSGAINED: "focus_gained",
+}
+
+
+class Window:
+    def __init__(
+        self, size: tuple[int, int] | None = None, fullscreen: bool = False, monitor: int = 1
+    ) -> None:
+        _start_video()
+        desktops = pygame.display.get_desktop_sizes()
+        if not 1 <= monitor <= len(desktops):
+            raise Refusal(f"there is no monitor {monitor}; this PC has {len(desktops)}")
+        width, height = desktops[monitor - 1]
+        if fullscreen:
+            size = width, height
+        elif size is None:
+            shrink = _DESKTOP_SHARE * min(width / 1620, height / 980)
+            size = round(1620 * shrink), round(980 * shrink)
+        centred = pygame.WINDOWPOS_CENTERED | (monitor - 1)  # SDL_WINDOWPOS_CENTERED_DISPLAY
+        self._window = pygame.Window(
+            "RESCHU",
+            size,
+            (centred, centred),
+            resizable=True,
+            allow_high_dpi=True,
+            fullscreen_desktop=fullscreen,
+        )
+        self._window.minimum_size = SMALLEST
+        self._desktop = width, height
+        self._placing = {"fullscreen": fullscreen, "monitor": monitor}
+        self.inputs: deque[Input] = deque()
+        self.resized = False  # and so has lost what was drawn
+        self._pointer = (0, 0)
+        self._crosshair = False
+        self._takes_text, self._caret_px = True, pygame.Rect()
+        self.last_press: Input | None = None  # of those that a screen has been given
+        self._density = self._window.get_surface().width / self._window.size[0]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._window.destroy()
+        pygame.display.quit()
+
+    @property
+    def surface(self) -> pygame.Surface:
+        surface = self._window.get_surface()
+        # On a high-density screen SDL reports the pointer in points, not pixels.
+        self._density = surface.width / self._window.size[0]
+        return surface
+
+    @property
+    def desktop_px(self) -> tuple[int, int]:
+        density = self._density
+        return round(self._desktop[0] * density), round(self._desktop[1] * density)
+
+    def describe(self) -> dict[str, object]:
+        return self._placing | {
+            "desktop": self.desktop_px,
+            "driver": pygame.display.get_driver(),
+            "system": platform.platform(),
+            "pixels_per_point": self._density,
+        }
+
+    def show(self, crosshair: bool) -> None:
+        self._window.flip()
+        if crosshair != self._crosshair and pygame.display.get_driver() != "dummy":
+            self._crosshair = crosshair
+            cursor = pygame.SYSTEM_CURSOR_CROSSHAIR if crosshair else pygame.SYSTEM_CURSOR_ARROW
+            pygame.mouse.set_cursor(cursor)
+
+    def set_typing(self, takes_text: bool, caret_px: pygame.Rect | None) -> None:
+        """An input method swallows keys while text is taken, and shows its choices at the caret."""
+        if takes_text != self._takes_text:
+            self._takes_text = takes_text
+            (pygame.key.start_text_input if takes_text else pygame.key.stop_text_input)()
+        if caret_px and caret_px != self._caret_px:
+            self._caret_px = caret_px
+            pygame.key.set_text_input_rect([round(side / self._density) for side in caret_px])
+
+    def listen(self) -> None:
+        """Stamp and queue whatever has arrived.
+
+        SDL keeps no arrival times, so a stamp is only as good as the gap between these calls.
+        """
+        events = pygame.event.get()
+        clock_ns = perf_counter_ns()
+        for event in events:
+            self.inputs.extend(self._translate(event, clock_ns))
+
+    def _translate(self, event: pygame.Event, clock_ns: int) -> list[Input]:
+        if hasattr(event, "pos"):
+            density = self._density
+            self._pointer = int(event.pos[0] * density), int(event.pos[1] * density)
+        here = Input("motion", clock_ns, self._pointer)
+        match event.type:
+            case pygame.MOUSEMOTION:
+                return [here]
+            case pygame.MOUSEBUTTONDOWN | pygame.MOUSEBUTTONUP if (
+                event.button not in _WHEEL_BUTTONS
+            ):
+                kind: Kind = "mouse_down" if event.type == pygame.MOUSEBUTTONDOWN else "mouse_up"
+                return [here._replace(kind=kind, button=_BUTTONS.get(event.button, "extra"))]
+            case pygame.MOUSEWHEEL:
+                flipped = bool(getattr(event, "flipped", False))
+                x, y = (-event.x, -event.y) if flipped else (event.x, event.y)
+                step = here._replace(
+                    kind="wheel", button="up" if y > 0 else "down", flipped=flipped
+                )
+                sideways = step._replace(button="right" if x > 0 else "left")
+                return [step] * abs(y) + [sideways] * abs(x)
+            case pygame.KEYDOWN | pygame.KEYUP:
+                return [_key(event, here)]
+            case pygame.DROPFILE:
+                return [here._replace(kind="file", key=event.file)]
+            case pygame.WINDOWSIZECHANGED:
+                self.resized = True
+            case pygame.TEXTINPUT:
+                return [here._replace(kind="text", key=event.text)]
+            case pygame.TEXTEDITING:
+                return [here._replace(kind="composing", key=event.text)]
+        return [here._replace(kind=_PLAIN_KINDS[event.type])] if event.type in _PLAIN_KINDS else []
+
+
+def _key(event: pygame.Event, here: Input) -> Input:
+    name = pygame.key.name(event.key, use_compat=False).lower() or f"#{event.key}"
+    scancode, ctrl = getattr(event, "scancode", 0), bool(event.mod & pygame.KMOD_CTRL)
+    shift = bool(event.mod & pygame.KMOD_SHIFT)
+    # The right Alt key is AltGr on most layouts. It reaches SDL as itself, as Mode, or with Ctrl.
+    right_alt = bool(event.mod & (pygame.KMOD_RALT | pygame.KMOD_MODE))
+    return here._replace(
+        kind="key_down" if event.type == pygame.KEYDOWN else "key_up",
+        key=name,
+        alt=right_alt or (bool(event.mod & pygame.KMOD_LALT) and not ctrl),
+        ctrl_shift=ctrl and shift,
+        shift=shift,
+        shortcut=shortcut_for(name, scancode),
+        may_type=right_alt or is_on_pad(scancode),
+    )
+
+
+def _start_video() -> None:
+    for hint, value in {
+        "SDL_IME_SHOW_UI": "1",  # or an input method's list of choices would not show
+        "SDL_MAC_CTRL_CLICK_EMULATE_RIGHT_CLICK": "1",  # for a mouse with one button
+        "SDL_WINDOWS_DPI_AWARENESS": "permonitorv2",  # or Windows would stretch and blur it
+        "SDL_MOUSE_FOCUS_CLICKTHROUGH": "1",  # or the click that brings focus would be lost
+        "SDL_NO_SIGNAL_HANDLERS": "1",  # or a kill would only open the "end now?" question
+        "SDL_VIDEO_MINIMIZE_ON_FOCUS_LOSS": "0",
+    }.items():
+        os.environ.setdefault(hint, value)
+    try:
+        pygame.display.init()
+    except pygame.error as error:
+        raise Refusal(f"no window can be opened: {error}") from error
+    driver = pygame.display.get_driver()
+    if driver in ("offscreen", "dummy") and "SDL_VIDEODRIVER" not in os.environ:
+        raise Refusal("no window can be opened: there is no display; `reschu simulate` needs none")
+    if driver == "x11":
+        # Frames are drawn in software. Sending them through OpenGL as well can cost 10 ms each.
+        os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
+    pygame.font.init()
+    # The writer and the picture thread may otherwise keep a click waiting for 5 ms.
+    sys.setswitchinterval(0.0005)

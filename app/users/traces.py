@@ -1,0 +1,145 @@
+"""What is kept of a trial for telling users apart and for modelling them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from math import asin, ceil, exp, isnan, nan, sin, sqrt
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from app.analysis.selection import TrialSelection, choose
+from app.common.progress import Track
+from app.importers.java_events import playable_scenario
+from app.store.database import Database
+from app.store.reader import snapshot
+from app.users.habits import Habits, habits
+from app.users.paper_features import NEED_POSITIONS, paper_features
+from hmm.model import Array
+from sim.core import events as ev
+from sim.core.scenario import Scenario
+from sim.operators.users.profiles import Choices, Pauses
+
+_PAUSES = [name for name in Pauses.model_fields if name not in ("lapse", "look_to_engage")]
+_CHOICES = [*Choices.model_fields, "review_first"]
+_RATES = {
+    "goal changes": ["goal"], "waypoints added": ["added"], "waypoints moved": ["moved"],
+    "waypoints deleted": ["deleted"], "idle clicks": ["idle_click"],
+    "engagements": ["search", "engaged"],
+}  # fmt: skip
+_WHOLE_TRIAL = 100  # how many observations a figure for a whole trial counts as
+_LEAST_PAUSE_S = 0.02
+
+
+class UserTrace(NamedTuple):
+    person: str
+    scenario: Scenario | None  # None for a Java log that does not name its own
+    habits: Habits
+    paper: dict[str, float]
+    has_positions: bool
+
+
+def trace_of(person: str, scenario: Scenario | None, events: Sequence[ev.TimedEvent]) -> UserTrace:
+    has_positions = any(isinstance(timed.event, ev.RoutePlanned) for timed in events)
+    paper = paper_features(events, scenario.hazards.radius_cells if scenario else 0)
+    return UserTrace(person, scenario, habits(events), paper, has_positions)
+
+
+def read_traces(
+    db: Path,
+    datasets: Sequence[str] = (),
+    pool: bool = False,
+    include: Collection[str] = (),
+    track: Track = iter,
+) -> tuple[list[UserTrace], TrialSelection]:
+    """Unassisted trials that have a participant. IDs belong to their dataset and kind."""
+    traces, scenarios = [], dict[Scenario, Scenario]()
+    with Database(db) as database, snapshot(database) as reader:
+        chosen = choose(reader, datasets, pool, include, of_users=True)
+        kinds: defaultdict[tuple[str, str | None], set[str]] = defaultdict(set)
+        for trial in chosen.trials:
+            kinds[trial.dataset, trial.participant].add(trial.person[1])
+        for trial in track(chosen.trials):
+            scenario = reader.scenario(trial.trial_id) or playable_scenario(trial.scenario)
+            person = str(trial.participant)
+            if len(chosen.datasets) > 1:
+                person = f"{trial.dataset}/{person}"
+            if len(kinds[trial.dataset, trial.participant]) > 1 and trial.person[1] != "real":
+                person += f" ({trial.person[1]})"
+            shared = scenario and scenarios.setdefault(scenario, scenario)
+            traces.append(trace_of(person, shared, reader.events(trial.trial_id)))
+    return traces, chosen
+
+
+def by_person(traces: Sequence[UserTrace]) -> dict[str, list[UserTrace]]:
+    groups: dict[str, list[UserTrace]] = {}
+    for trace in traces:
+        groups.setdefault(trace.person, []).append(trace)
+    return groups
+
+
+def own_features(done: Habits) -> dict[str, tuple[float, int]]:
+    """Each value, on a scale that evens out its noise, with the observations behind it."""
+    features = {}
+    for name in _PAUSES:
+        logs = np.sort(np.log(np.maximum(done.pauses.get(name, []), _LEAST_PAUSE_S)))
+        # The slowest quarter says more about distraction than about the person's hand.
+        quick = logs[: ceil(0.75 * len(logs))]
+        features[f"pause in s: {name}"] = quick.mean() if len(logs) else nan, len(logs)
+        if name in ("search", "menu_to_engage"):
+            features[f"log spread: {name}"] = logs.std() if len(logs) > 2 else nan, len(logs)
+    for name in _CHOICES:
+        made = done.choices.get(name, [])
+        features[f"share: {name}"] = asin(sqrt(np.mean(made))) if made else nan, len(made)
+    for name, clicks in _RATES.items():
+        count = sum(done.counts.get(click, 0) for click in clicks)
+        features[f"per minute: {name}"] = sqrt(count / max(done.minutes, 0.01)), _WHOLE_TRIAL
+    return features
+
+
+def in_plain_units(feature: str, value: float) -> float:
+    """Undo the scale of `own_features`."""
+    match feature.partition(":")[0]:
+        case "pause in s":
+            return exp(value)
+        case "share":
+            return sin(value) ** 2
+        case "per minute":
+            return value * value
+    return value
+
+
+class Table(NamedTuple):
+    """One row for each trial."""
+
+    names: list[str]
+    values: Array  # NaN where a trial gave no occasion for a feature
+    counts: Array  # of the observations behind each value
+    people: np.ndarray
+    scenarios: np.ndarray
+
+    def rows(self, which: np.ndarray) -> "Table":
+        return Table(self.names, *(part[which] for part in self[1:]))
+
+
+def lacking(traces: Sequence[UserTrace]) -> list[str]:
+    """The features that some source does not supply."""
+    return [] if all(trace.has_positions for trace in traces) else list(NEED_POSITIONS)
+
+
+def table(traces: Sequence[UserTrace], features: str, drop: Sequence[str] = ()) -> Table:
+    """`features` is "paper" or "ours"."""
+    rows = [
+        own_features(trace.habits)
+        if features == "ours"
+        else {name: (value, _WHOLE_TRIAL) for name, value in trace.paper.items()}
+        for trace in traces
+    ]
+    names = [name for name in rows[0] if name not in drop]
+    return Table(
+        names,
+        np.array([[row[name][0] for name in names] for row in rows], dtype=float),
+        np.array([[0 if isnan(row[n][0]) else row[n][1] for n in names] for row in rows], float),
+        np.array([trace.person for trace in traces]),
+        np.array([trace.scenario.name if trace.scenario else "" for trace in traces]),
+    )

@@ -1,0 +1,1 @@
+"""The bundled assistants besides the expert, and the choice of which advice to show."""

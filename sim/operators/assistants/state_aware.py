@@ -1,0 +1,74 @@
+"""An assistant that speaks only when the operator model says that it is needed."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import dist
+
+from sim.core.commands import Advice, SetGoal
+from sim.core.geometry import Point
+from sim.core.view import View
+from sim.operators.assistants.planner import PlannerAssistant
+from sim.operators.expert import engagements
+from sim.operators.interfaces import OperatorState
+from sim.operators.planning.assignment import reassignments
+
+_OVERDUE = 0.98  # the operator would have acted by now this often
+_SILENT_S = 15.0  # stands in for that, with a model that has no timing
+_FORESEEN = 0.3  # this likely to turn to a vehicle next, they need no telling
+_BACKLOG = 3  # with this many vehicles waiting, it is the operator's time that is short
+_WORTH_S = 10.0  # the least travel that a goal change must save
+_IDLE_S = 150.0  # what being without a target counts as
+
+
+class StateAwareAssistant:
+    """It has the expert's goal changes and the planner's detours, and keeps quiet about most."""
+
+    def __init__(self) -> None:
+        self._planner = PlannerAssistant()
+
+    def advise(self, view: View, state: OperatorState) -> Iterator[Advice]:
+        if view.search:
+            return
+        is_overdue = (
+            state.silent_s > _SILENT_S if state.lateness is None else state.lateness > _OVERDUE
+        )
+        # What it has begun to say, it does not take back merely because the operator stirs.
+        shown = view.suggestion and view.suggestion.advice.vehicle
+
+        def is_needed(advice: Advice) -> bool:
+            return (
+                is_overdue or state.attention[advice.vehicle] < _FORESEEN or advice.vehicle == shown
+            )
+
+        waiting = list(engagements(view))
+        if len(waiting) >= _BACKLOG or is_overdue:
+            yield from filter(is_needed, waiting)
+        if len(waiting) < _BACKLOG:
+            changes = [a for a in reassignments(view) if _saving_s(view, a) >= _WORTH_S]
+            if any(map(is_needed, changes)):
+                yield from (_with_the_rest(first, changes) for first in changes)
+            yield from filter(is_needed, self._planner.detours(view))
+
+
+def _goals(advice: Advice) -> dict[int, Point]:
+    return {c.vehicle: c.place for c in advice.commands if isinstance(c, SetGoal)}
+
+
+def _saving_s(view: View, advice: Advice) -> float:
+    """A trip that would not end within the mission is no better than none."""
+    left_s, saving_s = (view.scenario.duration_ms - view.now_ms) / 1000, 0.0
+    for number, goal in _goals(advice).items():
+        vehicle = view.vehicles[number]
+        here, speed = view.position(vehicle), view.scenario.fleet.speed(vehicle.kind)
+        now_s = dist(here, vehicle.route[-1].place) / speed if vehicle.target else _IDLE_S
+        then_s = dist(here, goal) / speed if view.target_near(goal) else _IDLE_S
+        saving_s += min(now_s, left_s) - min(then_s, left_s)
+    return saving_s
+
+
+def _with_the_rest(first: Advice, changes: list[Advice]) -> Advice:
+    """One interruption for all the changes that move other vehicles."""
+    for other in changes:
+        if not _goals(other).keys() & _goals(first).keys():
+            first = replace(first, rule="regroup", commands=first.commands + other.commands)
+    return first
