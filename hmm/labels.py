@@ -12,7 +12,7 @@ _LEADS_UP_MS = 15_000
 
 
 def rule_labels(actions: Sequence[tuple[int, str, int | None, bool]]) -> list[str | None]:
-    """Each action is its time, symbol, vehicle and whether it was assisted.
+    """Label each action, which is given as its time, symbol, vehicle and whether it was assisted.
 
     A selection takes the label of the operation that it leads up to: the next action, if that is on
     the same vehicle and within 15 s. Otherwise it is monitoring. Moving a waypoint fits none of the

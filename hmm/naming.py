@@ -45,7 +45,7 @@ def _doing(emitted: Array, following: Array, symbols: Sequence[str]) -> str:
 
 
 def _work(emitted: Array, symbols: Sequence[str]) -> list[str]:
-    """Selecting is part of any work on the map, so beside other activities it goes unsaid."""
+    """Name a state's activities. Selecting is part of any work, so beside others it goes unsaid."""
     work = [name for name in _leading(emitted, symbols, _activity) if name != "selection"]
     if len(work) > 1:
         work = ["navigation" if name.endswith("navigation") else name for name in work]

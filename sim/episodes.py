@@ -36,13 +36,13 @@ class Episode:
 
 @dataclass(eq=False)
 class Threat(Episode):
-    """The first change of the route serves it, whether or not that clears the route."""
+    """A route's threat. Its first change serves it, whether or not that clears the route."""
 
     cleared_ms: int | None = None
 
 
 class Episodes:
-    """Each list is in order of beginning. The dictionaries hold what is going on, by vehicle."""
+    """A trial's episodes: lists in order of beginning, and by vehicle what is going on."""
 
     def __init__(self) -> None:
         self.waits: list[Episode] = []  # from reaching a target to engaging it
@@ -131,7 +131,7 @@ class Episodes:
             self.interactions.append(run)
 
     def _answer_unannounced(self, vehicle: int) -> None:
-        """A few Java logs lack a search's first line. It began after the last click."""
+        """Count a search whose first line a Java log lacks. It began after the last click."""
         wait, run = self.waiting.pop(vehicle, None), self._run
         self._end(wait, "served", "operator")
         if wait and run and run.vehicle == vehicle:
@@ -172,7 +172,7 @@ class Episodes:
 
 
 def episodes_of(events: Iterable[ev.TimedEvent], end_ms: int = 0) -> Episodes:
-    """Those of a whole trial, which lasted until its last event or until `end_ms`."""
+    """Cut a whole trial, which lasted until its last event or until `end_ms`."""
     episodes = Episodes()
     for timed in events:
         episodes.read(timed)

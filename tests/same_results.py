@@ -46,7 +46,8 @@ def commands():
         yield f"import {shlex.quote(logs)} {trials}"
         yield f"export {trials} --out duke --format csv"
     for method in ("baum-welch", "supervised", "smooth", "hsmm", "context"):
-        yield f"train {trials} --method {method} --states 3-4 --restarts 4 --folds 2 --out {method}.json"
+        quick = "--states 3-4 --restarts 4 --folds 2"
+        yield f"train {trials} --method {method} {quick} --out {method}.json"
 
 
 def results(checkout, folder):

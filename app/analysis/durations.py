@@ -30,5 +30,5 @@ def mean_until_served(episodes: Iterable[Episode]) -> float | None:
 
 
 def mean_reaction(threats: Iterable[Episode]) -> float | None:
-    """What the assistant dealt with says only that the person would have taken longer."""
+    """Average the time to react. A threat that the assistant dealt with counts as cut short."""
     return restricted_mean(Duration(t.length_s, t.served_by != "operator") for t in threats)

@@ -8,7 +8,7 @@ from sim.episodes import episodes_of
 
 
 def visual_tasks(events: Sequence[ev.TimedEvent], shown_s: Mapping[int, float]) -> list[Row]:
-    """`shown_s` is when events were first presented, by their index."""
+    """Give a row per visual task. `shown_s` is when events were first presented, by their index."""
     episodes, tasks = episodes_of(events), list[Row]()
     waits = {wait.end_index: wait for wait in episodes.waits}
     for search in episodes.searches:

@@ -20,7 +20,7 @@ _FORMATS = ("csv", "parquet")
 
 
 def write_csv(table: pl.LazyFrame, path: Path) -> None:
-    """The byte-order mark makes Excel read UTF-8, and a leading ' keeps it from running text."""
+    """Write CSV for Excel: with a byte-order mark, and a ' before formula-like text."""
     table.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1")).sink_csv(
         _for_polars(path), include_bom=True
     )
@@ -68,7 +68,7 @@ def export(
 
 
 def _for_polars(path: Path) -> str:
-    """Polars takes a path as UTF-8 text, whatever encoding the locale gives Python."""
+    """Give a path as Polars takes it: UTF-8 text, whatever the locale's encoding is."""
     try:
         return os.fsencode(path).decode()
     except UnicodeDecodeError as error:

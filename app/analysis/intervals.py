@@ -6,7 +6,6 @@ from math import sqrt
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-import numpy as np
 from scipy.special import stdtrit
 
 # Each participant's mean in each of their conditions.
@@ -25,13 +24,13 @@ class Summary(NamedTuple):
 
 def t_half_width(values: Collection[float]) -> float | None:
     """Give half the 95 % interval of a mean. Values that are all alike say too little for one."""
-    if len(values) < 2 or (spread := float(np.std(list(values), ddof=1))) < 1e-12:
+    if len(values) < 2 or (spread := stdev(map(float, values))) < 1e-12:
         return None
     return float(stdtrit(len(values) - 1, 0.975)) * spread / sqrt(len(values))
 
 
 def summarise(cells: Cells, condition: str) -> Summary:
-    """Where people met several conditions, the interval is Cousineau and Morey's.
+    """Give a condition's mean and interval: Cousineau and Morey's, if people met several.
 
     It leaves out the differences between people, which a within comparison does not suffer from.
     It spans the conditions that most of these people met, and its width counts those who met all.

@@ -51,7 +51,7 @@ class TrialMeasures:
         return self._summary([number])
 
     def in_all(self) -> Row:
-        """Without any event, as in a log that is only a header, nothing is known."""
+        """Give the whole trial's measures. A log that is only a header has none."""
         if not self.vehicles:
             return {}
         return self._summary(list(self.vehicles)) | {"actions": self._actions}

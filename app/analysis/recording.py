@@ -22,7 +22,7 @@ from sim.core.world import World
 
 class Recording:
     def __init__(self, reader: Reader, trial_id: int, model: OperatorModel | None = None) -> None:
-        """With `model`, the estimates are that model's instead of those that were shown."""
+        """Read a trial. With `model`, the estimates are that model's, not those that were shown."""
         stored = reader.trial(trial_id)
         data = TrialData(reader, stored, load_model())
         if not data.events:
@@ -99,10 +99,10 @@ class Recording:
         )
 
     def submit(self, command: Command) -> bool:
-        """The past takes no commands."""
+        """Refuse a command, since the trial is over."""
         return False
 
     @contextmanager
     def surviving(self, part: str) -> Iterator[None]:
-        """Nothing is being recorded, so a fault has nothing to cost."""
+        """Let faults through, since there is no data to protect."""
         yield

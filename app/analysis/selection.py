@@ -47,7 +47,7 @@ def choose(
     include: Collection[str] = (),
     of_users: bool = False,
 ) -> TrialSelection:
-    """Complete missions by people, of one dataset, unless the arguments ask for more.
+    """Pick complete missions by people, of one dataset, unless the arguments ask for more.
 
     An analysis `of_users` also needs a participant, playing without an assistant.
     """

@@ -16,7 +16,7 @@ WHO = ("session_id", "dataset", "participant", "session_kind")
 
 
 def condition_columns(conditions: dict[str, str] | None) -> Row:
-    """Prefixed, so that a factor called "assistant" or "scenario" hides no other column."""
+    """Name a column per factor. The prefix keeps a factor called "scenario" from hiding one."""
     return {f"factor_{name}": level for name, level in (conditions or {}).items()}
 
 
@@ -28,7 +28,7 @@ class ReadSession(NamedTuple):
 
 
 def read_sessions(reader: Reader) -> Iterator[ReadSession]:
-    """All that can be read. The reader notes those that cannot."""
+    """Yield every readable session. The reader notes the others."""
     stored = SessionReader(reader.connection)
     for session in stored.sessions():
         try:

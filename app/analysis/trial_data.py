@@ -19,7 +19,7 @@ from sim.core.events import TimedEvent
 
 class TrialData:
     def __init__(self, reader: Reader, trial: StoredTrial, stand_in: OperatorModel) -> None:
-        """`stand_in` estimates the states of an imported trial, which had no model of its own."""
+        """Open a trial. `stand_in` estimates the states of an imported one, which had no model."""
         self.reader, self.trial, self.id, self._stand_in = reader, trial, trial.trial_id, stand_in
         self.length_ms = trial.length_ms or 0
 

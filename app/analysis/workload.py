@@ -96,7 +96,7 @@ def workload(shares: Sequence[VehicleWorkload], length_ms: int) -> dict[str, flo
 
 
 def _needs(episodes: Episodes, vehicle: int) -> Iterator[Need]:
-    """A wait and a threat that overlap are one need."""
+    """Yield a vehicle's needs. A wait and a threat that overlap are one."""
     spells = [Need(w.index, w.from_ms, w.until_ms) for w in episodes.waits if w.vehicle == vehicle]
     spells += [
         Need(t.index, t.from_ms, episodes.end_ms if t.cleared_ms is None else t.cleared_ms)

@@ -57,7 +57,7 @@ cli.add_typer(users.users, name="users")
 
 
 def _unwind(*signal_and_frame: object) -> None:
-    """A polite kill unwinds like Ctrl-C. A second one must not cut that short."""
+    """Treat a polite kill like Ctrl-C, and ignore a second one."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     raise KeyboardInterrupt
 

@@ -48,7 +48,7 @@ def monitor(
 
 
 def _read(path: Path) -> dict[str, Any]:
-    """The file is opened afresh each time, so the station's own close can still tidy it up."""
+    """Read the activity. The file is opened afresh, so the station's own close can tidy it."""
     from app.store.database import Database
     from app.store.live import current_activity
 

@@ -71,7 +71,7 @@ def database_path(db: Path | None) -> Path:
 
 
 def database_to_fill(db: Path | None) -> Path:
-    """Say so if it is new, since a relative path from another folder would pass unnoticed."""
+    """Give the database's path, and say if it is new, since a wrong path would pass unnoticed."""
     path = database_path(db)
     if not path.exists():
         remark(f"Starting a new database: {path.absolute()}")

@@ -20,7 +20,7 @@ def print_json(result: dict[str, Any]) -> None:
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Plain aligned text: it is quick for thousands of rows, and never shortens a cell."""
+    """Print plain aligned text, which is quick for thousands of rows and never shortens a cell."""
     cells = [list(columns), *([_cell(value) for value in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:

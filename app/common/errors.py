@@ -4,7 +4,7 @@ from difflib import get_close_matches
 
 
 class Refusal(Exception):
-    """The input or the machine is unfit. The message names the file, the place and the cause."""
+    """An error in the input or the machine. Its message names the file, the place and the cause."""
 
 
 def did_you_mean(word: str, known: list[str]) -> str:

@@ -4,7 +4,7 @@ import psutil
 
 
 def this_process() -> str:
-    """Process numbers are reused, so the start time is part of the name."""
+    """Name this process by its number and its start time, since numbers are reused."""
     process = psutil.Process()
     return f"{process.pid}@{process.create_time():.2f}"
 

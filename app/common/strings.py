@@ -64,7 +64,7 @@ def load_strings(path: Path | None = None) -> Strings:
 
 @cache
 def _english() -> dict[str, str]:
-    """It is part of the program, so no copy is kept among a study's files."""
+    """Read the bundled text. It is part of the program, so a study keeps no copy of it."""
     return dict(leaves(tomllib.loads((ASSETS / "text" / "en.toml").read_text("utf-8"))))
 
 

@@ -17,7 +17,7 @@ def in_processes(
     arguments: Sequence[tuple[Any, ...]],
     label: str | Literal[False] = False,
 ) -> Iterator[Result]:
-    """Results come in order. With a label, progress is shown."""
+    """Yield each job's result, in order. With a label, progress is shown."""
     if parent_process():  # a worker's cores are taken already
         results = starmap(work, arguments)
     else:

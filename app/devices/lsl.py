@@ -21,7 +21,7 @@ EVENTS, STATES = "reschu-events", "reschu-states"
 
 
 def load_pylsl() -> Any:
-    """Loading the library opens nothing; only an outlet uses the network."""
+    """Import pylsl. That opens nothing; only an outlet uses the network."""
     try:
         return import_module("pylsl")
     except (ImportError, RuntimeError, OSError) as error:
@@ -32,16 +32,16 @@ def load_pylsl() -> Any:
 
 
 def source_id(database_uid: str) -> str:
-    """The same after a restart, and unlike any other station's, even one with a cloned disk."""
+    """Name this station: the same after a restart, and unlike even a cloned disk's."""
     facts = platform.node(), database_uid
     return f"reschu/{sha256(repr(facts).encode()).hexdigest()[:16]}"
 
 
 class Streams:
-    """They stay open for a whole session, so that a recorder needs to find them only once."""
+    """The outgoing streams. They stay open for a whole session, so a recorder finds them once."""
 
     def __init__(self, source: str) -> None:
-        """`source` lets a recorder pick the streams up again after a restart."""
+        """Open both streams. `source` lets a recorder pick them up again after a restart."""
         self._lsl = lsl = load_pylsl()
         channels = ["step", "seq", *(f"state_{number}" for number in range(1, MAX_STATES + 1))]
         try:
@@ -61,7 +61,7 @@ class Streams:
     def for_trial(
         self, config: TrialConfig, now_ms: Callable[[], float]
     ) -> Callable[[Record], None]:
-        """`now_ms` is the exact mission time. Records are numbered as in the database."""
+        """Make a listener that sends a trial's records. `now_ms` gives the exact mission time."""
         event_numbers, estimate_numbers = count(), count()
         step = config.in_study.step if config.in_study else 0
 

@@ -25,7 +25,7 @@ class Finding(NamedTuple):
 
 
 def grade(value: float, good: float, worst: float) -> Grade:
-    """Lower is better."""
+    """Grade a reading for which lower is better."""
     return "ok" if value <= good else "warning" if value <= worst else "problem"
 
 

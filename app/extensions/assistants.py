@@ -52,7 +52,7 @@ def parse_assistant(text: str | None, folder: Path = Path()) -> AssistantConfig 
 
 
 def standalone_assistant(text: str | None) -> AssistantConfig | None:
-    """The same, outside a study, where no other key can set its level."""
+    """Parse an assistant outside a study, where no other key can set its level."""
     named = parse_assistant(text)
     if named and "veto_s" in named.model_fields_set and "level" not in named.model_fields_set:
         raise Refusal(f'assistant "{text}": veto_s has no effect without level=exception')
@@ -79,7 +79,7 @@ def _checked(advice: object, view: View) -> cmd.Advice:
 
 
 def _as_stored(command: cmd.Command) -> Any:
-    """So that a list or a numpy number becomes what the rules expect."""
+    """Convert a command's lists and numpy numbers to what the rules expect."""
     try:
         stored = from_tagged(cmd.Command, {"type": command.NAME, **vars(command)})
     except ValueError:

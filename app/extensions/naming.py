@@ -75,7 +75,7 @@ class NamedClass(Settings):
         return path if (path := Path(f"{module.replace('.', '/')}.py")).is_file() else None
 
     def seen_from(self, folder: Path) -> Self:
-        """With its file's full path, so that other processes and later sessions find it."""
+        """Give it its file's full path, so that other processes and later sessions find it."""
         module, _, class_name = self.name.rpartition(":")
         file = path_from(folder, module if module.lower().endswith(".py") else f"{module}.py")
         if not module or not (file.is_file() or module.lower().endswith(".py")):
@@ -87,7 +87,7 @@ class NamedClass(Settings):
 
     @property
     def label(self) -> str:
-        """For tables, where a folder's name would be noise and might name a person."""
+        """Its name without folders, which would be noise in a table and might name a person."""
         return self._with_settings(re.split(r"[/\\]", self.name)[-1])
 
     def _with_settings(self, name: str) -> str:

@@ -23,7 +23,7 @@ class _Copy(SourceLoader):
 
 
 class StoredCode(MetaPathFinder):
-    """The files may since have been edited, moved or deleted. Each keeps its own `__file__`."""
+    """Finds modules among stored sources, whatever is on disk. Each keeps its own `__file__`."""
 
     def __init__(self, sources: Mapping[Path, bytes]) -> None:
         self._sources = {file.resolve(): source for file, source in sources.items()}

@@ -59,7 +59,7 @@ def _load(name: str, method: str, sources: dict[Path, bytes]) -> Any:
 
 
 def _as_value(typed: str) -> object:
-    """A number, True, False or None; anything else stays text."""
+    """Read a number, True, False or None. Anything else stays text."""
     try:
         return literal_eval(typed.capitalize() if typed.isalpha() else typed)
     except (ValueError, SyntaxError):

@@ -84,7 +84,7 @@ def _scenario(lines: list[Line]) -> int | None:
 
 
 def _kinds(lines: list[Line], scenario: int | None) -> dict[int, VehicleKind]:
-    """Only the end line names the scenario. Without it, keep what every fitting fleet agrees on."""
+    """Find the vehicles' kinds. Without an end line, keep what every fitting fleet agrees on."""
     fleets = [_fleet(number) for number in ([scenario] if scenario else _FLEETS)]
     for line in lines:
         fleets = [fleet for fleet in fleets if _fits(line, fleet)]
@@ -126,7 +126,7 @@ def _events(lines: list[Line], kinds: dict[int, VehicleKind]) -> Iterator[ev.Tim
 
 
 def _merge_assignments(lines: list[Line]) -> list[Line]:
-    """An automatic assignment is written as the operator's 23 and then a 21. Make it one 21."""
+    """Make one 21 of an automatic assignment, which is logged as the operator's 23 and a 21."""
     merged: list[Line] = []
     for line in lines:
         if line.code != _ASSIGNED:
@@ -139,7 +139,7 @@ def _merge_assignments(lines: list[Line]) -> list[Line]:
 
 
 def _causes_first(lines: list[Line]) -> list[Line]:
-    """Java logs an operation after its consequences; a live trial logs it before them."""
+    """Put each operation before its consequences, as in a live trial. Java logs it after them."""
     ordered: list[Line] = []
     for line in lines:
         if line.code == _DESIGNATED:

@@ -22,10 +22,7 @@ class ImportReport:
 
 
 def import_logs(
-    paths: Sequence[Path],
-    database_path: Path,
-    dataset: str | None = None,
-    track: Track = iter,
+    paths: Sequence[Path], database_path: Path, dataset: str | None = None, track: Track = iter
 ) -> ImportReport:
     """Take every file that is a log, and name the others. `track` can show progress."""
     report = ImportReport()

@@ -24,9 +24,7 @@ def import_paths(
     track: Track = iter,
     may_erase: Callable[[Person], bool] = lambda person: False,
 ) -> dict[str, Any]:
-    """Return what `reschu import --json` prints. `may_erase` is asked about each person here who
-    turns out to have withdrawn at the other station.
-    """
+    """Import them. `may_erase` is asked about each person here who has withdrawn elsewhere."""
     databases = [given for given in paths if is_sqlite(given)]
     if not databases:
         if suffix or same_people:

@@ -41,10 +41,10 @@ class Estimate(NamedTuple):
 
 
 class Estimator:
-    """Its findings depend on the events alone, not on how calls cut them up or pass the time."""
+    """Turns events into estimates and alerts, the same however calls cut them or the time up."""
 
     def __init__(self, model: OperatorModel, beats: bool = True) -> None:
-        """Without `beats` it makes no estimates during silence, which alerts do not need."""
+        """Start afresh. Without `beats` it skips estimates in silence, which no alert needs."""
         self._tracker, self._beats = tracker(model.parameters), beats
         self._reader = StepReader(with_features=isinstance(model.parameters, ContextModel))
         self.detector = AlertDetector(model.alerts.thresholds if model.alerts else {})
@@ -58,7 +58,7 @@ class Estimator:
         self._names, self._commanded_ms = model.state_names, 0
 
     def read(self, events: Iterable[ev.TimedEvent]) -> list[Estimate | Alert]:
-        """Give all the events of a command in one call."""
+        """Take in events, all those of one command at once, and return what they lead to."""
         found: list[Estimate | Alert] = []
         for read in self._reader.read(events):
             found += self.advance(read.time_ms)
@@ -92,11 +92,11 @@ class Estimator:
         return [*found, *self.detector.wait_until(to_ms)]
 
     def opening(self) -> Estimate:
-        """It needs the fleet, so read the events before the start first."""
+        """Give the first estimate. It needs the fleet, so read the opening events first."""
         return self._estimate(0, "start")
 
     def operator_state(self, now_ms: int) -> OperatorState:
-        """For an assistant, which is asked only outside visual tasks."""
+        """Describe the operator for an assistant, which is asked only outside visual tasks."""
         forecast, last = self._expected(), self._last_action
         silent_s = (now_ms - self._commanded_ms) / 1000
         lateness = forecast.wait and 1 - float(forecast.wait.outlasting(silent_s).sum())
@@ -131,7 +131,7 @@ class Estimator:
         return [self._estimate(step.time_ms, "action"), *self.detector.see(step, expected)]
 
     def _follow_into_search(self, time_ms: int, vehicle: int) -> Estimate:
-        """A search that the assistant opened is no action of the operator's, but is their work."""
+        """Estimate the state in a search that the assistant opened, which is the person's work."""
         self._expected()
         self._filtered = self._tracker.states_if_engaging(*self._reader.engagement(vehicle))
         return self._estimate(time_ms, "searching")

@@ -24,7 +24,7 @@ class OperatorModel:
 
     @cached_property
     def json(self) -> str:
-        """One row of numbers per line, so that people can read the file and rename states in it."""
+        """The model's file, with a row of numbers per line so that people can read and edit it."""
         kind = kind_of(self.parameters)
         fields = {"format": 1, "kind": kind, "name": self.name, "state_names": self.state_names}
         fields |= {"alerts": self.alerts.model_dump()} if self.alerts else {}

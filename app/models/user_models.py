@@ -92,7 +92,7 @@ def save_user_model(model: UserModel, path: str | Path, force: bool = False) -> 
 
 
 def file_names(people: list[str], kind: str, folder: Path) -> list[Path]:
-    """Where an ID is no safe name on every system, a checksum tells it apart."""
+    """Name each person's file. Where an ID is no safe name everywhere, a checksum is added."""
     folded = [person.casefold() for person in people]
     stems = []
     for person in people:
@@ -115,7 +115,7 @@ def advice_of(name: str) -> Callable[[View], Iterable[Advice]]:
 
 
 def operator_for(player: Player, seed: int, trust: Trust | None = None) -> Operator:
-    """A new one, for one trial. Without `trust` it ignores any assistant."""
+    """Make an operator for one trial. Without `trust` it ignores any assistant."""
     operator: Operator
     if isinstance(player, str):
         operator = Expert(advice=advice_of(player))

@@ -20,7 +20,7 @@ def write_figures(
     folder: Path,
     force: bool,
 ) -> None:
-    """`levels` has each condition's level of each factor."""
+    """Write each chart and summary.csv. `levels` has each condition's level of each factor."""
     # The number keeps two scales apart whose names differ only in odd characters.
     slugs = (re.sub(r"[^a-z0-9]+", "-", m["title"].lower()).strip("-")[:60] for m in measures)
     charts = [folder / f"{number:02}-{slug}.svg" for number, slug in enumerate(slugs, 1)]

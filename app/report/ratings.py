@@ -18,7 +18,7 @@ class Series(NamedTuple):
 def rating_series(
     scores: Iterable[Row], used: list[Row], stored: Mapping[int, StoredTrial], titles: Iterable[str]
 ) -> Iterator[Series]:
-    """A scale that is asked at several places, such as before and after, has a chart for each."""
+    """Yield a series for each scale and each place where it is asked, such as before or after."""
     by_id = {row["trial_id"]: row for row in used}
     by_condition = {_place(row): row for row in used if stored[row["trial_id"]].conditions}
     found: dict[tuple[str, str, str, str], list[tuple[Row, float | None]]] = {}

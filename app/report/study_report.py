@@ -111,7 +111,7 @@ def write_report(
 
 
 def _who(trial: StoredTrial, chosen: TrialSelection) -> str:
-    """IDs belong to a dataset, and a rehearsal or pilot is not the real person of that ID."""
+    """Name a trial's person. The ID alone is shared by datasets, rehearsals and pilots."""
     name = trial.participant or f"trial {trial.trial_id}"
     marks = [trial.dataset] if len(chosen.datasets) > 1 else []
     if (kind := trial.person[1]) != "real":

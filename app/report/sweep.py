@@ -41,5 +41,5 @@ def write_sweep(result: dict[str, Any], path: Path) -> None:
 
 
 def _legend(rank: int, name: str) -> str:
-    """Variants of one assistant differ at the end of their names."""
+    """Shorten a name for a legend, keeping its end, where an assistant's variants differ."""
     return f"{rank}. {name if len(name) <= 11 else '…' + name[-10:]}"

@@ -24,7 +24,7 @@ def load_scenario(
 
 
 def load_alone(name_or_file: str | Path, duration_s: float | None = None) -> Scenario:
-    """A scenario outside a study, where nothing else can give its settings an effect."""
+    """Read a scenario outside a study, where nothing else can give its settings an effect."""
     scenario = load_scenario(name_or_file, {"duration_s": duration_s} if duration_s else {})
     path = _find(str(name_or_file), Path())
     if scenario.engagement == "instant" and "search" in read_toml(path):

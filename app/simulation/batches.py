@@ -21,7 +21,7 @@ _NOT_WORK = (cmd.Select, cmd.Deselect, cmd.DropSuggestion)
 
 
 def played_by(config: TrialConfig, player: Player, seed: int) -> TrialConfig:
-    """A user model's trials carry its participant, so that they can be told apart like people's."""
+    """Configure a trial for a player. A user model's carry its participant, as a person's would."""
     participant = (
         player.participant[-MAX_PARTICIPANT_LENGTH:] if isinstance(player, UserModel) else None
     )
@@ -40,10 +40,7 @@ def simulate(
 
 def figures(trial: Trial) -> dict[str, Any]:
     own = (timed.command for timed in trial.commands if timed.actor == "operator")
-    row: dict[str, Any] = {
-        "seed": trial.config.seed,
-        "score": trial.outcome.score,
-    }
+    row: dict[str, Any] = {"seed": trial.config.seed, "score": trial.outcome.score}
     row["damage"] = round(trial.outcome.damage or 0, 6)
     row["commands"] = sum(not isinstance(command, _NOT_WORK) for command in own)
     if not trial.config.assistant:
@@ -92,7 +89,7 @@ def simulate_many(
     db: Path | None,
     show: bool = False,
 ) -> Iterator[dict[str, Any]]:
-    """Stored trials are played in turn, so that their numbers follow their seeds."""
+    """Play a trial per seed. Stored ones go in turn, so that their numbers follow their seeds."""
     if db is None and len(seeds) >= _WORTH_WORKERS:
         from app.common.workers import in_processes
 

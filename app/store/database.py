@@ -63,7 +63,7 @@ class Database:
         self.close()
 
     def close(self) -> None:
-        """Closing the last connection folds SQLite's side files into the database file."""
+        """Close every connection, which folds SQLite's side files into the database file."""
         self._engine.dispose()
 
     @property
@@ -72,7 +72,7 @@ class Database:
             return str(connection.scalar(select(station.c.uid)))
 
     def check_writable(self) -> None:
-        """Learn now, and not in mid-mission, that the file is damaged or takes no writes."""
+        """Refuse a file that is damaged or takes no writes: now, and not in mid-mission."""
         if (free := shutil.disk_usage(self.path.parent).free) < _LEAST_SPACE:
             raise Refusal(f"{self.path}: its disk is full, with {free // 2**20} MiB free")
         with self.reading() as connection:
@@ -88,14 +88,14 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """One consistent snapshot. It never holds up a trial that is being recorded."""
+        """Open one consistent snapshot. It never holds up a trial that is being recorded."""
         with self._engine.connect() as connection:
             connection.exec_driver_sql("BEGIN")
             yield connection
 
     @contextmanager
     def writing(self, checkpoint: bool = True) -> Iterator[Connection]:
-        """One transaction: all of it is stored, or none.
+        """Open one transaction: all of it is stored, or none.
 
         A checkpoint then copies it from the side file into the database, which people copy alone.
         """
@@ -168,7 +168,7 @@ class Database:
             connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _back_up(self, connection: Connection, backup: Path) -> None:
-        """Page by page, which a damaged page does not stop."""
+        """Copy the file page by page, which a damaged page does not stop."""
         source = connection.connection.driver_connection
         assert source is not None
         try:

@@ -35,7 +35,7 @@ class Importer:
         return self._identifiers[dataset, participant]
 
     def dataset_for(self, folder: Path) -> str:
-        """Each folder is a dataset: participant 1 of one folder is not participant 1 of another."""
+        """Name a folder's dataset. Participant 1 of one folder is not participant 1 of another."""
         datasets, origin = schema.datasets, str(folder.resolve())
         known = {row.name: row.origin for row in self._connection.execute(select(datasets))}
         for name, known_origin in known.items():
@@ -75,6 +75,6 @@ class Importer:
 
 @contextmanager
 def importing(database: Database) -> Iterator[Importer]:
-    """Everything added within is stored together, or not at all."""
+    """Open an import. Everything added within is stored together, or not at all."""
     with database.writing() as connection:
         yield Importer(connection)

@@ -39,7 +39,7 @@ class StoredTrial(NamedTuple):
 
     @property
     def person(self) -> tuple[str, str, str | int]:
-        """An ID belongs to its dataset and kind of session. A trial without one stands alone."""
+        """Whose it is: dataset, kind of session and ID. A trial without an ID stands alone."""
         return self.dataset, kind_of(self.source, self.pilot), self.participant or self.trial_id
 
 

@@ -95,7 +95,7 @@ def _due_s(estimate: Any, now_ms: int) -> float | None:
 
 
 def _alerts(connection: Connection, trial: Any) -> list[dict[str, Any]] | None:
-    """None if the trial's model has no thresholds."""
+    """List the trial's alerts, or give None if its model has no thresholds."""
     if not _field(trial.model_json, "alerts"):
         return None
     own = select(schema.alerts).where(schema.alerts.c.trial_id == trial.id)

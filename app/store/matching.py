@@ -22,7 +22,7 @@ def match(
     suffix: str | None,
     same_people: bool,
 ) -> Matches:
-    """A shared identifier proves that two IDs are one person. A shared ID does not."""
+    """Match incoming people to those here. A shared identifier proves it; a shared ID does not."""
     matches, marks, clashes = Matches(), our_marks | their_marks, []
     by_identifier = {identifier: person for person in here for identifier in person.identifiers}
     by_label = {person.label: person for person in here}
@@ -55,7 +55,7 @@ def match(
 
 
 def _is_rescued_by_id_alone(person: Person) -> bool:
-    """Version 0.1.0 wrote a study's trial to a rescue file with neither session nor identifier."""
+    """Whether they come from a rescue file of 0.1.0, which has neither session nor identifier."""
     return not person.sessions and all(row.step and not row.person for row in person.trials)
 
 

@@ -37,7 +37,7 @@ def merge(
     same_people: bool = False,
     track: Track = iter,
 ) -> MergeReport:
-    """An ID that both have is refused, unless `suffix` renames it or `same_people` joins them.
+    """Merge databases. A shared ID is refused, unless `suffix` renames or `same_people` joins it.
 
     Of a damaged source, all that can be read comes in.
     """
@@ -87,7 +87,7 @@ class _Merge:
             self._ours.execute(insert(schema.declines).on_conflict_do_nothing(), copy)
 
     def _match_people(self, suffix: str | None, same_people: bool) -> None:
-        """Their marks come along, but nothing here is erased without being asked for."""
+        """Decide who comes in, under which ID. Withdrawals come too, but erase nothing unasked."""
         here, their_marks = people(self._ours), marks_in(self._theirs)
         incoming, our_marks = people(self._theirs), marks_in(self._ours)
         try:
@@ -117,7 +117,7 @@ class _Merge:
         return int(here["id"])
 
     def _session(self, row: Row, here: Row | None) -> None:
-        """Whatever either copy has got done is kept, so merging either way loses nothing."""
+        """Bring a session in, keeping whatever either copy has got done."""
         if not here:
             self._note_shared_order(row)
             self._copy_files(row)
@@ -174,7 +174,7 @@ class _Merge:
         self._report.counts["updated" if here else "added"] += 1
 
     def _copy(self, table: Table, their_id: int, our_id: int) -> None:
-        """A trial's rows as stored, through the driver. The trial is each table's first column."""
+        """Copy a trial's rows as stored, through the driver. Their first column is the trial."""
         self._ours.execute(delete(table).where(table.c.trial_id == our_id))
         names = ", ".join(f'"{column.name}"' for column in table.c)
         rows = self._theirs.exec_driver_sql(
@@ -187,7 +187,7 @@ class _Merge:
             )
 
     def _tie_rescued_trials(self) -> None:
-        """A rescue file has no sessions, and may come in before or after its station's."""
+        """Give rescued trials their sessions, whichever of the two files came in first."""
         for person in (person for person in people(self._ours) if person.sessions):
             if loose := [row.id for row in person.trials if row.step and not row.session_id]:
                 tie = update(schema.trials).where(schema.trials.c.id.in_(loose))

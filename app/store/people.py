@@ -30,13 +30,13 @@ class Person:
 
     @property
     def identifiers(self) -> list[str]:
-        """The first is the one that their new rows get."""
+        """All their random identifiers. The first is the one that their new rows get."""
         rows = (*self.sessions, *self.trials)
         return [identifier for row in rows for identifier in (row.person, row.uid) if identifier]
 
     @property
     def marks(self) -> set[str]:
-        """What remains of them once they have withdrawn."""
+        """The checksums that remain of them once they have withdrawn."""
         # A Java log that is only a header has a uid made of its file's name, which holds the ID.
         named = {row.uid for row in self.trials if row.source == "imported" and row.score is None}
         return {digest(identifier) for identifier in self.identifiers if identifier not in named}
@@ -55,7 +55,7 @@ def kind_of(source: str, pilot: bool) -> str:
 
 
 def people(connection: Connection, participant: str | None = None) -> list[Person]:
-    """Everyone, or all who have this ID."""
+    """List everyone, or all who have this ID."""
     found: dict[tuple[str, str, str], Person] = {}
     by_session: dict[int, Person] = {}
     own_columns = {
@@ -89,12 +89,12 @@ def withdrawn_elsewhere(connection: Connection) -> list[Person]:
 
 
 def is_barred(marks: set[str], dataset: str, participant: str) -> bool:
-    """Version 0.1.0 marked the ID itself, and such marks cannot be told from the others."""
+    """Whether version 0.1.0 marked this ID as withdrawn. Its marks look like all others."""
     return digest(dataset, participant) in marks
 
 
 def identifier_for(connection: Connection, dataset: str, kind: str, participant: str) -> str:
-    """That of the person who has this ID here, or a new one. Someone who withdrew is refused."""
+    """Give the identifier of whoever has this ID, or a new one. Someone who withdrew is refused."""
     marks, label = marks_in(connection), (dataset, kind, participant)
     person = next((p for p in people(connection, participant) if p.label == label), None)
     if person and person.marks & marks:

@@ -44,7 +44,7 @@ class Reader:
 
     @cached_property
     def usable_trials(self) -> list[StoredTrial]:
-        """Without those of people who have withdrawn. One that cannot be read is `damaged`."""
+        """The trials of all who have not withdrawn. One that cannot be read is `damaged`."""
         barred, usable = {row.id for person in self.withdrawn for row in person.trials}, []
         for trial in (trial for trial in self.trials() if trial.trial_id not in barred):
             damaged = self.damaged_tables(trial.trial_id)
@@ -57,7 +57,7 @@ class Reader:
         return usable
 
     def damaged_tables(self, trial_id: int) -> set[str]:
-        """From then on, the trial has no rows in these. One from a newer reschu is refused."""
+        """Find a trial's unreadable tables, which then read as empty. A newer format is refused."""
         damaged = self._damaged[trial_id] = salvage.damaged_tables(self.connection, trial_id)
         for table, family in ((schema.events, Event), (schema.commands, Command)):
             if table.name not in damaged:
@@ -77,7 +77,7 @@ class Reader:
         raise Refusal(f"{self.path}: has no trial {trial_id}; `reschu trials` lists them")
 
     def scenario(self, trial_id: int) -> Scenario | None:
-        """None for an imported trial, whose settings were never logged."""
+        """Read a trial's scenario. An imported trial has none."""
         query = select(schema.trials.c.scenario_json).where(schema.trials.c.id == trial_id)
         stored = self.connection.scalar(query)
         return Scenario.model_validate_json(stored) if stored else None
@@ -88,7 +88,7 @@ class Reader:
         return parse_model(stored, self.path) if stored else None
 
     def estimates(self, trial_id: int, events: list[TimedEvent]) -> list[Estimate]:
-        """As they were shown."""
+        """Read a trial's estimates as they were shown."""
         done, seen, estimates = actions(events), 0, []
         for row in self.rows("estimates", trial_id):
             seen = seen if row.action_index is None else row.action_index + 1
@@ -105,7 +105,7 @@ class Reader:
         return [Alert(*row) for row in self.tuples("alerts", trial_id, Alert._fields)]
 
     def tuples(self, table_name: str, trial_id: int, columns: Sequence[str]) -> list[Any]:
-        """Straight from the driver, which is several times quicker for pointer motion."""
+        """Read columns straight from the driver, which is several times quicker than `rows`."""
         if table_name in self._damaged.get(trial_id, ()):
             return []
         names = ", ".join(

@@ -42,7 +42,7 @@ def readable_rows(connection: Connection, table: Table, query: Select[Any]) -> R
 
 
 def damaged_tables(connection: Connection, trial_id: int) -> set[str]:
-    """Those in which some of a trial's rows cannot be read."""
+    """Find the tables in which some of a trial's rows cannot be read."""
     damaged = set()
     for table in (schema.trials, *schema.PER_TRIAL):
         # A lost page that ended a long value raises no error, but leaves the value cut off.

@@ -136,7 +136,7 @@ trials = Table(
 
 
 def _per_trial(name: str, *columns: SchemaItem) -> Table:
-    """Rows are numbered from 0 within their trial and lie together on disk, in that order."""
+    """Define a table whose rows are numbered within their trial, and lie in that order on disk."""
     return Table(
         name,
         metadata,

@@ -49,7 +49,7 @@ class SessionReader:
         self.lost_ids: list[int] = []  # of sessions on a damaged page
 
     def sessions(self, study: str | None = None) -> list[StoredSession]:
-        """Without those of people who have withdrawn at another station."""
+        """List the sessions, except those of people who have withdrawn at another station."""
         table, name = schema.sessions, schema.datasets.c.name
         query = select(table.c.id, name, *(table.c[field] for field in StoredSession._fields[2:]))
         query = query.join_from(table, schema.datasets)
@@ -145,7 +145,7 @@ class SessionWriter:
                 )
 
     def person(self, participant: str, kind: str) -> str:
-        """Their random identifier. Someone who has withdrawn is refused."""
+        """Give a participant's random identifier. Someone who has withdrawn is refused."""
         with self._database.reading() as connection:
             return identifier_for(connection, self._study, kind, participant)
 
@@ -157,7 +157,7 @@ class SessionWriter:
         files: StudyFiles,
         draw_up: Callable[[list[int]], tuple[int, int, str]],
     ) -> int:
-        """`draw_up` gets the station's slots in use, and gives a slot, its order and its plan."""
+        """Store a new session. From the slots in use, `draw_up` gives slot, order and plan."""
         with self._database.writing() as connection:
             peers = [s for s in SessionReader(connection).sessions(self._study) if s.kind == kind]
             if any(session.participant == participant for session in peers):
@@ -190,7 +190,7 @@ class SessionWriter:
         self._update(session_id, dropped_out=dropped_out, dropout_utc=now_utc())
 
     def decline(self, kind: str) -> None:
-        """Only that someone declined: not who, nor when."""
+        """Store that someone declined: not who, nor when."""
         with self._database.writing() as connection:
             connection.execute(insert(schema.declines).values(self._identity(connection, kind)))
 

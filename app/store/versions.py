@@ -29,7 +29,7 @@ class StudyFiles(NamedTuple):
         return self.content(self.checksums[name])
 
     def text(self, name: str) -> str | None:
-        """None for a picture."""
+        """Read a file as text, or give None for a picture."""
         if (content := self.read(name)) is None:
             return None
         try:

@@ -23,7 +23,7 @@ def next_stamp(stamp: int) -> int:
 
 
 def uri(path: PurePath, options: str) -> str:
-    """SQLite refuses a host in a URI, so a network share's name goes into the path."""
+    """Make a file's URI. SQLite refuses a host there, so a share's name goes into the path."""
     address = (path if path.is_absolute() else Path.cwd() / path).as_uri()
     if not address.startswith("file:///"):
         address = address.replace("file://", "file:////", 1)
@@ -52,7 +52,7 @@ def _own_part(stamp: int) -> int:
 
 
 def _stamp_on_disk(database: Path) -> int | None:
-    """Through SQLite, because closing the file by hand would drop this process's locks on it."""
+    """Read the file's stamp through SQLite, since closing it by hand would drop our locks on it."""
     with (
         suppress(sqlite3.Error),
         closing(sqlite3.connect(uri(database, "immutable=1"), uri=True)) as connection,
@@ -63,7 +63,7 @@ def _stamp_on_disk(database: Path) -> int | None:
 
 
 def _stamps(side_file: Path) -> list[int]:
-    """Those in its copies of page 1, oldest first."""
+    """List the stamps in a side file's copies of page 1, oldest first."""
     stamps: list[int] = []
     with suppress(OSError, struct.error), side_file.open("rb") as file:
         page_size, salt = _WAL_HEADER.unpack(file.read(_WAL_HEADER.size))

@@ -26,7 +26,7 @@ class Copies(NamedTuple):
 def candidates(
     database: Database, participant: str, dataset: str | None = None, kind: str | None = None
 ) -> list[Person]:
-    """All who could be meant. A damaged file is refused, since it cannot be wholly erased from."""
+    """List all who could be meant. A damaged file is refused, since erasing from it may fail."""
     with database.reading() as connection:
         damaged = Refusal(
             f"{database.path}: is damaged, so nothing was erased. {how_to_salvage(database.path)}; "
@@ -95,7 +95,7 @@ def copies_holding(path: Path, person: Person, elsewhere: list[Path]) -> Copies:
 
 
 def _holds(file: Path, person: Person) -> bool:
-    """It is read as it is, in whichever format, with no migration."""
+    """Whether a file has the person. It is read as it is, with no migration."""
     has_side_file = file.with_name(f"{file.name}-wal").exists()
     address = uri(file, "mode=ro" if has_side_file else "immutable=1")
     with closing(sqlite3.connect(address, uri=True)) as copy:

@@ -44,7 +44,7 @@ def _person_of(database: Database, config: TrialConfig) -> str | None:
 
 
 class Writer:
-    """Nothing is stored until the mission starts; then all that came before is, too.
+    """Stores a trial's records, from the mission's start on; those from before go in then too.
 
     The whole trial stays in memory. A write that fails is tried again, or the trial is saved in
     another file, when that is asked for or the trial is closing.
@@ -105,7 +105,7 @@ class Writer:
             raise Refusal(f"{self._error}; no other folder took the last {lost} records either")
 
     def check_in_place(self) -> None:
-        """Call after closing. Nothing more should be recorded to a file that failed."""
+        """Refuse to go on if the trial had to be saved elsewhere. Call it after closing."""
         if self.rescued_to:
             raise Refusal(
                 f"this trial was saved in {self.rescued_to} instead. Once the disk is mended, "

@@ -51,7 +51,7 @@ class Admission:
         self.own = next((s for s in self._peers if s.participant == request.participant), None)
 
     def check_return(self, own: StoredSession, study: Study | Refusal) -> None:
-        """`study` is the file as it is now, or what is now wrong with it."""
+        """Check a participant who resumes. `study` is the file as it is now, or its faults."""
         if own.finished_utc:
             raise Refusal(
                 f'participant "{own.participant}" finished this study on {own.finished_utc[:10]}; '
@@ -93,7 +93,7 @@ class Admission:
         return station
 
     def seed_numbers(self) -> SeedNumbers | None:
-        """Those that give the last participant's worlds."""
+        """Find the seed numbers that give the last participant's worlds."""
         if not self._peers:
             return None
         stored = self._plan(self._peers[-1]).seed_numbers
@@ -103,7 +103,7 @@ class Admission:
         return session.begun_at in (None, self._database.uid)
 
     def _check_renamed(self, study: Study) -> None:
-        """A study without a `name` is named after its folder, and would start afresh in another."""
+        """Ask before a study that is named after its folder starts afresh in another."""
         checksum, request = study.files.checksums[STUDY_FILE], self._request
         twins = [s for s in self._of_all_studies if s.files.get(STUDY_FILE) == checksum]
         if twins:
@@ -132,7 +132,7 @@ class Admission:
             return differences(SessionReader(connection).files(since), study.files)
 
     def _effects(self, study: Study) -> Iterator[str]:
-        """What the last version's participants would have got from this one, if it is different."""
+        """Say whether this version changes the last version's orders or worlds."""
         last, numbers = self._peers[-1], self.seed_numbers()
         alike = {s.order_number: s for s in self._peers if s.files == last.files}.values()
         before = [self._plan(session) for session in alike]
@@ -175,7 +175,7 @@ def _folded(participant: str) -> str:
 
 
 def _orders(protocol: Protocol) -> list[object]:
-    """Several cycles, since shuffles can agree by chance, at the first station and the last."""
+    """List several cycles of orders, since shuffles can agree by chance, at two stations."""
     slots = range(8 * cycle_length(protocol))
     orders = (order_for(protocol, s, station) for station in (1, protocol.stations) for s in slots)
     return [[names(order.between | each) for each in order.within] for order in orders]

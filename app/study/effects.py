@@ -72,7 +72,7 @@ def _idle_assistance(treatment: Treatment, missions: list[MissionStep]) -> Itera
 
 
 def _is_off(treatment: Treatment, key: str) -> bool:
-    """A control condition may spell out that it has no automation and no wrong advice."""
+    """Whether a key only spells out a control condition: no automation, or no wrong advice."""
     return getattr(treatment, key) in (0, "manual")
 
 
@@ -94,7 +94,7 @@ def _idle_in_scenario(treatment: Treatment, missions: list[MissionStep]) -> Iter
 
 
 def _levelled_out(factor: Factor, missions: Sequence[MissionStep]) -> Iterator[str]:
-    """Two levels that name different scenarios, whose every difference a step overrides."""
+    """Find levels that name different scenarios, whose every difference a step overrides."""
     trials = [mission for mission in missions if mission.step.type == "trial"]
     overrides = any(mission.step.settings or mission.step.duration_s for mission in trials)
     for pair in combinations(factor.levels, 2) if overrides else ():

@@ -17,7 +17,7 @@ class Order(NamedTuple):
 
 
 def balanced_square(size: int) -> list[list[int]]:
-    """Williams' design: each condition comes equally often in each place and after each other one.
+    """Build Williams' design: each condition is equally often in each place and after each other.
 
     An odd size needs the square and its mirror image.
     """
@@ -62,7 +62,7 @@ def order_for(protocol: Protocol, slot: int, station: int = 1) -> Order:
 
 
 def next_slot(protocol: Protocol, in_use: Iterable[int]) -> int:
-    """The lowest free one. A dropout who came back shares a slot, and fills the next cycle's."""
+    """Find the lowest free slot. A dropout who came back shares one, and fills the next cycle's."""
     taken: set[int] = set()
     for slot in sorted(in_use):
         taken.add(next(s for s in count(slot, cycle_length(protocol)) if s not in taken))

@@ -107,7 +107,7 @@ class Plan(Settings):
         return modes.practice(config, step.duration_s) if step.type == "practice" else config
 
     def _assistant(self, step: PlannedStep, files: StudyFiles) -> AssistantConfig | None:
-        """A user's own class comes with its stored code, whatever is on disk by now."""
+        """Configure a step's assistant. A user's own comes with its stored code."""
         named = parse_assistant(step.assistant)
         if not named or named.is_bundled:
             return named

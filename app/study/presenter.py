@@ -49,7 +49,7 @@ class Presenter(Protocol):
 
 
 class Rehearsal:
-    """A typical user model flies, with a pace and a trust drawn for each participant.
+    """Goes through a session without a window, as a typical user model with a drawn pace.
 
     Questionnaires get random answers.
     """

@@ -33,7 +33,7 @@ _KEYS = {
 
 
 class Response(NamedTuple):
-    """An optional item that was passed over has neither number nor text."""
+    """The answer to one item. An optional one that was passed over has neither number nor text."""
 
     number: float | None = None
     text: str | None = None
@@ -91,13 +91,13 @@ class Item(Settings):
         return Response(min(high, round(low + steps * step, 9)))
 
     def picked(self, index: int) -> Response:
-        """Options are numbered from 1. A pair is stored as the id of the item that won."""
+        """Answer with an option, numbered from 1. A pair is stored as the id of its winner."""
         if self.among:
             return Response(text=self.among[index])
         return Response(index + 1, self.options[index] if self.options else None)
 
     def at_random(self, random: Random) -> Response:
-        """For a rehearsal."""
+        """Answer at random, for a rehearsal."""
         low, high = self.bounds
         if self.type == "slider":
             return self.on_slider(random.random())
@@ -108,7 +108,7 @@ class Item(Settings):
         return self.picked(random.randrange(self.points or len(self.options)))
 
     def typed(self, text: str) -> Response | None:
-        """None when it is not an answer."""
+        """Read typed text as an answer, or give None if it is not one."""
         text, (low, high) = text.strip(), self.bounds
         if self.type == "text":
             return Response(text=text) if text else None
@@ -192,7 +192,7 @@ class Questionnaire(Settings):
         return asked
 
     def scores(self, answers: Mapping[str, Response]) -> dict[str, float | None]:
-        """A scale with any answer missing has no score."""
+        """Score each scale. One with any answer missing has no score."""
         return {scale.name: self._score(scale, answers) for scale in self.scales}
 
     def _score(self, scale: Scale, answers: Mapping[str, Response]) -> float | None:
@@ -211,7 +211,7 @@ class Questionnaire(Settings):
 
 
 def load_questionnaire(name_or_file: str, folder: Path = Path()) -> Questionnaire:
-    """With `based_on`, a file adds its items and scales to those of a bundled questionnaire."""
+    """Read a questionnaire. With `based_on`, it adds its items and scales to a bundled one."""
     path = find_file(name_or_file, folder, _BUNDLED, "questionnaire")
     own = {"name": path.stem} | read_toml(path)
     if "based_on" in own:

@@ -22,6 +22,6 @@ def step_ranks(protocol: Protocol) -> list[str]:
 
 
 def own_seed_numbers(protocol: Protocol) -> SeedNumbers:
-    """Those of a study in which nobody has taken part yet."""
+    """Give the seed numbers of a study in which nobody has taken part yet."""
     ranks = step_ranks(protocol) if protocol.format == 1 else []
     return {rank: number for number, rank in enumerate(ranks, 1)}

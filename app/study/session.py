@@ -116,7 +116,7 @@ class Session:
         self._presenter.prepare(plan)
 
     def _admit(self, admission: Admission) -> bool:
-        """Nothing is stored, and no slot taken, until consent is given."""
+        """Take a newcomer through consent. Until it is given, nothing is stored or taken."""
         study, request = self._study, self._request
         if isinstance(study, Refusal):
             raise study

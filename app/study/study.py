@@ -34,7 +34,7 @@ BUNDLED = ASSETS / "studies"
 
 
 def name_of_study(name_or_file: str | Path) -> str:
-    """Its name alone, which can be read even if the rest has faults."""
+    """Read only a study's name, which works even if the rest has faults."""
     return str(as_text(_data(_find(name_or_file))["name"]))
 
 
@@ -48,7 +48,7 @@ def _data(path: Path) -> dict[str, Any]:
 
 
 class Study:
-    """Making one checks all of it, in every condition. All problems are reported together."""
+    """A study, checked in every condition as it is read. All problems are reported together."""
 
     def __init__(self, name_or_file: str | Path) -> None:
         self.path = _find(name_or_file)
@@ -81,7 +81,7 @@ class Study:
         )
 
     def plan(self, order: Order, participant: str, inherited: SeedNumbers | None = None) -> Plan:
-        """`inherited` gives the worlds that earlier participants had."""
+        """Draw up a participant's plan. `inherited` gives earlier participants' worlds."""
         protocol, ranks = self.protocol, step_ranks(self.protocol)
         numbers = own_seed_numbers(protocol) if inherited is None else inherited
         whose = participant if protocol.seeds == "per_participant" else ""
@@ -208,7 +208,7 @@ class Study:
         return path_from(self._folder, name) if name else None
 
     def _name_of(self, path: Path) -> str:
-        """The same on every station, wherever the study's folder is."""
+        """Name a file in the same way on every station, wherever the study's folder is."""
         if path == self.path.resolve():
             return STUDY_FILE
         if path.is_relative_to(ASSETS.resolve()):

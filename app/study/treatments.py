@@ -14,7 +14,7 @@ TREATMENT = tuple(Treatment.model_fields)
 
 
 def written(treatment: Treatment) -> dict[str, Any]:
-    """What it sets. A trial's `duration_s` is one of its scenario's settings."""
+    """Give what a step or level sets. A trial's `duration_s` is one of its scenario's settings."""
     keys = treatment.model_dump(include=set(TREATMENT), exclude_none=True)
     if isinstance(treatment, StudyStep) and treatment.type == "trial" and treatment.duration_s:
         keys["settings"] = {"duration_s": treatment.duration_s} | keys["settings"]
@@ -34,7 +34,7 @@ def combined(step: StudyStep, levels: Sequence[FactorLevel], folder: Path) -> di
 
 
 def _check_file_wins(level: FactorLevel, file: str, settings: dict[str, Any], folder: Path) -> None:
-    """Settings are laid over a scenario, so another's would undo what the level's file says."""
+    """Refuse others' settings that would undo what a level's scenario file says."""
     over, own = dict(leaves(settings)), dict(leaves(level.settings))
     problems = [
         f'{key} is set both in {file}, the scenario of level "{level.name}", and by the step or '
@@ -51,7 +51,7 @@ def assistant_for(
     levels: Sequence[FactorLevel],
     load: Callable[[str | None], AssistantConfig | None],
 ) -> AssistantConfig | None:
-    """A setting can be a key of its own, or follow the assistant's name."""
+    """Configure a mission's assistant, from keys of their own and from those after its name."""
     naming = next((level for level in levels if level.assistant), step)
     if not (assistant := load(naming.assistant)):
         return None

@@ -27,7 +27,7 @@ def peaks(model: OperatorModel, events: Events) -> Array:
 
 
 def settings_for(all_peaks: Array, false_alarms: float) -> AlertSettings:
-    """`all_peaks` is (trials, styles, signs)."""
+    """Set the thresholds from peaks of shape (trials, styles, signs)."""
     thresholds = thresholds_for(list(all_peaks.swapaxes(0, 1)), false_alarms)
     return AlertSettings(false_alarms=false_alarms, thresholds=thresholds)
 
@@ -47,7 +47,7 @@ def delays_s(model: OperatorModel, events: Events, seed: str) -> dict[str, float
 def summarise(
     all_peaks: Array, settings: Sequence[AlertSettings], delays: Sequence[dict[str, float | None]]
 ) -> dict[str, Any]:
-    """Each trial is judged by its own entry in `settings`, which was set without its people."""
+    """Sum up false alarms and detections. Each trial's `settings` were set without its people."""
     limits = np.array([[own.thresholds[sign] for sign in SIGNS] for own in settings])
     rates = (all_peaks > limits[:, None]).any(axis=2).mean(axis=0)
     planted = {}

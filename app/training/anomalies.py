@@ -33,7 +33,7 @@ def _rewritten(events: Events, changes: dict[int, list[ev.TimedEvent]]) -> Event
 
 
 def by_tabs(events: Events) -> Events:
-    """Tabs replace left clicks, and each engagement goes from the ALL tab to the vehicle's own."""
+    """Rewrite a trial so that tabs replace left clicks, and engagements go by the ALL tab."""
     changes = {
         index: [timed._replace(event=replace(timed.event, via="tab"))]
         for index, timed in enumerate(events)
@@ -48,7 +48,7 @@ def by_tabs(events: Events) -> Events:
 
 
 def by_buttons(events: Events) -> Events:
-    """Each engagement is one press of an ENGAGE button, with no selection."""
+    """Rewrite a trial so that each engagement is one press of an ENGAGE button."""
     engagements = (
         own for at, own in _operations(events) if isinstance(events[at].event, ev.ENGAGEMENTS)
     )
@@ -56,7 +56,7 @@ def by_buttons(events: Events) -> Events:
 
 
 def by_advice(events: Events) -> Events:
-    """Every other operation is an accepted suggestion."""
+    """Rewrite a trial so that every other operation is an accepted suggestion."""
     changes: dict[int, list[ev.TimedEvent]] = {}
     for index, leading in list(_operations(events))[::2]:
         changes |= {at: [] for at in leading} | {index: [events[index]._replace(assisted=True)]}

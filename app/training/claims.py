@@ -77,7 +77,7 @@ def _claims(
 
 
 def _baselines(figures: dict[str, Any], better: str, worse: str) -> str:
-    """Beating a learner means little if a model without hidden states beats it too."""
+    """Set two learners beside the models without hidden states, which may beat them both."""
     bits = {name: row["bits_per_action"][0] for name, row in figures["learners"].items()}
     sentence = (
         f"The two take {bits[better]:.2f} and {bits[worse]:.2f}; without hidden states, "

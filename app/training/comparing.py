@@ -112,7 +112,7 @@ def _learn_all(trials: Sequence[CorpusTrial], options: TrainingOptions) -> dict[
 
 
 def _test(split: Split, options: TrainingOptions) -> _Tested:
-    """All the unseen people's actions count, labelled or not."""
+    """Score every learner on all of the unseen people's actions, labelled or not."""
     models = _learn_all(split.seen, options)
     models[ONE_STATE] = learners.context(split.seen, options._replace(sizes=[1]))
     unseen = [trial.symbols for trial in split.unseen]
@@ -138,7 +138,7 @@ def _cross(split: Split, options: TrainingOptions) -> dict[str, Any]:
 
 
 def _total(curves: list[list[float]]) -> Array:
-    """A split that has converged keeps its last value."""
+    """Add the splits' curves up. One that has converged keeps its last value."""
     longest = max(map(len, curves))
     return np.asarray(sum(np.pad(c, (0, longest - len(c)), mode="edge") for c in curves))
 

@@ -36,7 +36,7 @@ class CorpusTrial:
 
     @property
     def gaps_s(self) -> list[float]:
-        """Those that are scored as timing, without working out the whole trace."""
+        """The gaps that are scored as timing, without working out the whole trace."""
         gaps_s = np.diff([action.time_ms for action in self.actions]) / 1000
         return list(gaps_s[gaps_s > LEAST_GAP_S])
 

@@ -38,7 +38,7 @@ def label(corpus: Corpus, table: Path | None = None) -> Labels:
 
 
 def _from_table(corpus: Corpus, table: Path) -> Labels:
-    """Rows are numbered as the exported actions are. Those of other trials are passed over."""
+    """Read labels for actions, numbered as in the export. Other trials' rows are passed over."""
     sequences = {t.stored.trial_id: np.full(len(t.actions), -1) for t in corpus.trials}
     names: dict[str, str] = {}
     for line, cells in read_table(table, ("trial_id", "index", "label")):

@@ -85,7 +85,7 @@ def _from_labels(path: list[Hmm], labels: Labels) -> FitResult:
 def hsmm(
     trials: Sequence[CorpusTrial], options: TrainingOptions, plain: FitResult | None = None
 ) -> FitResult:
-    """It starts from the plain HMM that BIC chooses, and keeps that size."""
+    """Fit the semi-Markov model, from the plain HMM that BIC chooses and at that size."""
     from hmm.learn.hsmm import fit
 
     plain = plain or baum_welch(trials, options)
@@ -96,7 +96,7 @@ def hsmm(
 
 
 def context(trials: Sequence[CorpusTrial], options: TrainingOptions) -> FitResult:
-    """It takes the largest size asked for that it can name."""
+    """Fit the context model, at the largest size asked for that it can name."""
     from hmm.learn.context import MAX_STATES, fit
 
     if not (sizes := [size for size in options.sizes if size <= MAX_STATES]):

@@ -69,7 +69,7 @@ def across_scenarios(trials: Sequence[CorpusTrial]) -> dict[tuple[str, str], Spl
 
 
 def side_by_side(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
-    """Linear algebra keeps to one thread, so that its sums are the same on any number of cores."""
+    """Run jobs in threads. Linear algebra keeps to one, so its sums are the same on any PC."""
     import scipy.linalg  # noqa: F401  # the limit reaches only libraries that are loaded
 
     with threadpool_limits(1):

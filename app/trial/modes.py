@@ -69,7 +69,7 @@ def tutorial_scenario(scenario: Scenario) -> Scenario:
 
 
 def _changed(scenario: Scenario, changes: dict[str, Any]) -> Scenario:
-    """A rehearsal has no script, and uses up none of the mission's pictures."""
+    """Make a rehearsal's scenario: with no script, and none of the mission's pictures."""
     search: dict[str, Any] = {"photos": [], "sequence": None, "round": 1000}
     rehearsal = {"duration_s": OPEN_ENDED_S, "search": search, "script": []}
     return Scenario.model_validate(deep_merge(scenario.model_dump(), rehearsal | changes))

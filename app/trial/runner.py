@@ -35,7 +35,7 @@ class Trial:
     def __init__(
         self, config: TrialConfig, recorder: Recorder | None = None, headless: bool = False
     ) -> None:
-        """When `headless`, a user's assistant is waited for, since no frame depends on it."""
+        """Prepare a trial. When `headless`, it can wait for a user's assistant."""
         self.config, self._headless = config, headless
         self.simulator = Simulator(config.scenario, config.seed)
         self.commands: list[TimedCommand] = []
@@ -93,7 +93,7 @@ class Trial:
         self._scheduler = OperatorScheduler(operator)
 
     def advance(self, to_ms: int) -> None:
-        """At each instant the world moves first, then the assistant, then a synthetic operator."""
+        """Move time on. At each instant the world goes first, then assistant, then operator."""
         if self._assistant and self._assistant.is_awaited:
             self.consult()
         self._operate()
@@ -141,7 +141,7 @@ class Trial:
 
     @contextmanager
     def surviving(self, part: str) -> Iterator[None]:
-        """A fault in a part that the mission can do without is stored once, and play goes on."""
+        """Store a fault in a part that the mission can do without, once, and play on."""
         try:
             yield
         except Exception as error:
@@ -152,7 +152,7 @@ class Trial:
                 )
 
     def submit(self, command: Command, actor: Actor = "operator") -> bool:
-        """False means that the command was refused."""
+        """Carry out a command and record it. False means that it was refused."""
         timed = TimedCommand(self.now_ms, actor, command)
         self.commands.append(timed)
         self.record(timed)

@@ -137,7 +137,7 @@ class Tutorial:
         return Guidance("await", number, vehicle.target)
 
     def _target_for(self, view: View, vehicle: Vehicle) -> Target | None:
-        """The same one for as long as it is free, so that the instruction keeps still."""
+        """Choose a target, and keep it while it is free, so that the instruction keeps still."""
         free = [t for t in view.targets.values() if not t.vehicle and not t.unfit_for(vehicle.kind)]
         here = view.position(vehicle)
         target = min(

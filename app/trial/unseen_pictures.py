@@ -10,7 +10,7 @@ from sim.core.scene_kinds import GROUPS
 
 
 def avoiding(seen: Sequence[Scene], config: TrialConfig) -> TrialConfig:
-    """The choice is made in the scenario, which is stored, so the trial can be run again."""
+    """Choose unseen pictures. The choice goes into the scenario, so the trial can be run again."""
     search = config.scenario.search
     last_seen = {scene.photo.sha256: when for when, scene in enumerate(seen) if scene.photo}
     photos = sorted(search.photos, key=lambda photo: last_seen.get(photo.sha256, -1))

@@ -25,7 +25,7 @@ _SETTINGS = {
 
 class _Brief(DemoScreen):
     def handle(self, given: object) -> None:
-        """A check is not to be played, or cut short."""
+        """Ignore input, since a check is not to be played or cut short."""
 
     def update(self, clock_ns: int) -> None:
         super().update(clock_ns)

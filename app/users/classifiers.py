@@ -22,7 +22,7 @@ _WITHIN_SHRINKAGE, _BETWEEN_SHRINKAGE = 0.6, 0.7  # of correlations, towards non
 
 
 def scaler(seen: Table) -> Callable[[Table], Table]:
-    """Each scenario has its own centre, since its fleet sets the pace. A gap becomes 0."""
+    """Learn a scaling, with a centre per scenario, whose fleet sets the pace. A gap becomes 0."""
     known, values = seen.counts > 0, np.nan_to_num(seen.values)
     overall = values.sum(axis=0) / np.maximum(known.sum(axis=0), 1)
     centres = {
@@ -58,7 +58,7 @@ def relief(values: Array, people: np.ndarray) -> Array:
 
 
 def two_level(seen: Table) -> Predict:
-    """People vary round the average, and their trials round them, both as Gaussians.
+    """Fit Gaussians of how people vary round the average, and their trials round them.
 
     Unlike the others, it trusts each value according to the observations behind it.
     """

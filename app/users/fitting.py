@@ -1,4 +1,4 @@
-"""Hobbles the expert until it plays like one person."""
+"""Fits a user model, by holding the expert back until it plays like one person."""
 
 from collections.abc import Sequence
 from itertools import cycle, islice
@@ -28,7 +28,7 @@ _FOR_SPREAD = 6  # a spread takes more to pin down than a median does
 
 
 def play(model: UserModel, like: Sequence[UserTrace], trials: int, purpose: str) -> list[UserTrace]:
-    """Fresh trials, in the scenarios of those given. Each purpose has worlds of its own."""
+    """Play fresh trials, in the scenarios of those given. Each purpose has worlds of its own."""
     scenarios = [trace.scenario for trace in like if trace.scenario]
     if not scenarios:
         raise Refusal(f"participant {model.participant} has no trial whose scenario is known")
@@ -41,7 +41,7 @@ def play(model: UserModel, like: Sequence[UserTrace], trials: int, purpose: str)
 
 
 def fit(own: Sequence[UserTrace], kind: Kind, seed: int = 0) -> UserModel:
-    """What a log shows is read off it. The rest is calibrated: play, compare, adjust, repeat."""
+    """Fit a model: read off what the logs show, then calibrate the rest by playing."""
     profile = _read_manner(own) if kind == "rich" else _read_constraints(own)
     provenance = {
         "trials": len(own),
@@ -72,7 +72,7 @@ def _minutes(traces: Sequence[UserTrace]) -> float:
 
 
 def _read_constraints(own: Sequence[UserTrace]) -> PaperProfile:
-    """A Java log has no positions, so there the distance to a hazard stays without a limit."""
+    """Read the paper's constraints. A Java log has no positions, so it sets no hazard distance."""
     cells = _mean(own, HAZARD_DISTANCE)
     return PaperProfile(
         hazard_cells=cells and round(cells, 1),
@@ -122,7 +122,7 @@ def _read_manner(own: Sequence[UserTrace]) -> RichProfile:
 def _adjusted(
     diligence: Diligence, own: Sequence[UserTrace], played: Sequence[UserTrace], gain: float
 ) -> Diligence:
-    """Each figure is scaled by how far its effect falls short of the person's."""
+    """Scale each figure by how far its effect falls short of the person's."""
 
     def effects(traces: Sequence[UserTrace]) -> dict[str, float]:
         def total(name: str) -> float:

@@ -89,7 +89,7 @@ class _Reader:
         self._episodes.read(timed)
 
     def finish(self) -> Habits:
-        """A search or a lapse that the trial's end cut short counts too."""
+        """Count a search or a lapse that the trial's end cut short."""
         episodes = self._episodes
         episodes.finish(episodes.end_ms)
         for search in episodes.searches:
@@ -100,7 +100,7 @@ class _Reader:
         return Habits(self.pauses, self.choices, self.counts, episodes.end_ms / 60_000)
 
     def _add_pause(self, name: str, seconds: float, is_cut_short: bool) -> None:
-        """One that was cut short counts as the mean of the longer ones, as in Kaplan-Meier."""
+        """Count a pause. One cut short counts as the mean of the longer ones (Kaplan-Meier)."""
         if is_cut_short:
             seconds = fmean([other for other in self.pauses[name] if other > seconds] or [seconds])
         self.pauses[name].append(seconds)

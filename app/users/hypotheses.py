@@ -33,7 +33,7 @@ def interval(values: Array) -> Interval:
 
 
 def _across_both(cells: Array) -> Interval:
-    """Of (people, seeds). Both are samples, so the wider of their two intervals counts."""
+    """Give the wider of the intervals over people and over seeds, since both are samples."""
     if cells.shape[1] < _FEWEST:
         return [float(cells.mean()), None, None]
     candidates = interval(cells.mean(axis=1)), interval(cells.mean(axis=0))
@@ -43,7 +43,7 @@ def _across_both(cells: Array) -> Interval:
 def _verdict(
     hypothesis: int, ends: Interval | None, evidence: str, digits: int = 2
 ) -> dict[str, Any]:
-    """It holds if the interval lies above zero."""
+    """Judge a hypothesis, which holds if its interval lies above zero."""
     mean, low, high = ends or (None, None, None)
     if mean is None:
         verdict = "not tested"
@@ -104,7 +104,7 @@ def _use_helps(levels: Array, scores: Array) -> dict[str, Any]:
 
 
 def _helps_the_weak(scores: Array) -> dict[str, Any]:
-    """Weakness and gain come from different seeds; otherwise luck alone would tie them together."""
+    """Judge hypothesis 2. Weakness and gain come from different seeds, or luck would tie them."""
     if min(scores.shape[1:]) < 2 or len(scores) < 4:
         return _verdict(2, None, "It takes models of four people, two values of p and two trials.")
     weakness = -scores[:, 0, ::2].mean(axis=1)

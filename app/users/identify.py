@@ -26,7 +26,7 @@ class Judge(NamedTuple):
 
 
 def fit_judge(seen: Table) -> Judge:
-    """The classifier is chosen by cross-validation within `seen`."""
+    """Fit the classifier that cross-validation within `seen` chooses."""
     place = np.array([np.count_nonzero(seen.people[:n] == p) for n, p in enumerate(seen.people)])
     right: dict[str, list[bool]] = {name: [] for name in SUITE}
     for fold in range(_INNER_FOLDS):
@@ -65,14 +65,14 @@ def _leave_out(whole: Table, rows: np.ndarray, every_classifier: bool) -> dict[s
 
 
 def _groups(whole: Table) -> list[np.ndarray]:
-    """What is left out together. One person's trials are spread over the groups."""
+    """Group the trials that are left out together. One person's are spread over the groups."""
     order = np.argsort(whole.people, kind="stable")
     count = min(len(order), max(_FEWEST_GROUPS, _MOST_FITTED_TRIALS // len(order)))
     return [order[first::count] for first in range(count)]
 
 
 def named_rightly(whole: Table, show: bool = False) -> np.ndarray:
-    """For each trial."""
+    """Say for each trial whether its person is named."""
     jobs = [(whole, rows, False) for rows in _groups(whole)]
     found = in_processes(_leave_out, jobs, show and "Naming")
     right = np.zeros(len(whole.people), dtype=bool)
@@ -82,7 +82,7 @@ def named_rightly(whole: Table, show: bool = False) -> np.ndarray:
 
 
 def identifiable(traces: Sequence[UserTrace]) -> list[UserTrace]:
-    """Someone with a single trial cannot be recognised from another."""
+    """Keep the people with several trials, since a single one cannot be recognised from another."""
     kept = [trace for own in by_person(traces).values() if len(own) > 1 for trace in own]
     if (people := len(by_person(kept))) < 2:
         raise Refusal(f"telling users apart needs 2 participants with 2 trials each, not {people}")

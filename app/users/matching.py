@@ -57,7 +57,7 @@ def _means(trials: Table) -> list[float | None]:
 
 
 def by_feature(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The correlation over people says whether the models differ from each other as people do."""
+    """Sum up each feature. Its correlation says whether the models differ as the people do."""
     groups: dict[str, list[dict[str, Any]]] = {}
     for row in rows:
         if row["person"] is not None and row["model"] is not None:

@@ -29,7 +29,7 @@ NEED_POSITIONS = (HAZARD_DISTANCE, SPREAD)
 
 
 def paper_features(events: Sequence[ev.TimedEvent], hazard_radius: float) -> dict[str, float]:
-    """An average of nothing is NaN. Distances are in cells, and times in seconds.
+    """Compute the 36 features, in cells and seconds. An average of nothing is NaN.
 
     The two average times allow for waits and threats that were cut short.
     """

@@ -60,7 +60,7 @@ def design(
     state_model: OperatorModel | None = None,
     reading_s: float = 0,
 ) -> Design:
-    """Everything is read and tried here, so that a fault shows before the long part."""
+    """Read and try all that a sweep needs, so that a fault shows before the long part."""
     tenths = [number / 10 for number in range(11)]
     levels = sorted({0.0, *map(float, acceptances or tenths)})  # gains are measured from 0
     if not (models and assistants):

@@ -128,7 +128,7 @@ def lacking(traces: Sequence[UserTrace]) -> list[str]:
 
 
 def table(traces: Sequence[UserTrace], features: str, drop: Sequence[str] = ()) -> Table:
-    """`features` is "paper" or "ours"."""
+    """Tabulate the "paper" features or "ours"."""
     rows = [
         own_features(trace.habits)
         if features == "ours"

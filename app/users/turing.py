@@ -23,13 +23,13 @@ _QUICK_TRIALS = 4
 
 
 def halves(own: Sequence[UserTrace]) -> tuple[list[UserTrace], list[UserTrace]]:
-    """For the model and for the judge. Dealt in turn, so that each gets every scenario."""
+    """Split trials between model and judge. They are dealt in turn, so each gets every scenario."""
     dealt = sorted(own, key=lambda trace: trace.scenario.name if trace.scenario else "")
     return dealt[1::2], dealt[::2]
 
 
 def random_model(person: str, models: Sequence[UserModel], seed: int) -> UserModel:
-    """Each parameter comes from a model drawn at random, so it is plausible but nobody's."""
+    """Make a plausible model of nobody, with each parameter from a model drawn at random."""
     random = Random(f"{seed}/{person}")
 
     def mixed(parts: list[Any]) -> Any:
@@ -103,7 +103,7 @@ def turing(
     given: Sequence[UserModel] = (),
     show: bool = False,
 ) -> dict[str, Any]:
-    """Without `given` models, both kinds are fitted, and again to half of each person's trials."""
+    """Run the test. Without `given` models, fit both kinds, and again to half of the trials."""
     if given:
         traces = [t for t in traces if any(t.person == model.participant for model in given)]
     traces = identifiable(traces)

@@ -98,7 +98,7 @@ class History:
 
 
 def outline(fleet: Sequence[VehicleState], past: History, now_ms: int) -> Situation:
-    """Only the kinds and the current vehicle, for models that read no facts."""
+    """Describe only the kinds and the current vehicle, for models that read no features."""
     kinds = np.array([vehicle.kind for vehicle in fleet])
     return Situation(past.current, 0, kinds, kinds[:0], _NONE, _NONE, _NONE, 0, 0)
 

@@ -27,7 +27,7 @@ _UNREAD = {
 
 
 class StepReader:
-    """A step is complete only with its immediate consequences, such as a threat that it cleared.
+    """Reads events into steps, each with its immediate consequences, such as a cleared threat.
 
     Those are what the system reports of the same vehicle at the same instant. The situation is
     frozen there, so nothing later can reach the forecast of the next action.
@@ -45,14 +45,14 @@ class StepReader:
 
     @property
     def situation(self) -> Situation:
-        """As the last step left it, or as the mission opens."""
+        """The situation as the last step left it, or as the mission opens."""
         if self._situation is None:
             self._situation = self._describe(self._fleet, self._past, 0)
         return self._situation
 
     @property
     def vehicles(self) -> list[int]:
-        """Their numbers, by row."""
+        """The vehicles' numbers, by row."""
         return list(self._rows)
 
     def engagement(self, vehicle: int) -> tuple[int, int]:

@@ -33,7 +33,9 @@ class Alert(NamedTuple):
 
 
 class AlertDetector:
-    """`erratic` and `fixation` are cumulative sums of how much better random clicking, or staying
+    """Watches the four signs, and raises an alert when one passes its threshold.
+
+    `erratic` and `fixation` are cumulative sums of how much better random clicking, or staying
     on one vehicle, explains the actions than the model does. `overdue` is silence while a vehicle
     waits, and `stuck` is silence within a visual task.
     """
@@ -87,12 +89,12 @@ class AlertDetector:
 
 
 def trials_needed(false_alarms: float) -> int:
-    """A new trial beats the highest of n with chance 1 / (n + 1), and the signs share the rate."""
+    """Count the trials needed to set a rate: a new one beats the highest of n once in n + 1."""
     return int(np.ceil(len(SIGNS) / false_alarms - 1 - 1e-9))
 
 
 def thresholds_for(peaks: Sequence[Array], false_alarms: float) -> dict[Sign, float]:
-    """Each array is (ordinary trials, signs), for one style of work. The rate holds for each."""
+    """Set thresholds that hold the rate for each style of work: arrays of (trials, signs)."""
     rates = dict.fromkeys(SIGNS, max(_LESSER_SHARE * false_alarms, 1 / (len(peaks[0]) + 1)))
     rates["overdue"] += max(0, false_alarms - sum(rates.values()))
     thresholds = {}

@@ -30,7 +30,7 @@ _IS_KIND, _ONES = np.eye(len(FAMILIES)), np.ones(1000)
 
 @dataclass(frozen=True, eq=False)
 class ContextModel:
-    """All are weights on a logarithmic scale. N states, G gestures."""
+    """The context model's weights, all on a logarithmic scale. N states, G gestures."""
 
     vehicles: Array  # (vehicle facts, G): on turning to that vehicle
     overall: Array  # (overall facts, 2G + 4 + N)
@@ -51,7 +51,7 @@ class ContextModel:
 
     @cached_property
     def state_odds(self) -> Array:
-        """(2 × needs, G, N)."""
+        """The odds of `state_logits`, shape (2 × needs, G, N)."""
         return np.ascontiguousarray(odds(self.state_logits).transpose(1, 2, 0))
 
 
@@ -60,7 +60,7 @@ def odds(logits: Array) -> Array:
 
 
 class ContextFilter:
-    """The arrays are tiny, so what counts is the number of calls; `dot` is the cheapest sum."""
+    """Its filter. The arrays are tiny, so calls are what cost; `dot` is the cheapest sum."""
 
     def __init__(self, model: ContextModel) -> None:
         self._model = model
@@ -119,7 +119,7 @@ class ContextFilter:
 
 
 def _as_symbols(choices: Array, situation: Situation) -> Array:
-    """A look is by tab or on the map. The other gestures line up with the modes."""
+    """Turn choices into the grammar's symbols, where a look is by tab or on the map."""
     by_kind = _IS_KIND.take(situation.kinds, axis=1).dot(choices).tolist()
     symbols = [situation.all_tab_share]
     for looks, menus, *operations in by_kind:

@@ -25,7 +25,7 @@ def condition(predicted: Array, likelihood: Array) -> tuple[Array, float]:
 
 
 class OnlineFilter:
-    """Takes one action at a time, so it cannot use the future."""
+    """A plain HMM's filter. It takes one action at a time, so it cannot use the future."""
 
     def __init__(self, model: Hmm) -> None:
         self._model = model

@@ -13,7 +13,7 @@ _LEAD_UP_S = 3.0  # before an action, the operator is taken to be at work on it
 
 
 class Forecast(NamedTuple):
-    """Of the next action."""
+    """A forecast of the next action."""
 
     states: Array  # (N,)
     symbols: Array  # (M,)
@@ -22,14 +22,14 @@ class Forecast(NamedTuple):
     watching: int | None = None  # the state that does no operations, if there is one
 
     def by_vehicle(self, kinds: Symbols) -> Array:
-        """(V, 6), the two ways of selecting first. A model of symbols splits each kind evenly."""
+        """Split it by vehicle and gesture, shape (V, 6). A plain model splits a kind evenly."""
         if self.choices is not None:
             return self.choices
         by_kind = self.symbols[1:].reshape(len(FAMILIES), len(MODES))
         return np.asarray(by_kind[kinds] / np.bincount(kinds)[kinds, None])
 
     def states_after(self, silent_s: float) -> Array:
-        """Silence is evidence for the states in which actions are slow to come.
+        """P(state | this much silence), which favours the states in which actions are slow to come.
 
         Where a state stands for watching, the operator is in it until an action is near.
         """
@@ -43,7 +43,7 @@ class Forecast(NamedTuple):
 
 
 class Tracker(Protocol):
-    """Takes one action at a time, so it cannot use the future. The first two calls alternate."""
+    """Any model's filter. It takes one action at a time, and its first two calls alternate."""
 
     def forecast(self, situation: Situation) -> Forecast: ...
 

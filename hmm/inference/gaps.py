@@ -27,13 +27,13 @@ def survival(log_s: Array | float, log_median: Array, spread: Array) -> Array:
 
 
 def density(log_s: Array | float, log_median: Array, spread: Array) -> Array:
-    """Of the logarithm of the time."""
+    """The density of the time's logarithm."""
     tail = np.exp(-np.minimum(np.abs(log_s - log_median) / spread, _LARGEST_SCORE))
     return np.asarray(tail / (np.square(1.0 + tail) * spread))
 
 
 def slopes(log_s: Array, log_median: Array, spread: Array) -> tuple[Array, Array]:
-    """Of the log-density, by the log-median and by the spread."""
+    """The slopes of the log-density, by the log-median and by the spread."""
     score = (log_s - log_median) / spread
     pull = np.tanh(score / 2)
     return pull / spread, (score * pull - 1) / spread
@@ -55,7 +55,7 @@ class GapDistribution(NamedTuple):
         return self.shares * survival(log_s, self.log_medians, self.spreads)
 
     def quantiles(self, levels: Sequence[float], silent_s: float = 0) -> list[float]:
-        """In seconds from the last action, given a silence since."""
+        """Its quantiles, in seconds from the last action, given a silence since."""
         left = float(self.outlasting(silent_s).sum()) if silent_s else 1.0
         curve = self.shares.dot(survival(_GRID, self.log_medians[:, None], self.spreads[:, None]))
         found = np.interp([(1 - level) * left for level in levels], curve, _GRID)

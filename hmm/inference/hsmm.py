@@ -31,7 +31,7 @@ class Hsmm:
 
 
 class HsmmFilter:
-    """Keeps one row for each action at which the current spell may have begun."""
+    """The exact filter, with a row for each action at which the current spell may have begun."""
 
     def __init__(self, model: Hsmm) -> None:
         self._model = model

@@ -89,7 +89,7 @@ def counts_of(
 
 
 def _end_to_end(trials: Sequence[Symbols], alphabet: int) -> tuple[Symbols, Symbols]:
-    """The compiled code checks no index, so this does."""
+    """Join the trials, and check their symbols, since the compiled code checks no index."""
     if not any(len(trial) for trial in trials):
         raise ValueError("there are no actions to learn from")
     symbols = np.concatenate(trials).astype(np.int64)

@@ -99,7 +99,7 @@ class Weights:
 
 
 def fit(traces: Sequence[Trace], people: Sequence[Hashable], states: int, seed: int = 0) -> Fitted:
-    """The priors' strength is the one that best forecasts a quarter of these people."""
+    """Fit the model, with the priors' strength that best forecasts a quarter of these people."""
     everyone, strength = Objective(traces), 1.0
     weights = Weights(everyone, states)
     if len(set(people)) >= _INNER_FOLDS:

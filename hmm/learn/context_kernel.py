@@ -11,7 +11,7 @@ from hmm.model import Array
 def posteriors(
     is_first: NDArray[np.bool_], moves: Array, pull: Array, likelihood: Array
 ) -> tuple[float, Array, Array, Array]:
-    """All trials lie end to end. At step t, P(j | i) is proportional to moves[i, j] × pull[t, j].
+    """Run over all trials, end to end. P(j | i) at t is proportional to moves[i, j] × pull[t, j].
 
     Return the log-likelihood, P(state at t | its whole trial), and the slopes of the log-likelihood
     by the logarithms of `moves` and of `pull`. The last row of `moves` begins a trial.

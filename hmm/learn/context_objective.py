@@ -54,7 +54,7 @@ class Objective:
     def __call__(
         self, model: ContextModel, labels: Array | None = None, labelled_share: float = 0
     ) -> tuple[float, ContextModel]:
-        """`labels` (steps, N) weigh the states, in that share of the value."""
+        """Give value and gradient. `labels` (steps, N) weigh the states in that share of it."""
         every, chose, timed = np.arange(self.steps), self._chose[:, None], self._timed
         shared = self.overall @ model.overall
         shared[:, : 2 * _G] += np.einsum("tof,of->to", self.habits, model.habits)

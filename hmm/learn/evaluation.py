@@ -18,7 +18,7 @@ _INTERVAL = 0.1, 0.9
 
 
 class Sums(NamedTuple):
-    """Over some actions. As arrays, they can be added up by trial or by person."""
+    """Sums of scores over some actions. As arrays, they can be added up by trial or by person."""
 
     actions: float
     bits: float
@@ -41,7 +41,7 @@ FIGURES = {
 
 
 def pooled_log_normal(gaps_s: Sequence[float]) -> NormalDist:
-    """Of the logarithms of the gaps."""
+    """Fit one normal distribution to the logarithms of the gaps."""
     logs = np.log(gaps_s or [1.0])
     return NormalDist(logs.mean(), max(logs.std(), LEAST_SPREAD))
 
@@ -66,7 +66,7 @@ def _ratio_of(sums: Array, figure: str) -> tuple[Array, Array]:
 
 
 def figures_of(sums: Array) -> dict[str, float | None]:
-    """`sums` has one row for each trial or person. None marks what the model does not forecast."""
+    """Turn sums, a row per trial or person, into figures. None marks what is not forecast."""
     ratios = {figure: _ratio_of(sums.sum(axis=0), figure) for figure in FIGURES}
     return {
         name: float(above / below) if below else None for name, (above, below) in ratios.items()

@@ -21,7 +21,7 @@ def spell_counts(
     transition: Array,
     durations: Array,
 ) -> tuple[float, Array, Array, Array, Array]:
-    """All trials lie end to end, and `likelihood` (steps, N) holds P(gap, action | state).
+    """Run over all trials, end to end. `likelihood` (steps, N) holds P(gap, action | state).
 
     Return the log-likelihood, P(state at each step | its whole trial), the expected first states
     and transitions, and the slopes by `durations`. Memory grows only with the number of steps.

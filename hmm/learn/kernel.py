@@ -157,7 +157,7 @@ def expected_counts(
 
 @compiled
 def _into_shares(counts: Array, pseudo_count: float, shares: Array) -> None:
-    """Without pseudo-counts, an unused state would divide 0 by 0."""
+    """Normalise counts, keeping an unused state from dividing 0 by 0."""
     extra, total = pseudo_count + 1e-300, 0.0
     for count in counts:
         total += count + extra

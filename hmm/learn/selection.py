@@ -83,7 +83,7 @@ def select(
 
 
 def _finished(trials: Sequence[Symbols], fit: Fit) -> Fit:
-    """Convergence shows halfway through an iteration. As in hmmlearn, that one is completed."""
+    """Complete the iteration in the middle of which convergence showed, as hmmlearn does."""
     if not fit.converged:
         return fit
     last = baum_welch(trials, [fit.model], Options(max_iterations=1))[0]

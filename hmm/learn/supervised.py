@@ -86,7 +86,7 @@ def smooth(
     path = [np.random.default_rng(0).normal(0, 0.1, objective.size)]
 
     def loss(weights: Array) -> tuple[float, Array]:
-        """Per action, because the first step is as long as the gradient."""
+        """The loss per action, because the first step is as long as the gradient."""
         value, gradient = objective(weights)
         return -value / actions, -gradient / actions
 

@@ -70,7 +70,7 @@ class Camera:
 
 @lru_cache(maxsize=4)
 def _shake(seed: int) -> list[Point]:
-    """Each axis steps 2 ± 1 px, and turns back beyond a limit of 0, 3 or 6 px drawn each step."""
+    """Draw the shake: steps of 2 ± 1 px, which turn back beyond a drawn limit of 0, 3 or 6 px."""
     random = stream(seed, "pictures", "shake")
 
     def axis() -> list[float]:

@@ -14,7 +14,7 @@ _SLACK_CELLS = 1e-6
 
 class Coast:
     def __init__(self, shore: Sequence[Point]) -> None:
-        """`shore` runs from the map's top row to its bottom row."""
+        """Take a shore that runs from the map's top row to its bottom row."""
         self.shore = tuple(shore)
         self._rows = [point.y for point in shore]
         top, bottom = shore[0], shore[-1]

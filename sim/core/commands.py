@@ -65,7 +65,7 @@ class AddWaypoint(Command, name="add_waypoint"):
 
 
 class MoveWaypoint(Command, name="move_waypoint"):
-    """Waypoints are named by place, because their numbers change as the vehicle passes them."""
+    """Move a waypoint. It is named by place, because numbers change as the vehicle passes them."""
 
     vehicle: int
     waypoint: Point

@@ -4,11 +4,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
-from pydantic import (
-    Field,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, field_validator, model_validator
 
 from sim.core.coast import Coast
 from sim.core.geometry import Point
@@ -192,7 +188,7 @@ class Scenario(Settings):
         return problems
 
     def _place_problems(self) -> list[str]:
-        """Only places that are used are checked: a list may be longer than its count."""
+        """Check the places that are used: a list may be longer than its count."""
         coast, targets = self.map.coast, self.targets
         lists: dict[str, tuple[tuple[Point, ...], list[str]]] = {
             "fleet.places": (self.fleet.places, list(map(family, self.fleet.vehicles))),

@@ -56,7 +56,7 @@ class Script:
             yield from self.players[entry.type](number, entry, now_ms)
 
     def failures(self, now_ms: int) -> Iterator[ev.Event]:
-        """A visual task has no way out but an answer, so a vehicle in one fails afterwards."""
+        """Disable the failing vehicles. One in a visual task fails only after the answer."""
         for number in sorted(self._failing):
             if (status := self._world.vehicles[number].status) != "searching":
                 self._failing.remove(number)

@@ -4,14 +4,7 @@ from collections.abc import Collection
 from typing import Annotated, Any
 from unicodedata import normalize
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationInfo,
-)
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 
 from sim.core.geometry import Point
 
@@ -42,7 +35,7 @@ def _as_list(value: Any) -> Any:
 
 
 def as_text(value: Any) -> Any:
-    """A name is the same however its accents and spaces were typed."""
+    """Normalise a name, so that it is the same however its accents and spaces were typed."""
     value = str(value) if type(value) is int else value
     return normalize("NFC", value).replace("\xa0", " ").strip() if isinstance(value, str) else value
 

@@ -18,7 +18,7 @@ _MOVE_NOTHING = (cmd.Select, cmd.BeginEdit, cmd.Suggest, cmd.DropSuggestion, cmd
 
 
 class Simulator:
-    """Time moves only through `advance`, and how it is cut into steps changes no event.
+    """Runs one mission. Time moves only through `advance`, whose steps change no event.
 
     What is due at an instant happens before any command given at that instant.
     """
@@ -50,7 +50,7 @@ class Simulator:
         self._settle()
 
     def advance(self, to_ms: int) -> None:
-        """Time stops short of `to_ms` at the end of the mission, and at a freeze."""
+        """Move time on. It stops short of `to_ms` at the end of the mission, and at a freeze."""
         while self.time_flows and self.next_due_ms <= to_ms:
             self.now_ms = self.next_due_ms
             self._happen()

@@ -52,7 +52,7 @@ class World:
         return sum(vehicle.damage_at(time_ms) for vehicle in self.vehicles.values())
 
     def apply(self, time_ms: int, event: ev.Event) -> None:
-        """Events that are not listed, such as refusals, are facts that change nothing."""
+        """Change the world by one event. Those not listed, such as refusals, change nothing."""
         match event:
             case ev.HazardPlaced(hazard, place):
                 self.hazards[hazard] = place

@@ -19,10 +19,13 @@ from app.simulation.batches import simulate
 from app.store.database import Database
 from app.store.reader import snapshot
 from app.store.writer import Writer
+from app.study.study import Study
 from app.trial.records import Note, PointerMove, RawInput
 from app.trial.runner import Trial, run_headless
 from sim.operators.expert import Expert
 from tests.app.importers.java_logs import as_java_log, write_log
+from tests.app.study.studies import rehearse
+from tests.app.study.test_dropouts import Scripted
 from tests.benchmarks.measuring import report, spread, timed, whole_process
 from tests.end_to_end.x11 import Display
 from tests.end_to_end.xserver import xvfb
@@ -71,6 +74,8 @@ def _jobs(db, out, count):
         own = f"\r\n10:00:00:0,1,103,1,select,{number},0\r\n"
         write_log(out / "logs" / f"{number}.1.txt", log.replace("\r\n", own, 1))
     study = out / "study" / "study.toml"
+    with Database(out / "s.db", create=True) as database:
+        rehearse(Study("example"), database, "left", Scripted(database, stops=True))
     few = "--states", "3-4", "--restarts", 8
     return {
         "new": (("new", study.parent), None),
@@ -79,6 +84,7 @@ def _jobs(db, out, count):
             ("run", study, "--simulate", "--participant", count, "--db", out / "s.db"),
             None,
         ),
+        "dropout": (("dropout", "left", "--db", out / "s.db"), None),
         "simulate": (("simulate", "--trials", count), lambda: api.simulate(trials=count)),
         "trials": (("trials", *on), None),
         "monitor --once": (("monitor", "--once", *on), None),

@@ -40,7 +40,7 @@ def checked_size(data: bytes, path: Path, longest_px: int) -> tuple[int, int]:
 
 
 def as_viewed(data: bytes, path: Path, upright: bool = True) -> Image.Image:
-    """In RGB."""
+    """Decode a picture to RGB."""
     with _opened(data, path) as opened:
         picture = ImageOps.exif_transpose(opened) if upright else opened
         if picture.mode.startswith("I"):  # 16-bit grey, which a plain conversion would clip

@@ -66,12 +66,10 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def parse_toml(text: str, path: Path) -> dict[str, Any]:
-    """Keys are read without regard to letter case."""
+    """Parse TOML, with its keys in lower case."""
     # Settings copied from a web page have no-break spaces around their equals signs.
     text = re.sub(
-        r"(?m)^[\w. \t\xa0-]{0,200}?=[ \xa0]*",
-        lambda key: key[0].replace("\xa0", " "),
-        text,
+        r"(?m)^[\w. \t\xa0-]{0,200}?=[ \xa0]*", lambda key: key[0].replace("\xa0", " "), text
     )
     if found := _DEEP_KEY.search(text):  # tomllib's time grows with the square of a key's depth
         line = text.count("\n", 0, found.start()) + 1
@@ -109,7 +107,7 @@ def lower_keys(value: Any, path: Path) -> Any:
 
 
 def deep_merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Tables are merged key by key; every other value is replaced."""
+    """Lay changes over a table. Tables are merged key by key; any other value is replaced."""
     merged = dict(base)
     for key, value in changes.items():
         both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)

@@ -22,7 +22,7 @@ def is_sqlite(path: Path) -> bool:
 
 
 def check_free(path: Path, force: bool) -> None:
-    """Call before long work, so that a refusal comes at once."""
+    """Refuse a path that may not be written. Call it before long work."""
     if path.is_dir():
         raise Refusal(f"{path}: is a folder")
     if is_sqlite(path) or is_sqlite(path.with_name(re.sub("-(wal|shm)$", "", path.name) or "-")):
@@ -37,7 +37,7 @@ _changes: ContextVar[dict[Path, Path | None] | None] = ContextVar("changes", def
 
 @contextmanager
 def together() -> Iterator[dict[Path, Path | None]]:
-    """All the files that are written or removed within change at the end, or none does."""
+    """Make all the writes and removals within take effect at the end, or none."""
     if (changes := _changes.get()) is not None:
         yield changes
         return
@@ -72,7 +72,7 @@ def remove(path: Path) -> None:
 
 
 def _swap_in(changes: dict[Path, Path | None]) -> None:
-    """Windows cannot move a file that is open, so all old ones are first moved out of the way."""
+    """Replace the files. All old ones move aside first, since Windows cannot move an open one."""
     aside = {path: path.with_name(f".{path.name}.old") for path in changes if path.exists()}
     moves = [*aside.items(), *((partial, path) for path, partial in changes.items() if partial)]
     done: list[tuple[Path, Path]] = []
@@ -95,7 +95,7 @@ def _swap_in(changes: dict[Path, Path | None]) -> None:
 
 
 def lay_out_json(value: Any, indent: str = "") -> str:
-    """Long tables are spread over lines, but a row of numbers keeps to one."""
+    """Format JSON for people: long tables over several lines, but a row of numbers on one."""
     flat, inner = json.dumps(value, ensure_ascii=False), f"{indent}  "
     if isinstance(value, dict) and (len(flat) > _JSON_LINE or not indent):
         items = [f"{json.dumps(key)}: {lay_out_json(item, inner)}" for key, item in value.items()]

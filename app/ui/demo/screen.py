@@ -23,7 +23,7 @@ class DemoScreen(MissionScreen):
             self._driver = DemoDriver(self, super().handle, advice_of(player))
 
     def handle(self, given: Input) -> None:
-        """The real mouse works only the dialogs, so an onlooker cannot mix into the trace."""
+        """Pass real input to the dialogs only, so that an onlooker cannot mix into the trace."""
         if self.is_interrupted or given.kind == "close" or given.is_key("escape", "f2"):
             super().handle(given)
 

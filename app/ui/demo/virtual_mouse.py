@@ -1,4 +1,4 @@
-"""A synthetic hand on the mouse. It makes the same raw inputs as a real one, at a person's pace.
+"""A virtual mouse. It makes the same raw inputs as a real one, at a person's pace.
 
 Each movement is a generator that yields once per frame.
 """
@@ -16,7 +16,7 @@ Movement = Iterator[None]
 
 
 class OutOfReach(Exception):
-    """What the hand was going for has gone, or is covered."""
+    """What the mouse was going for has gone, or is covered."""
 
 
 class VirtualMouse:

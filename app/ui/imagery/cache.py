@@ -36,7 +36,7 @@ class ImageCache:
 
     def __init__(self, world: World, seed: int) -> None:
         self._world, self._seed = world, seed
-        self._painter = ThreadPoolExecutor(1, thread_name_prefix="studio")
+        self._painter = ThreadPoolExecutor(1, thread_name_prefix="images")
         self._terrains: dict[float, Picture] = {}
         self._pictures: dict[Scene, Picture] = {}
         scenario = world.scenario
@@ -74,7 +74,7 @@ class ImageCache:
         return next((str(error) for error in errors if isinstance(error, Refusal)), None)
 
     def look_ahead(self) -> None:
-        """Call at the start, and whenever a visual task begins or ends."""
+        """Paint the scenes that come next. Call at the start, and when a visual task begins."""
         world = self._world
         wanted = [world.search.camera.scene] if world.search else []
         for setting in sorted(self._settings):

@@ -8,7 +8,7 @@ from sim.core.scenario import Photo
 
 
 def load_photo(photo: Photo) -> pygame.Surface:
-    """A missing or altered one is refused."""
+    """Open a photograph. A missing or altered one is refused."""
     from app.common.files.pictures import (
         as_viewed,
         picture_bytes,  # most trials need no Pillow

@@ -123,10 +123,10 @@ class Panel:
             button.press()
 
     def scroll(self, view: View, steps: int) -> None:
-        """The wheel was turned over the panel; up is positive."""
+        """Take a turn of the wheel over the panel; up is positive."""
 
     def notice(self, timed: TimedEvent) -> None:
-        """Every event passes here, in order."""
+        """Take in an event. Every one passes here, in order."""
 
     def sends(self, command: Command) -> Callable[[], bool]:
         return partial(self.ui.trial.submit, command)

@@ -28,7 +28,7 @@ class InferencePanel(Panel):
         self._estimates_read = 0
 
     def content(self, view: View) -> object:
-        """What a silence changes waits for the panel's turn, like all that only time changes."""
+        """What the panel shows, apart from what a silence changes, which waits for its turn."""
         return self.ui.trial.estimate.actions_seen, view.search is None
 
     def draw(self, view: View) -> None:
@@ -116,7 +116,7 @@ class InferencePanel(Panel):
         painter.text(f"{share:.0%}", figure, size, align="right", bold=True)
 
     def _draw_ribbon(self, view: View, height: float, span_ms: int) -> None:
-        """One lane per state, so that it reads without colour."""
+        """Draw the states over time, a lane each, so that it reads without colour."""
         self._heading("ribbon")
         painter, row = self.painter, self._row(height)
         chart = FRect(row.left + 22, row.top, row.width - 22, row.height)

@@ -66,7 +66,7 @@ class MapPanel(Panel):
         return things, overlays, gesture, gesture and gesture.pressed_at and self.ui.pointer
 
     def clear(self) -> None:
-        """Only the title's strip: the map and the status line paint over all of theirs."""
+        """Clear only the title's strip: the map and the status line paint over all of theirs."""
         self.painter.fill(self.rect.move_to(height=MAP_AREA.top), theme.BACKGROUND)
 
     def draw(self, view: View) -> None:

@@ -19,7 +19,7 @@ class Hit(NamedTuple):
 
 
 def grab(view: View, cell: Point, mouse_button: str = "left") -> Hit | None:
-    """A waypoint wins over a goal, and either over a vehicle unless that is nearer the pointer.
+    """Find what a press takes: a waypoint, else a goal, else a vehicle, unless that is nearer.
 
     Among vehicles the lowest number wins. Goals answer only to the left button.
     """

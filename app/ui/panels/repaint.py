@@ -29,7 +29,7 @@ class Repainter:
     def paint(
         self, panels: Sequence[Panel], view: View, to_cover: list[FRect], listen: Callable[[], None]
     ) -> None:
-        """`to_cover` are the areas that the caller will then draw over."""
+        """Draw the panels that need it. `to_cover` are areas that the caller then draws over."""
         painter = self._ui.painter
         pointer = self._ui.pointer
         turn = next(self._turns)[bool(view.search)]

@@ -31,7 +31,7 @@ class SidebarPanel(Panel):
             self._hurt_until_ms[timed.event.vehicle] = timed.time_ms + _HURT_MS
 
     def tab_for(self, view: View, given: Input) -> Button | None:
-        """Alt with A or a vehicle's number opens its tab."""
+        """Find the tab that a key opens: Alt with A or a vehicle's number."""
         if given.kind != "key_down" or not given.alt:
             return None
         tabs = zip(("a", *VEHICLE_KEYS), self._tabs(view), strict=False)

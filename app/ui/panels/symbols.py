@@ -24,7 +24,7 @@ _FINISHED_FILL = (50, 50, 50, 250)
 def draw_glyph(
     painter: Painter, centre: XY, vehicle: Vehicle, now_ms: int, size: float, on_map: bool = False
 ) -> None:
-    """A waiting vehicle blinks: twice a second on the map, and once a second in the panels."""
+    """Draw a vehicle. A waiting one blinks: twice a second on the map, and once in the panels."""
     lit = now_ms // (500 if on_map else 1000) % 2
     if vehicle.status == "disabled":
         fill: Colour = theme.VEHICLE_DISABLED
@@ -65,7 +65,7 @@ def draw_target(painter: Painter, centre: XY, target: Target) -> None:
 
 
 def label(painter: Painter, centre: XY, text: str, size: float) -> None:
-    """White on a dark offset, so that it reads on any symbol."""
+    """Draw text in white on a dark offset, so that it reads on any symbol."""
     area = FRect(0, 0, size * 3, size).move_to(center=centre)
     painter.text(text, area.move(1, 1), size, theme.BLACK, "centre", bold=True)
     painter.text(text, area, size, theme.WHITE, "centre", bold=True)
@@ -87,7 +87,7 @@ def hale_disc(scale: float) -> Surface:
 
 
 def diamond(scale: float, fill: Colour, dashed: bool) -> Surface:
-    """Grey targets also have a dashed edge, so that telling them from red needs no colour."""
+    """Draw a target. A grey one has a dashed edge, so that telling it from red needs no colour."""
     sketch = Sketch(24, scale)
     corners = [Point(0, -21), Point(21, 0), Point(0, 21), Point(-21, 0)]
     if not dashed:  # without colour vision, red is close to the land's own shade

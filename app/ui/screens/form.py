@@ -47,7 +47,7 @@ class FormScreen(PageScreen):
             self._fill_page()
 
     def _fill_page(self) -> None:
-        """As many items as fit. A pair has a page to itself."""
+        """Lay out as many items as fit. A pair has a page to itself."""
         self.controls = []
         inner = BODY.inflate(-48, -24)
         lines = self.painter.wrap(self._instructions, inner.width, 17)
@@ -85,7 +85,7 @@ class FormScreen(PageScreen):
         super().take(given)
 
     def _focus_after(self, focused: Entry | None, direction: int) -> None:
-        """Past the last field, none has it, so that typing on cannot spoil an earlier answer."""
+        """Move the focus. Past the last field none has it, so typing on cannot spoil an answer."""
         stops = [None, *self._entries]
         wanted = stops[(stops.index(focused) + direction) % len(stops)]
         for entry in self._entries:

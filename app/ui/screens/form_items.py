@@ -45,7 +45,7 @@ class Control:
         return []
 
     def take(self, given: Input, point: Point) -> None:
-        """Every input on the page comes here."""
+        """Take any input on the page."""
 
     def draw(self, painter: Painter) -> None:
         painter.paragraph(self._question, self.question_area, _QUESTION_SIZE, bold=True)
@@ -70,7 +70,7 @@ class Control:
 def _draw_label(
     painter: Painter, text: str, area: FRect, ink: tuple[int, ...], align: Align
 ) -> None:
-    """Wrapped, and centred vertically."""
+    """Draw text wrapped, and centred vertically."""
     height = len(painter.wrap(text, area.width, _LABEL_SIZE)) * _LABEL_SIZE * LINE_SPACING
     fitted = area.move_to(height=min(area.height, height), centery=area.centery)
     painter.paragraph(text, fitted, _LABEL_SIZE, ink, align)

@@ -73,7 +73,7 @@ class Interruptions:
         return None
 
     def ask_to_quit(self, window_closed: bool = False) -> None:
-        """In a study, leaving is for the experimenter, except from open-ended practice."""
+        """Ask whether to leave. In a study, participants may leave only open-ended practice."""
         if self._trial.config.in_study and window_closed:
             self.pause()
         elif not self._trial.config.in_study or (self.phase == "mission" and self._ends_at_will):

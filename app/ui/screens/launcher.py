@@ -51,7 +51,7 @@ class LauncherScreen(Screen):
         assistants: Sequence[str],
         database: str,
     ) -> None:
-        """`scenarios` maps each bundled name to its description."""
+        """Set the defaults. `scenarios` maps each bundled name to its description."""
         self._strings, self._scenarios, self._assistants = strings, scenarios, assistants
         self._pointer = Point(-1, -1)
         self._chosen: dict[str, object] = {
@@ -80,7 +80,7 @@ class LauncherScreen(Screen):
         return self.painter.caret_px
 
     def follow(self, press: Input | None) -> None:
-        """A participant's last click must not start something here."""
+        """Keep a participant's last click from starting something here."""
         self._new_paths.clear()
         self._guard = (
             PressGuard(GuardTiming(settle_s=0)) if press and not self.message_is_error else None
@@ -113,7 +113,7 @@ class LauncherScreen(Screen):
         self.painter = Painter(window_px, _SIZE, self._strings("language"))
 
     def buttons(self) -> list[Button]:
-        """With a study named, free play is off: it would skip the consent and the conditions."""
+        """List the buttons. With a study named, free play is off, as it would skip consent."""
         strings, has_study = self._strings, bool(self.typed("study"))
         options: dict[str, dict[object, str]] = {
             "scenario": {name: name for name in self._scenarios},
@@ -215,7 +215,7 @@ class LauncherScreen(Screen):
         painter.paragraph(self.message, FRect(80, 736, 940, 104), 17, ink)
 
     def _is_new(self, typed: str) -> bool:
-        """The disk is asked once for each path, since a network drive can be slow to answer."""
+        """Whether no such file exists. It asks once, since a network drive can be slow."""
         if typed not in self._new_paths:
             with suppress(Refusal, OSError):
                 self._new_paths[typed] = False

@@ -68,7 +68,7 @@ class MissionScreen(Screen):
         self.log.note("presentation", rehearsal=trial.config.rehearsal, **ui.presentation.as_note())
 
     def set_up(self) -> None:
-        """For the screens that build on this one."""
+        """Finish setting up, in the screens that build on this one."""
 
     def close(self) -> None:
         self.ui.images.close()
@@ -110,7 +110,7 @@ class MissionScreen(Screen):
         self.log.layout(self.inference_shown)
 
     def toggle_inference(self) -> None:
-        """Hiding the panel leaves its place empty, so that the others do not move."""
+        """Show or hide that panel. Its place stays empty, so that the others do not move."""
         if not self.trial.config.in_study:  # there it is the study's choice
             self.inference_shown = not self.inference_shown
             self.ui.layout = replace(self.ui.layout, side_panel="inference")
@@ -289,7 +289,7 @@ class MissionScreen(Screen):
         return []
 
     def draw_over_panels(self) -> None:
-        """For the screens that build on this one. They draw only in `areas_drawn_over`."""
+        """Draw within `areas_drawn_over`, in the screens that build on this one."""
 
     def shown(self, work_ns: int, shown_ns: int) -> None:
         if self._guard:

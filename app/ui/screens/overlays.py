@@ -1,4 +1,4 @@
-"""Curtains hide the whole mission and hold its clock: a freeze's questions, and a pause."""
+"""Overlays hide the whole mission and hold its clock: a freeze's questions, and a pause."""
 
 from collections.abc import Callable
 from functools import partial
@@ -38,10 +38,10 @@ class Overlay:
             button.draw(self.ui.painter, self.ui.pointer)
 
     def shown(self, shown_ns: int) -> None:
-        """A frame with this curtain went to the display."""
+        """Note that a frame with this overlay went to the display."""
 
     def skip(self, length_ns: int) -> None:
-        """The program could not run for so long."""
+        """Leave out of any timing a while in which the program could not run."""
 
     def column(self, top: float, height: float) -> FRect:
         return FRect(0, top, 900, height).move_to(centerx=self.ui.layout.size[0] / 2)
@@ -125,7 +125,7 @@ class Freeze(Overlay):
 
 
 class Pause(Overlay):
-    """The experimenter's. `decide` gets resume, end_trial or stop_session, and the note."""
+    """The experimenter's pause. `decide` gets resume, end_trial or stop_session, and the note."""
 
     reason = "pause"
 

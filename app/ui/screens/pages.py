@@ -22,7 +22,7 @@ _TEXT_SIZE = 21
 
 
 class PageScreen(Screen):
-    """Closing the window, or the experimenter's key, only sets `interrupted`."""
+    """A page of a study. Closing the window, or the experimenter's key, only sets `interrupted`."""
 
     def __init__(self, strings: Strings, title: str) -> None:
         self.strings, self._title = strings, title
@@ -96,10 +96,10 @@ def foot_button(name: str, label: str, act: Callable[[], object], from_right: in
 
 
 class TextScreen(PageScreen):
-    """Long text is split into pages, and the choices come on the last."""
+    """Text to read, split into pages, with the choices on the last."""
 
     def __init__(self, strings: Strings, title: str, text: str, choices: Mapping[str, str]) -> None:
-        """`choices` maps names to labels. With several, none is made to look like the default."""
+        """Take choices as names with labels. With several, none looks like the default."""
         super().__init__(strings, title)
         self._text, self._choices, self._page = text.strip(), choices, 0
         self.chosen: str | None = None
@@ -153,7 +153,7 @@ class TextScreen(PageScreen):
 
 
 class BreakScreen(PageScreen):
-    """It does not end by itself, so the next step never starts while the participant is away."""
+    """A break. It does not end by itself, so nothing starts while the participant is away."""
 
     def __init__(self, strings: Strings, title: str, text: str, duration_s: float) -> None:
         super().__init__(strings, title)

@@ -67,7 +67,7 @@ class ReplayScreen(Screen):
         self._tell(recording.seek(int(self._exact_ms)))
 
     def step(self, direction: int) -> None:
-        """To the next or the previous action."""
+        """Go to the next or the previous action."""
         now_ms, times = self.recording.now_ms, [action.time_ms for action in self.recording.actions]
         earlier, later = (t for t in times if t < now_ms), (t for t in times if t > now_ms)
         self.playing = False

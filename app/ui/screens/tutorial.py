@@ -27,7 +27,7 @@ class TutorialScreen(MissionScreen):
         return [*super().panels, self.coach]
 
     def toggle_inference(self) -> None:
-        """The coach has that panel's place."""
+        """Do nothing, since the coach has that panel's place."""
 
     def reason_to_hold(self) -> str | None:
         reading = self.tutorial.step.vehicle is None and not self.trial.view.search

@@ -60,7 +60,7 @@ class WindowLog:
         self._unlogged_move = PointerMove(self._trial.now_ms, *given.pixel)
 
     def layout(self, inference_shown: bool) -> None:
-        """Rectangles are in window pixels, as left, top, width and height."""
+        """Log each panel's rectangle in window pixels, as left, top, width and height."""
         painter = self._ui.painter
         areas = self._ui.layout.panels | {"map_area": MAP_AREA, "camera_view": VIEWPORT}
         rectangles = {name: list(painter.rect_px(area)) for name, area in areas.items()}
@@ -92,7 +92,7 @@ class WindowLog:
                 self._to_present[index] = "warning"
 
     def drawn(self, picture_is_loading: bool) -> None:
-        """What has been noticed so far is in the frame that is about to be shown."""
+        """Note that what has been noticed so far is in the frame about to be shown."""
         waiting = self._to_present.items()
         self._in_frame = [n for n, what in waiting if not (what == "prompt" and picture_is_loading)]
 

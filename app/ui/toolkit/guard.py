@@ -18,9 +18,7 @@ FOR_CONSENT = GuardTiming(0.8, 2, inf, inf)  # anywhere, so that both buttons tu
 
 
 class PressGuard:
-    """Nothing counts for a moment after a screen appears. Nor does a run of presses that carries
-    on from the last screen, on the same spot or key, until there has been a pause in it.
-    """
+    """Ignores input for a moment, and a run of presses from the last screen until it pauses."""
 
     def __init__(self, timing: GuardTiming) -> None:
         self.timing = timing
@@ -28,7 +26,7 @@ class PressGuard:
         self._carried: Input | None = None
 
     def follow(self, press: Input | None) -> None:
-        """A new screen or page is coming, and this press led to it."""
+        """Start guarding a new screen or page, to which this press led."""
         self._shown_ns, self._carried = None, press
 
     def shown(self, shown_ns: int) -> None:

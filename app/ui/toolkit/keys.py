@@ -17,7 +17,7 @@ _LETTERS = dict(enumerate(ascii_lowercase, pygame.KSCAN_A))
 
 
 def shortcut_for(name: str, scancode: int) -> str:
-    """Vehicles' keys go by position. A letter goes by its label, if the layout has Latin ones."""
+    """Name a key's shortcut: by position for vehicles, and by label for Latin letters."""
     if scancode in _BY_POSITION:
         return _BY_POSITION[scancode]
     if scancode and name in set(VEHICLE_KEYS):

@@ -30,10 +30,10 @@ class Screen:
         return None
 
     def follow(self, press: Input | None) -> None:
-        """It is about to be shown, and this was the last press on the screen before."""
+        """Hear of the last press on the screen before, just before being shown."""
 
     def stalled(self, from_ns: int, until_ns: int, length_ns: int) -> None:
-        """The program could not run. `length_ns` also counts a sleep that stopped its clock."""
+        """Hear that the program could not run. `length_ns` also counts a sleep of the PC."""
 
     def resize(self, window_px: tuple[int, int]) -> None:
         raise NotImplementedError
@@ -45,11 +45,11 @@ class Screen:
         """Bring the screen's state to the instant that is about to be drawn."""
 
     def draw(self, surface: Surface, listen: Callable[[], None]) -> None:
-        """Call `listen` between the parts, so that no input waits long for its stamp."""
+        """Draw a frame. Call `listen` between the parts, so that inputs get their stamps soon."""
         raise NotImplementedError
 
     def shown(self, work_ns: int, shown_ns: int) -> None:
-        """A frame that took so long to draw and send went to the display at this instant."""
+        """Hear that a frame, which took so long to draw and send, went to the display."""
 
 
 def run(window: Window, screen: Screen) -> None:
@@ -90,7 +90,7 @@ class _Loop:
             self._listen_until(deadline_ns - _DRAWING_NS)
 
     def _now_ns(self, is_frame: bool = False) -> int:
-        """The screen hears of a stall before it hears of any instant after it."""
+        """Read the clock, and tell the screen of a stall before any instant after it."""
         now_ns, wall_ns = perf_counter_ns(), time_ns()
         gap_ns, wall_gap_ns = now_ns - self._alive_ns, wall_ns - self._alive_wall_ns
         gap_ns = wall_gap_ns if wall_gap_ns - gap_ns > _ASLEEP_NS else gap_ns

@@ -97,7 +97,7 @@ class Painter:
 
     @contextmanager
     def fading(self, share: float) -> Iterator[None]:
-        """Lines, sprites and text come out as if under a veil, without the cost of one."""
+        """Draw lines, sprites and text as if under a veil, without the cost of one."""
         self._fade = share
         try:
             yield

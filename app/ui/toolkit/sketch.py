@@ -33,7 +33,7 @@ def mirrored(upper_half: Sequence[XY]) -> list[XY]:
 
 
 class Sketch:
-    """Coordinates run from the middle, out to `reach`. Later shapes replace earlier ones."""
+    """A drawing whose coordinates run from its middle to `reach`. Later shapes replace earlier."""
 
     def __init__(
         self, reach: float, px_per_unit: float, turn_deg: float = 0, flip: bool = False

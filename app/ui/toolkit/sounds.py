@@ -17,7 +17,7 @@ _TUNES = {  # pitch in hertz and length in seconds, note by note
 
 @cache
 def sounds() -> dict[str, pygame.Sound]:
-    """Empty when there is no audio device."""
+    """Make the sounds, or none if there is no audio device."""
     try:
         pygame.mixer.init(_RATE, -16, channels=1, buffer=512, allowedchanges=0)
         return {name: pygame.Sound(buffer=samples(name).tobytes()) for name in _TUNES}

@@ -25,7 +25,7 @@ class MissionClock:
             self._since_ns = clock_ns
 
     def hold_at(self, time_ms: int) -> None:
-        """A freeze is noticed a moment after it begins, so the clock may have to step back."""
+        """Stop the clock. A freeze is noticed a moment late, so it may have to step back."""
         self._banked_ns, self._since_ns = ceil(time_ms * 10**6 / self.speed), None
 
     def skip(self, from_ns: int, until_ns: int) -> None:

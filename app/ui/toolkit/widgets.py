@@ -17,7 +17,7 @@ UNPLACED = FRect()
 
 
 class Button(NamedTuple):
-    """It acts when pressed, not when released, so the logged press is the moment of the act."""
+    """A button. It acts when pressed, not released, so the logged press is when it acted."""
 
     name: str  # as logged
     rect: FRect
@@ -114,7 +114,7 @@ class Dialog:
         buttons: Sequence[Button] = (),
         headline: str = "",
     ) -> None:
-        """The buttons' rectangles are set here."""
+        """Lay out the card, and set its buttons' rectangles."""
         self._painter, self._title, self._headline = painter, title, headline
         self._body, room = "\n\n".join(paragraphs), self.WIDTH - 2 * self._PAD
         lines = len(painter.wrap(self._body, room, self._BODY))

@@ -93,7 +93,7 @@ class Window:
             pygame.mouse.set_cursor(cursor)
 
     def set_typing(self, takes_text: bool, caret_px: pygame.Rect | None) -> None:
-        """An input method swallows keys while text is taken, and shows its choices at the caret."""
+        """Turn text input on or off, since an input method swallows keys, and place its choices."""
         if takes_text != self._takes_text:
             self._takes_text = takes_text
             (pygame.key.start_text_input if takes_text else pygame.key.stop_text_input)()

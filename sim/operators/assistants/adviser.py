@@ -18,8 +18,9 @@ Topic = tuple[str, int, str | None]
 
 
 class Adviser:
-    """Each piece of advice is missed with probability `misses`. If not, a false one comes before
-    it with probability `false_advice`. The dice are thrown again once it is done, or after 30 s.
+    """Shows advice, missing it or putting false advice before it at the rates given.
+
+    The dice for a piece of advice are thrown again once it is done, or after 30 s.
     """
 
     def __init__(

@@ -16,7 +16,7 @@ _SEARCH_S = 30.0  # further notice where a visual task may lock the map meanwhil
 
 
 class PlannerAssistant:
-    """Serves one trial. It remembers what it advised, but never assumes that this was followed."""
+    """Advises in one trial. It remembers its advice, but never assumes that it was followed."""
 
     reads_state = False
 
@@ -26,7 +26,7 @@ class PlannerAssistant:
         self._planned_for: object = None
 
     def advise(self, view: View, state: object = None) -> Iterator[Advice]:
-        """Best first, whatever state the operator is in."""
+        """Yield advice, best first, whatever state the operator is in."""
         # Planned first, so that what it remembers does not depend on how much advice is read.
         goal_changes, searches = self._goal_changes(view), []
         for advice in engagements(view):

@@ -21,7 +21,7 @@ _IDLE_S = 150.0  # what being without a target counts as
 
 
 class StateAwareAssistant:
-    """It has the expert's goal changes and the planner's detours, and keeps quiet about most."""
+    """Offers the expert's goal changes and the planner's detours, but keeps quiet about most."""
 
     def __init__(self) -> None:
         self._planner = PlannerAssistant()
@@ -55,7 +55,7 @@ def _goals(advice: Advice) -> dict[int, Point]:
 
 
 def _saving_s(view: View, advice: Advice) -> float:
-    """A trip that would not end within the mission is no better than none."""
+    """Reckon what a change saves. A trip that would outlast the mission is no better than none."""
     left_s, saving_s = (view.scenario.duration_ms - view.now_ms) / 1000, 0.0
     for number, goal in _goals(advice).items():
         vehicle = view.vehicles[number]
@@ -67,7 +67,7 @@ def _saving_s(view: View, advice: Advice) -> float:
 
 
 def _with_the_rest(first: Advice, changes: list[Advice]) -> Advice:
-    """One interruption for all the changes that move other vehicles."""
+    """Bundle all the changes that move other vehicles into one interruption."""
     for other in changes:
         if not _goals(other).keys() & _goals(first).keys():
             first = replace(first, rule="regroup", commands=first.commands + other.commands)

@@ -59,7 +59,7 @@ def redirect(view: View, number: int, wanted: Mapping[int, str]) -> Advice | Non
 
 
 def _hand_over(view: View, first: Vehicle, wanted: Mapping[int, str]) -> list[Command]:
-    """A reserved target cannot be taken, so whoever holds it must move first, and so on back."""
+    """Free a reserved target by moving whoever holds it, and so on back."""
     chain = [first]
     commands: list[Command] = []
     while (holder := view.targets[wanted[chain[-1].number]].vehicle) is not None:

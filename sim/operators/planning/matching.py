@@ -30,7 +30,7 @@ class Change(NamedTuple):
 
 
 def _discounted(time_s: Array | float) -> Array:
-    """Concave, so that a sure quick arrival counts for more than a shorter long trip."""
+    """Discount long times, so that a sure quick arrival outweighs a shorter long trip."""
     return _HORIZON_S * np.log1p(np.divide(time_s, _HORIZON_S), dtype=np.float64)
 
 

@@ -16,7 +16,7 @@ class Trust(NamedTuple):
 
 
 class AdviceFollower:
-    """Each suggestion is one chance: the operator agrees with probability p, or else dismisses it.
+    """Makes an operator agree with each suggestion with probability p, or else dismiss it.
 
     It looks only between pieces of work. Dismissing takes no time, so at p = 0 the world unfolds as
     it does unassisted.
@@ -48,7 +48,7 @@ class AdviceFollower:
         return decision
 
     def veto(self, view: View) -> Decision | None:
-        """Advice that would act by itself is judged even in the middle of other work."""
+        """Judge advice that would act by itself, even in the middle of other work."""
         shown = view.suggestion
         return self._consider(view, shown) if shown and shown.level == "exception" else None
 

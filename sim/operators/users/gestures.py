@@ -26,7 +26,7 @@ class Gestures:
         self._pauses, self._choices, self._random = profile.pauses, profile.choices, random
 
     def pause_ms(self, name: str) -> int:
-        """Log-normal, with a spread of its own on each side of the median."""
+        """Draw a pause: log-normal, with a spread of its own on each side of the median."""
         low, median, high = getattr(self._pauses, name)
         z = max(-_MOST_Z, min(_MOST_Z, self._random.gauss()))
         ratio = high / median if z > 0 else median / low
@@ -36,7 +36,7 @@ class Gestures:
         return bool(self._random.random() < getattr(self._choices, name))
 
     def spell(self, view: View, commands: Iterable[cmd.Command]) -> list[Click]:
-        """People seldom tidy away old waypoints, so deletions are passed over."""
+        """Turn commands into clicks. Deletions are dropped, since people seldom make them."""
         clicks: list[Click] = []
         for command in commands:
             first_ms = self.pause_ms("after_operation") if clicks else 0

@@ -15,13 +15,13 @@ from sim.operators.planning.detours import detours
 from sim.operators.users.gestures import Click, Gestures
 from sim.operators.users.profiles import RichProfile
 
-_WHIM_SPAN_MS = 30_000  # the most of a busy stretch that counts towards the next whim
+_URGE_SPAN_MS = 30_000  # the most of a busy stretch that counts towards the next whim
 
 Job = Callable[[], list[Click]]
 
 
 class RichUser:
-    """It does one thing at a time: a pause, then the clicks of one piece of work, to their end."""
+    """Plays as one person, one thing at a time: a pause, then the clicks of one piece of work."""
 
     def __init__(self, profile: RichProfile, seed: int, name: str = "") -> None:
         self._diligence = profile.diligence
@@ -32,8 +32,8 @@ class RichUser:
         self._next_pause = "reaction"
         self._ready_ms: int | None = None  # the end of the pause that it is in
         self._dice: dict[Hashable, float] = {}
-        self._whims: set[str] = set()
-        self._mused_ms = 0
+        self._idle_urges: set[str] = set()
+        self._idled_ms = 0
 
     def act(self, view: View) -> Decision:
         if view.freeze:
@@ -112,14 +112,14 @@ class RichUser:
                 if self._heeds(threat, diligence.detours * keenness):
                     for advice in detours(view, [vehicle]):
                         return partial(self._seize, threat, view, advice)
-        if whim := self._whim(view):
-            return whim
+        if urge := self._idle_work(view):
+            return urge
         if waiting:
             return lambda: gestures.spell(view, [cmd.Engage(self._whose_turn(waiting).number)])
         return None
 
     def _heeds(self, chance: Hashable, share: float) -> bool:
-        """Each chance to act has one throw of the dice, however often it is looked at."""
+        """Whether it takes a chance to act. Each gets one throw, however often it is seen."""
         if chance not in self._dice:
             self._dice[chance] = self._random.random()
         return self._dice[chance] < share
@@ -134,24 +134,24 @@ class RichUser:
             return newest
         return self._random.choice(earlier)
 
-    def _whim(self, view: View) -> Job | None:
-        minutes = min(view.now_ms - self._mused_ms, _WHIM_SPAN_MS) / 60_000
-        self._mused_ms = view.now_ms
-        for whim in ("idle_clicks_per_min", "nudges_per_min"):
-            if self._random.random() > exp(-getattr(self._diligence, whim) * minutes):
-                self._whims.add(whim)
-        if not self._whims:
+    def _idle_work(self, view: View) -> Job | None:
+        minutes = min(view.now_ms - self._idled_ms, _URGE_SPAN_MS) / 60_000
+        self._idled_ms = view.now_ms
+        for urge in ("idle_clicks_per_min", "nudges_per_min"):
+            if self._random.random() > exp(-getattr(self._diligence, urge) * minutes):
+                self._idle_urges.add(urge)
+        if not self._idle_urges:
             return None
         vehicles = list(view.vehicles.values())
         waypoints = [(v, place) for v in vehicles if v.can_be_routed for place in view.waypoints(v)]
         if not waypoints:
-            self._whims.discard("nudges_per_min")
+            self._idle_urges.discard("nudges_per_min")
 
-        def indulge() -> list[Click]:
-            self._whims.remove(whim := min(self._whims))
-            if whim == "idle_clicks_per_min":
+        def act_on_it() -> list[Click]:
+            self._idle_urges.remove(urge := min(self._idle_urges))
+            if urge == "idle_clicks_per_min":
                 return list(self._gestures.open_menu(self._random.choice(vehicles).number))
             nudge = self._gestures.nudge(view, *self._random.choice(waypoints))
             return self._gestures.spell(view, [nudge])
 
-        return indulge if self._whims else None
+        return act_on_it if self._idle_urges else None

@@ -10,9 +10,7 @@ from sim.operators.users.follower import AdviceFollower
 
 
 class OperatorScheduler:
-    """A busy operator looks up when its work is done. An idle one looks when something happens,
-    or when its patience ends. Advice draws an idle one's eye to the suggestion alone.
-    """
+    """Lets an operator act: after its work, or if idle, on an event, advice or impatience."""
 
     def __init__(self, operator: Operator) -> None:
         self._operator = operator

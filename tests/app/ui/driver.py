@@ -35,7 +35,7 @@ class Driver:
 
     @property
     def painter(self):
-        return getattr(self.screen, "desk", self.screen).painter
+        return getattr(self.screen, "ui", self.screen).painter
 
     def post(self, kind, **attributes):
         pygame.event.post(pygame.Event(kind, attributes))
