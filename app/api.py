@@ -22,8 +22,7 @@ from app.models.operator_model import OperatorModel, load_model, save_model
 from app.models.user_models import UserModel, load_player, load_user_models, save_user_model
 from app.scenarios.loading import load_alone
 from app.simulation import batches
-from app.store.database import Database
-from app.store.reader import Reader, snapshot
+from app.store.reader import Reader, open_reader
 from app.training import scoring
 from app.training.corpus import Corpus, read_corpus
 from app.training.request import States, TrainingRequest
@@ -253,6 +252,6 @@ def _model(model: Model) -> OperatorModel:
 
 @contextmanager
 def _reading(db: Db) -> Iterator[Reader]:
-    with Database(_path(db)) as database, snapshot(database) as reader:
+    with open_reader(_path(db)) as reader:
         yield reader
     _warn(reader.omissions)

@@ -48,12 +48,5 @@ def summarise(cells: Cells, condition: str) -> Summary:
     half_width = t_half_width(spread)
     values = [means[condition] for means in own]
     sd = stdev(values) if len(values) > 1 else None
-    return Summary(
-        condition,
-        len(own),
-        fmean(values),
-        sd,
-        half_width and half_width * correction,
-        is_within,
-        len(spread),
-    )
+    reach = half_width and half_width * correction
+    return Summary(condition, len(own), fmean(values), sd, reach, is_within, len(spread))

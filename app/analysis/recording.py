@@ -48,13 +48,8 @@ class Recording:
         )
         self.presentation = dict(self.note_at("presentation", 0) or {})
         rehearsal = self.presentation.pop("rehearsal", None)
-        self.config = TrialConfig(
-            scenario,
-            stored.seed or 0,
-            model or data.model,
-            operator=stored.operator,
-            rehearsal=rehearsal,
-        )
+        played = {"operator": stored.operator, "rehearsal": rehearsal}
+        self.config = TrialConfig(scenario, stored.seed or 0, model or data.model, **played)
         # A trial whose filter failed at once has no estimates of its own.
         self.estimates_are_as_shown = bool(not model and stored.model and data.estimates)
         self._all_estimates, self._all_alerts = (

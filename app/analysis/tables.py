@@ -27,12 +27,8 @@ class Tables:
         sessions = list(read_sessions(reader))
         self._study_rows = list(study_rows(reader, sessions, self.trials))
         keys = [name for trial in self.trials for name in trial.conditions or ()]
-        keys += [
-            k.removeprefix("factor_")
-            for _, row in self._study_rows
-            for k in row
-            if k.startswith("factor_")
-        ]
+        columns = (column for _, row in self._study_rows for column in row)
+        keys += [name.removeprefix("factor_") for name in columns if name.startswith("factor_")]
         self.factors = list(dict.fromkeys(keys))
         self._places = self._places_in_sessions(sessions)
 
@@ -97,13 +93,11 @@ class Tables:
             if trial.session_id and trial.session_id in known and trial.step:
                 order, types = known[trial.session_id]
                 attempts[trial.session_id, trial.step] += 1
-                places[trial.trial_id] = {
-                    "order": order,
-                    "position": types[: trial.step].count("trial")
-                    if trial.purpose == "mission"
-                    else None,
-                    "attempt": attempts[trial.session_id, trial.step],
-                }
+                position = (
+                    types[: trial.step].count("trial") if trial.purpose == "mission" else None
+                )
+                attempt = attempts[trial.session_id, trial.step]
+                places[trial.trial_id] = {"order": order, "position": position, "attempt": attempt}
         return places
 
 
@@ -114,13 +108,8 @@ def _vehicles(data: TrialData) -> Iterator[Row]:
 
 def _actions(data: TrialData) -> Iterator[Row]:
     for index, (time_ms, symbol, vehicle, assisted) in enumerate(actions(data.events)):
-        yield {
-            "index": index,
-            "time_s": time_ms / 1000,
-            "symbol": symbol,
-            "vehicle": vehicle,
-            "assisted": int(assisted),
-        }
+        row: Row = {"index": index, "time_s": time_ms / 1000, "symbol": symbol, "vehicle": vehicle}
+        yield row | {"assisted": int(assisted)}
 
 
 def _estimates(data: TrialData) -> Iterator[Row]:
@@ -146,12 +135,8 @@ def _state_shares(data: TrialData) -> Iterator[Row]:
     for start_ms, end_ms, state in data.spells():
         time_ms[state] += end_ms - start_ms
     for state, name in enumerate(data.model.state_names if time_ms.total() else ()):
-        yield {
-            "model": data.model.name,
-            "state": state + 1,
-            "state_name": name,
-            "share": time_ms[state] / time_ms.total(),
-        }
+        share = time_ms[state] / time_ms.total()
+        yield {"model": data.model.name, "state": state + 1, "state_name": name, "share": share}
 
 
 # Each gives a trial's rows of the codebook's table of that name.

@@ -106,11 +106,10 @@ def export(
 ) -> None:
     """Write every trial and session as tidy tables, with a codebook."""
     from app.analysis.export import export as write_tables
-    from app.store.database import Database
-    from app.store.reader import snapshot
+    from app.store.reader import open_reader
 
     path, formats = database_path(db), [only] if only else list(Format)
-    with Database(path) as database, snapshot(database) as reader:
+    with open_reader(path) as reader:
         counts = write_tables(reader, out, formats, pointer, force, tracked("Exporting"))
     note(reader.omissions)
     if as_json:

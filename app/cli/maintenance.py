@@ -14,12 +14,11 @@ from app.common.progress import progress, tracked
 def verify(db: opt.Db = None, as_json: opt.Json = False) -> None:
     """Check that every trial is whole, adds up, and comes out the same when run again."""
     from app.analysis.verify import verify as check
-    from app.store.database import Database
     from app.store.integrity import file_problems
-    from app.store.reader import snapshot
+    from app.store.reader import open_reader
 
     path = opt.database_path(db)
-    with Database(path) as database, snapshot(database) as reader:
+    with open_reader(path) as reader:
         with progress("Checking the file", None, brief=True):
             problems = file_problems(reader)
         verdicts = [check(reader, trial) for trial in tracked("Verifying")(reader.trials())]

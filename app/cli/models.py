@@ -73,16 +73,11 @@ def train(
     save_model(model, out, force)
 
     selection, held_out = fitted.selection, model.provenance["held_out"]
-    candidates = [
-        {
-            "states": size,
-            "log_likelihood": candidate.fit.log_likelihood,
-            "bic": candidate.bic,
-            "iterations": len(candidate.fit.history) - 1,
-            "converged": candidate.fit.converged,
-        }
-        for size, candidate in (selection.candidates.items() if selection else ())
-    ]
+    candidates = []
+    for size, own in selection.candidates.items() if selection else ():
+        row = {"states": size, "log_likelihood": own.fit.log_likelihood, "bic": own.bic}
+        steps = {"iterations": len(own.fit.history) - 1, "converged": own.fit.converged}
+        candidates.append(row | steps)
     if as_json:
         about = {key: value for key, value in model.provenance.items() if key != "trained_on"}
         about |= {"states": len(model.state_names), "state_names": model.state_names}
@@ -192,15 +187,11 @@ def compare(
     if as_json:
         print_json({"out": out, **result.figures})
         return
-    rows = (
-        (
-            name,
-            _with_ends(*row["bits_per_action"]),
-            f"{row['top_guess'][0]:.1%}",
-            f"{row['bits_per_decision'][0]:.3f}" if row["bits_per_decision"] else None,
-        )
-        for name, row in result.figures["learners"].items()
-    )
+    rows = []
+    for name, row in result.figures["learners"].items():
+        per_decision = row["bits_per_decision"] and f"{row['bits_per_decision'][0]:.3f}"
+        top_guess = f"{row['top_guess'][0]:.1%}"
+        rows.append((name, _with_ends(*row["bits_per_action"]), top_guess, per_decision))
     print_table(["model", "bits per action [95 %]", "top guess", "bits per decision"], rows)
     print(f"\nHeld out in {split}. The report is in {out}")
 

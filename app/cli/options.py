@@ -92,13 +92,9 @@ def config(
     from app.scenarios.loading import load_alone
     from app.trial.config import TrialConfig
 
-    return TrialConfig(
-        load_alone(scenario_name, duration_s),
-        seed,
-        load_model(model_file),
-        participant and participant.strip(),
-        check_starts(standalone_assistant(assistant)),
-    )
+    scenario, model = load_alone(scenario_name, duration_s), load_model(model_file)
+    named = check_starts(standalone_assistant(assistant))
+    return TrialConfig(scenario, seed, model, participant and participant.strip(), named)
 
 
 class TrialFilter(NamedTuple):

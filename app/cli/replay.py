@@ -23,12 +23,11 @@ def replay(
     """Watch a stored trial. Space pauses, the arrow keys step and change speed, Esc leaves."""
     from app.analysis.recording import Recording
     from app.models.operator_model import load_model
-    from app.store.database import Database
-    from app.store.reader import snapshot
+    from app.store.reader import open_reader
     from app.ui.screens.replay import ReplayScreen
     from app.ui.toolkit import loop
 
-    with Database(opt.database_path(db)) as database, snapshot(database) as reader:
+    with open_reader(opt.database_path(db)) as reader:
         recording = Recording(reader, trial, load_model(model_file) if model_file else None)
     with open_window(size, fullscreen, monitor) as window:
         screen = ReplayScreen(recording, speed)

@@ -24,24 +24,17 @@ def report(
     from app.analysis.selection import choose
     from app.common.files.writing import check_free, together
     from app.report.study_report import write_report
-    from app.store.database import Database
-    from app.store.reader import snapshot
+    from app.store.reader import open_reader
 
     check_free(out, force)
     path = which.path
-    with Database(path) as database, snapshot(database) as reader, together():
+    with open_reader(path) as reader, together():
         chosen = choose(reader, *which.filters)
         write_report(reader, chosen, out, tracked("Reporting"), figures, force)
     note(reader.omissions)
     if as_json:
-        print_json(
-            {
-                "database": path,
-                "out": out,
-                "trials": len(chosen.trials),
-                "left_out": chosen.left_out,
-            }
-        )
+        used = {"trials": len(chosen.trials), "left_out": chosen.left_out}
+        print_json({"database": path, "out": out, **used})
         return
     left_out = f"; left out {chosen.account()}" if chosen.left_out else ""
     print(f"Wrote {out}: {counted(len(chosen.trials), 'trial')} from {path}{left_out}")

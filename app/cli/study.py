@@ -97,14 +97,10 @@ def _print_study(result: dict[str, Any]) -> None:
     within = " / ".join(first["within"][0])
     if within or first["between"]:
         places = [f"{place}" for place in range(1, len(first["within"]) + 1)] if within else []
-        rows = (
-            [
-                number,
-                *order["between"].values(),
-                *(" / ".join(c.values()) for c in order["within"] if c),
-            ]
-            for number, order in enumerate(result["orders"], 1)
-        )
+        rows = []
+        for number, order in enumerate(result["orders"], 1):
+            in_turn = (" / ".join(levels.values()) for levels in order["within"] if levels)
+            rows.append([number, *order["between"].values(), *in_turn])
         print(f"\nConditions in order ({within}):" if within else "")
         print_table(["participant", *first["between"], *places], rows)
         if result["order"] == "shuffled":
@@ -168,13 +164,8 @@ def run(
 
     if simulate and pilot:
         raise Refusal("--pilot is for a person's session, so it cannot go with --simulate")
-    request = SessionRequest(
-        participant,
-        "simulated" if simulate else "pilot" if pilot else "real",
-        station,
-        yes,
-        interrupted,
-    )
+    kind: Any = "simulated" if simulate else "pilot" if pilot else "real"
+    request = SessionRequest(participant, kind, station, yes, interrupted)
     study, path = study_for(file, request, opt.database_path(db)), opt.database_to_fill(db)
     with ExitStack() as stack:
         window = None if simulate else stack.enter_context(open_window(size, fullscreen, monitor))

@@ -85,13 +85,8 @@ def sweep(
             write_csv(rows.lazy(), partial)
         write_sweep(result, report)
     journal.unlink()
-    _print_sweep(
-        result,
-        [hypotheses.nearest_half(own) for own in result["assistants"]],
-        as_json,
-        table,
-        report,
-    )
+    halfway = [hypotheses.nearest_half(own) for own in result["assistants"]]
+    _print_sweep(result, halfway, as_json, table, report)
 
 
 def _print_sweep(
@@ -103,30 +98,14 @@ def _print_sweep(
         print_json({"table": table, "report": report, **result})
         return
     print(f"At p = {halfway[0]['p']:g}:")
-    print_table(
-        [
-            "assistant",
-            "score",
-            "gain",
-            "behind the first [95 %]",
-            "damage",
-            "suggestions",
-            "1. use helps",
-            "2. the weak gain most",
-        ],
-        (
-            (
-                f"{own['assistant']} (faulty)" if own["complaints"] else own["assistant"],
-                at["score"][0],
-                at["gain"][0],
-                _with_ends(own["behind"]),
-                at["damage"],
-                at["suggestions"],
-                *(row["verdict"] for row in own["hypotheses"]),
-            )
-            for own, at in zip(result["assistants"], halfway, strict=True)
-        ),
-    )
+    rows = []
+    for own, at in zip(result["assistants"], halfway, strict=True):
+        name = f"{own['assistant']} (faulty)" if own["complaints"] else own["assistant"]
+        scores = at["score"][0], at["gain"][0], _with_ends(own["behind"])
+        verdicts = (row["verdict"] for row in own["hypotheses"])
+        rows.append((name, *scores, at["damage"], at["suggestions"], *verdicts))
+    columns = ["assistant", "score", "gain", "behind the first [95 %]", "damage", "suggestions"]
+    print_table([*columns, "1. use helps", "2. the weak gain most"], rows)
     if halfway[0]["score"][1] is None:
         print("Intervals and verdicts take --trials 3 or more.")
     for row in result["hypotheses"]:

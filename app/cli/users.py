@@ -112,17 +112,11 @@ def fit(
     if as_json:
         print_json({"out": out, "kind": kind, "models": files, "match": match})
         return
-    print_table(
-        ["feature", "fitted to", "people", "models", "correlation over people"],
-        (
-            (
-                row["feature"],
-                "yes" if row["fitted"] else "no",
-                *map(_rounded, list(row.values())[2:]),
-            )
-            for row in match
-        ),
-    )
+    rows_shown = []
+    for row in match:
+        figures = (_rounded(row[key]) for key in ("people", "models", "correlation"))
+        rows_shown.append((row["feature"], "yes" if row["fitted"] else "no", *figures))
+    print_table(["feature", "fitted to", "people", "models", "correlation over people"], rows_shown)
     print(f"\n{counted(len(models), f'{kind} model')} in {out}; {table.name} has each one's match.")
 
 

@@ -150,17 +150,9 @@ class Estimator:
             due_s = [
                 round(at - silent_s, 2) for at in forecast.wait.quantiles(DUE_LEVELS, silent_s)
             ]
-        return Estimate(
-            time_ms,
-            cause,
-            self._actions_seen,
-            shares.index(max(shares)),
-            shares,
-            forecast.symbols.tolist(),
-            last,
-            self._surprise_bits,
-            due_s,
-        )
+        belief_shown = shares.index(max(shares)), shares, forecast.symbols.tolist()
+        about_last = last, self._surprise_bits
+        return Estimate(time_ms, cause, self._actions_seen, *belief_shown, *about_last, due_s)
 
 
 class Inferences(NamedTuple):

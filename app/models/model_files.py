@@ -134,12 +134,10 @@ class HsmmFile(HmmFile):
 
     @staticmethod
     def fields_of(model: Any) -> dict[str, Any]:
+        times = {"gaps": model.gaps, "durations": model.durations}
         return HmmFile.fields_of(model.chain) | {
             name: {"median_s": np.exp(log_medians).tolist(), "spread": spreads.tolist()}
-            for name, (log_medians, spreads) in (
-                ("gaps", model.gaps),
-                ("durations", model.durations),
-            )
+            for name, (log_medians, spreads) in times.items()
         }
 
 

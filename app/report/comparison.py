@@ -24,26 +24,16 @@ def write_comparison(comparison: Comparison, split: str, path: Path) -> None:
         seconds = {}
         if isinstance(model, Hsmm):
             seconds = {"median gap, s": model.gaps[0], "median duration, s": model.durations[0]}
-        models.append(
-            {
-                "name": name,
-                "names": names,
-                "emission": chain.emission.T.tolist(),
-                "seconds": {label: np.exp(logs).tolist() for label, logs in seconds.items()},
-                "diagram": state_diagram(chain, names),
-            }
-        )
+        about = {"name": name, "names": names, "diagram": state_diagram(chain, names)}
+        medians = {label: np.exp(logs).tolist() for label, logs in seconds.items()}
+        models.append(about | {"emission": chain.emission.T.tolist(), "seconds": medians})
     curves = {
         name: [(n, curve[min(n, len(curve) - 1)]) for n in range(1, _ITERATIONS_SHOWN + 1)]
         for name, curve in comparison.curves.items()
     }
-    write_page(
-        "comparison.html",
-        path,
-        **comparison.figures,
-        split=split,
-        symbols=SYMBOLS,
-        models=models,
-        bic_chart=line_chart({"BIC": list(comparison.figures["bic"].items())}, "states", "BIC"),
-        iteration_chart=line_chart(curves, "iteration", "bits per action"),
+    shown = comparison.figures | {"split": split, "symbols": SYMBOLS, "models": models}
+    shown["bic_chart"] = line_chart(
+        {"BIC": list(comparison.figures["bic"].items())}, "states", "BIC"
     )
+    shown["iteration_chart"] = line_chart(curves, "iteration", "bits per action")
+    write_page("comparison.html", path, **shown)

@@ -32,19 +32,17 @@ def write_figures(
     for measure, path in zip(measures, charts, strict=True):
         with writing(path) as partial:
             partial.write_text(measure["chart"], encoding="utf-8")
-    rows = [
-        {"measure": measure["title"], "unit": measure["unit"] or None}
-        | {"condition": row.condition, **condition_columns(levels[row.condition])}
-        | {key: getattr(row, key) for key in ("people", "mean", "sd")}
-        | {
-            "half_interval": row.half_width,
-            "interval": "within" if row.is_within else "between",
-            "people_in_interval": row.people_in_interval,
-            "synthetic": int(simulated > 0),
+    rows = []
+    for measure, own in ((each, own) for each in measures for own in each["rows"]):
+        row = {"measure": measure["title"], "unit": measure["unit"] or None}
+        row |= {"condition": own.condition, **condition_columns(levels[own.condition])}
+        row |= {"people": own.people, "mean": own.mean, "sd": own.sd}
+        row |= {
+            "half_interval": own.half_width,
+            "interval": "within" if own.is_within else "between",
         }
-        for measure in measures
-        for row in measure["rows"]
-    ]
+        row |= {"people_in_interval": own.people_in_interval, "synthetic": int(simulated > 0)}
+        rows.append(row)
     with writing(folder / "summary.csv") as partial:
         write_csv(pl.LazyFrame(rows, infer_schema_length=None), partial)
     for path in stale:

@@ -24,6 +24,7 @@ from app.store.reader import Reader
 from app.store.sessions import SessionReader
 from hmm.alphabet import MODES
 
+_TROUBLES = ("stalls", "focus_losses", "errors", "experimenter_notes")
 _PROBES = {"freeze": "Freeze questions right", "chat": "Chat questions right"}
 
 
@@ -68,41 +69,24 @@ def write_report(
         from app.report.figure_files import write_figures  # Polars is slow to load
 
         write_figures(measures, levels, simulated, figures, force)
+    session_rows = [row for name, row in about_study if name == "sessions"]
+    session_ids = {trial.session_id or 0 for trial in chosen.trials}
+    people = {name: [row["who"] for row in trials if row["condition"] == name] for name in order}
     write_page(
         "report.html",
         path,
-        datasets=chosen.datasets,
+        chosen=chosen,
         database=reader.path.name,
         trials=trials,
-        people=len({row["who"] for row in trials}),
         simulated=simulated,
-        left_out=chosen.left_out,
-        mixed_versions=SessionReader(reader.connection).mixed_versions(
-            {t.session_id or 0 for t in chosen.trials}
-        ),
-        omissions=list(reader.omissions),
+        flags=[*reader.omissions, *SessionReader(reader.connection).mixed_versions(session_ids)],
         balance=list(design.balance(chosen, sessions, studies)),
-        skipped=[
-            row for name, row in about_study if name == "sessions" and row.get("steps_skipped")
-        ],
+        skipped=[row for row in session_rows if row.get("steps_skipped")],
         unfinished=[trial for trial in stored if trial.status != "complete"],
-        troubled=[
-            row
-            for row in trials
-            if any(row.get(k) for k in ("stalls", "focus_losses", "errors", "experimenter_notes"))
-        ],
+        troubled=[row for row in trials if any(map(row.get, _TROUBLES))],
         has_timing=any(row.get("stalls") is not None for row in trials),
-        sessions=Counter(
-            (row["session_kind"], row["status"]) for name, row in about_study if name == "sessions"
-        ),
-        cells=[
-            (
-                name,
-                sum(r["condition"] == name for r in trials),
-                len({r["who"] for r in trials if r["condition"] == name}),
-            )
-            for name in order
-        ],
+        sessions=Counter((row["session_kind"], row["status"]) for row in session_rows),
+        cells=[(name, len(who), len(set(who))) for name, who in people.items()],
         factors=factors,
         measures=measures,
         modes=MODES,

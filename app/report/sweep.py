@@ -20,23 +20,16 @@ def write_sweep(result: dict[str, Any], path: Path) -> None:
     for own in summaries:
         levels, ends = zip(*((at["p"], at["score"]) for at in own["by_p"]), strict=True)
         mean, low, high = ([*zip(levels, line, strict=True)] for line in zip(*ends, strict=True))
-        charts.append(
-            line_chart(
-                {"mean": mean},
-                *_AXES,
-                faint=[list(zip(levels, model, strict=True)) for model in own["by_model"]],
-                band=[] if low[0][1] is None else low + high[::-1],
-                reach=[(0, min(scores)), (1, max(scores))],  # the same axes for every assistant
-            )
-        )
+        models = [list(zip(levels, model, strict=True)) for model in own["by_model"]]
+        band = [] if low[0][1] is None else low + high[::-1]
+        reach = [(0, min(scores)), (1, max(scores))]  # the same axes for every assistant
+        charts.append(line_chart({"mean": mean}, *_AXES, models, band, reach))
     ranked = [(own, nearest_half(own)) for own in summaries]
-    leaders = line_chart(
-        {
-            _legend(rank, own["assistant"]): [(at["p"], at["score"][0]) for at in own["by_p"]]
-            for rank, own in enumerate(summaries[:3], 1)
-        },
-        *_AXES,
-    )
+    lines = {
+        _legend(rank, own["assistant"]): [(at["p"], at["score"][0]) for at in own["by_p"]]
+        for rank, own in enumerate(summaries[:3], 1)
+    }
+    leaders = line_chart(lines, *_AXES)
     write_page("sweep.html", path, **result, charts=charts, ranked=ranked, leaders=leaders)
 
 

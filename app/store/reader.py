@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -168,3 +169,9 @@ class Reader:
 def snapshot(database: Database) -> Iterator[Reader]:
     with database.reading() as connection:
         yield Reader(database, connection)
+
+
+@contextmanager
+def open_reader(path: Path) -> Iterator[Reader]:
+    with Database(path) as database, snapshot(database) as reader:
+        yield reader

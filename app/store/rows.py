@@ -14,7 +14,7 @@ from app.trial.records import Heartbeat, Note, Outcome, PointerMove, RawInput, R
 from hmm.inference.alerts import Alert
 from sim.core.commands import TimedCommand
 from sim.core.events import TimedEvent
-from sim.core.messages import to_json
+from sim.core.messages import Message, to_json
 
 STUDY = "study"  # the origin of a study's dataset
 # Records that are stored field by field. A new stream of samples takes a line here.
@@ -24,6 +24,12 @@ _PLAIN_TABLES = {
     Note: schema.notes,
     Alert: schema.alerts,
 }
+_OF_ESTIMATES = [column.name for column in schema.estimates.c if hasattr(Estimate, column.name)]
+
+
+def _message_row(timed: TimedEvent | TimedCommand, message: Message) -> dict[str, Any]:
+    row = {"time_ms": timed.time_ms, "actor": timed.actor, "data": to_json(message)}
+    return row | {"type": message.NAME, "version": message.VERSION}
 
 
 def checksum(event_row: Mapping[str, Any], so_far: int) -> int:
@@ -85,36 +91,14 @@ class TrialRows:
 
     def _row(self, record: Record) -> tuple[Table, dict[str, Any]]:
         match record:
-            case TimedEvent(time_ms, actor, event, assisted):
+            case TimedEvent(_, _, event, assisted):
                 self.outcome.read(record)
-                return schema.events, {
-                    "time_ms": time_ms,
-                    "type": event.NAME,
-                    "version": event.VERSION,
-                    "actor": actor,
-                    "vehicle": getattr(event, "vehicle", None),
-                    "assisted": assisted,
-                    "data": to_json(event),
-                }
-            case TimedCommand(time_ms, actor, command):
-                return schema.commands, {
-                    "time_ms": time_ms,
-                    "type": command.NAME,
-                    "version": command.VERSION,
-                    "actor": actor,
-                    "data": to_json(command),
-                }
+                about = {"vehicle": getattr(event, "vehicle", None), "assisted": assisted}
+                return schema.events, _message_row(record, event) | about
+            case TimedCommand(_, _, command):
+                return schema.commands, _message_row(record, command)
             case Estimate():
-                return schema.estimates, {
-                    "time_ms": record.time_ms,
-                    "cause": record.cause,
-                    "action_index": record.action_index,
-                    "state": record.state,
-                    "state_name": self._state_names[record.state],
-                    "probabilities": record.probabilities,
-                    "forecast": record.forecast,
-                    "surprise_bits": record.surprise_bits,
-                    "due_s": record.due_s,
-                }
+                row = {name: getattr(record, name) for name in _OF_ESTIMATES}
+                return schema.estimates, row | {"state_name": self._state_names[record.state]}
             case _:
                 return _PLAIN_TABLES[type(record)], record._asdict()

@@ -1,7 +1,8 @@
 """A study's sessions in the database. Each call is one transaction."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
 from hashlib import sha256
@@ -122,6 +123,12 @@ class SessionReader:
     def _rows(self, table_name: str, session_id: int) -> list[Any]:
         table = schema.metadata.tables[table_name]
         return list(self._connection.execute(select(table).where(table.c.session_id == session_id)))
+
+
+@contextmanager
+def stored_sessions(database: Database) -> Iterator[SessionReader]:
+    with database.reading() as connection:
+        yield SessionReader(connection)
 
 
 class SessionWriter:

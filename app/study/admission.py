@@ -8,7 +8,7 @@ from unicodedata import normalize
 from app.common.errors import Refusal
 from app.common.liveness import is_alive
 from app.store.database import Database
-from app.store.sessions import SessionReader, SessionWriter, StoredSession
+from app.store.sessions import SessionWriter, StoredSession, stored_sessions
 from app.store.versions import STUDY_FILE, differences
 from app.study.orders import cycle_length, names, order_for
 from app.study.plan import Plan, stored_plan, stored_protocol
@@ -44,8 +44,8 @@ class Admission:
     ) -> None:
         self._name, self._request, self._database = name, request, database
         self._presenter, self._tell = presenter, tell
-        with database.reading() as connection:
-            self._of_all_studies = SessionReader(connection).sessions()
+        with stored_sessions(database) as stored:
+            self._of_all_studies = stored.sessions()
         self._earlier = [session for session in self._of_all_studies if session.study == name]
         self._peers = [session for session in self._earlier if session.kind == request.kind]
         self.own = next((s for s in self._peers if s.participant == request.participant), None)
@@ -128,8 +128,8 @@ class Admission:
         return False
 
     def _changes(self, study: Study, since: StoredSession) -> str:
-        with self._database.reading() as connection:
-            return differences(SessionReader(connection).files(since), study.files)
+        with stored_sessions(self._database) as stored:
+            return differences(stored.files(since), study.files)
 
     def _effects(self, study: Study) -> Iterator[str]:
         """Say whether this version changes the last version's orders or worlds."""
@@ -149,12 +149,12 @@ class Admission:
             yield "This changes the missions' scenarios, and so their worlds."
 
     def _plan(self, session: StoredSession) -> Plan:
-        with self._database.reading() as connection:
-            return stored_plan(SessionReader(connection), session.session_id)
+        with stored_sessions(self._database) as stored:
+            return stored_plan(stored, session.session_id)
 
     def _protocol(self, session: StoredSession) -> Protocol:
-        with self._database.reading() as connection:
-            return stored_protocol(SessionReader(connection), session)
+        with stored_sessions(self._database) as stored:
+            return stored_protocol(stored, session)
 
     def _announce(self, query: Query, details: str) -> None:
         self._tell(details)

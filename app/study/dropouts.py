@@ -3,14 +3,14 @@
 from app.common.errors import Refusal
 from app.common.liveness import is_alive
 from app.store.database import Database
-from app.store.sessions import SessionReader, SessionWriter, StoredSession
+from app.store.sessions import SessionWriter, StoredSession, stored_sessions
 
 
 def mark_dropout(
     database: Database, participant: str, study: str | None, kind: str | None, has_left: bool = True
 ) -> StoredSession:
-    with database.reading() as connection:
-        sessions = SessionReader(connection).sessions(study)
+    with stored_sessions(database) as stored:
+        sessions = stored.sessions(study)
     theirs = [s for s in sessions if s.participant == participant and kind in (None, s.kind)]
     unfinished = [session for session in theirs if not session.finished_utc]
     if not unfinished:

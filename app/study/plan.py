@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
@@ -92,16 +93,9 @@ class Plan(Settings):
         step = self.steps[place.step - 1]
         assert step.scenario is not None
         model = parse_model(self.models[step.model], Path(step.model))
-        config = TrialConfig(
-            step.scenario,
-            step.seed,
-            model,
-            participant,
-            self._assistant(step, files),
-            operator,
-            until_score=step.until_score,
-            in_study=place,
-        )
+        assistant = self._assistant(step, files)
+        config = TrialConfig(step.scenario, step.seed, model, participant, assistant, operator)
+        config = replace(config, until_score=step.until_score, in_study=place)
         if step.type == "tutorial":
             return modes.tutorial(config)
         return modes.practice(config, step.duration_s) if step.type == "practice" else config

@@ -1,7 +1,7 @@
 """Runs one participant's session from its first unfinished step to its end."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from app.common.errors import Refusal
 from app.scenarios.photos import check_unchanged
 from app.store.database import Database
-from app.store.sessions import SessionReader, SessionWriter, StoredSession
+from app.store.sessions import SessionWriter, StoredSession, stored_sessions
 from app.study.admission import Admission, SessionRequest
 from app.study.orders import next_slot, order_for
 from app.study.plan import Plan, PlannedStep, stored_plan
@@ -46,8 +46,8 @@ def study_for(file: str | Path, request: SessionRequest, db: Path) -> Study | Br
     try:
         return Study(file)
     except Refusal as refusal:
-        with suppress(Refusal), Database(db) as database, database.reading() as connection:
-            for session in SessionReader(connection).sessions(name_of_study(file)):
+        with suppress(Refusal), Database(db) as database, stored_sessions(database) as stored:
+            for session in stored.sessions(name_of_study(file)):
                 is_theirs = (session.participant, session.kind) == (
                     request.participant,
                     request.kind,
@@ -69,12 +69,8 @@ class Session:
         check_participant(request.participant)
         self._study = study if isinstance(study, Study) else study.refusal
         self._name = study.protocol.name if isinstance(study, Study) else study.name
-        self._request, self._database, self._presenter, self._tell = (
-            request,
-            database,
-            presenter,
-            tell,
-        )
+        self._request, self._database = request, database
+        self._presenter, self._tell = presenter, tell
         self._writer = SessionWriter(database, self._name)
         self._writer.person(request.participant, request.kind)
         self._id = 0
@@ -100,18 +96,13 @@ class Session:
                 with nullcontext() if finished else suppress(Refusal):
                     self._writer.release(self._id, finished)
 
-    @contextmanager
-    def _stored(self) -> Iterator[SessionReader]:
-        with self._database.reading() as connection:
-            yield SessionReader(connection)
-
     def _resume(self, admission: Admission, own: StoredSession) -> None:
         admission.check_return(own, self._study)
         self._writer.claim(own.session_id)
         self._id = own.session_id
         if own.dropped_out:
             self._writer.set_dropped_out(self._id, False)
-        with self._stored() as stored:
+        with stored_sessions(self._database) as stored:
             plan = stored_plan(stored, self._id)
         self._presenter.prepare(plan)
 
@@ -145,7 +136,7 @@ class Session:
         return True
 
     def _go_through(self) -> None:
-        with self._stored() as stored:
+        with stored_sessions(self._database) as stored:
             plan, marks = stored_plan(stored, self._id), stored.steps(self._id)
         runners = {"page": self._page, "form": self._questionnaire, "mission": self._mission}
         for number, step in enumerate(plan.steps, 1):
@@ -160,7 +151,7 @@ class Session:
         return self._presenter.page(step)
 
     def _questionnaire(self, plan: Plan, number: int, step: PlannedStep) -> bool:
-        with self._stored() as stored:
+        with stored_sessions(self._database) as stored:
             answered = {row.item for row in stored.answers(self._id) if row.step == number}
             marks = stored.steps(self._id)
         rated = plan.mission_rated_by(number)
@@ -182,7 +173,7 @@ class Session:
         """Play it until it is complete, or the experimenter skips it."""
         before = None
         while True:
-            with self._stored() as stored:
+            with stored_sessions(self._database) as stored:
                 attempts = stored.trial_statuses(self._id, number)
             if "complete" in attempts:  # a crash may have come on its end screen
                 return True
@@ -204,7 +195,7 @@ class Session:
         place = StudyPlace(
             plan.study, self._id, number, step.conditions, request.kind == "pilot", person
         )
-        with self._stored() as stored:
+        with stored_sessions(self._database) as stored:
             own = next(s for s in stored.sessions(plan.study) if s.session_id == self._id)
             config = plan.config(
                 place, request.participant, self._presenter.operator, stored.files(own)

@@ -116,16 +116,12 @@ def _test(split: Split, options: TrainingOptions) -> _Tested:
     models = _learn_all(split.seen, options)
     models[ONE_STATE] = learners.context(split.seen, options._replace(sizes=[1]))
     unseen = [trial.symbols for trial in split.unseen]
-    return _Tested(
-        {name: split.sums(fitted.model) for name, fitted in models.items()},
-        {
-            name: [
-                -counts_of(unseen, model.initial, model.transition, model.emission)[0] / log(2)
-                for model in models[name].path
-            ]
-            for name in PAPERS_LEARNERS
-        },
-    )
+
+    def bits(model: Hmm) -> float:
+        return -counts_of(unseen, model.initial, model.transition, model.emission)[0] / log(2)
+
+    sums = {name: split.sums(fitted.model) for name, fitted in models.items()}
+    return _Tested(sums, {name: list(map(bits, models[name].path)) for name in PAPERS_LEARNERS})
 
 
 def _cross(split: Split, options: TrainingOptions) -> dict[str, Any]:

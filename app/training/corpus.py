@@ -11,9 +11,8 @@ import numpy as np
 from app.analysis.selection import TrialSelection, choose
 from app.common.errors import Refusal
 from app.common.progress import Track
-from app.store.database import Database
 from app.store.listing import StoredTrial
-from app.store.reader import snapshot
+from app.store.reader import open_reader
 from hmm.alphabet import SYMBOL_INDEX
 from hmm.grammar.actions import actions
 from hmm.grammar.steps import read_by_models, steps
@@ -71,7 +70,7 @@ def read_corpus(
     include: Collection[str] = (),
     track: Track = iter,
 ) -> Corpus:
-    with Database(db) as database, snapshot(database) as reader:
+    with open_reader(db) as reader:
         chosen = choose(reader, datasets, pool, include)
         trials = [
             CorpusTrial(stored, reader.events(stored.trial_id)) for stored in track(chosen.trials)

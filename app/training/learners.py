@@ -45,15 +45,11 @@ class FitResult(NamedTuple):
 def baum_welch(trials: Sequence[CorpusTrial], options: TrainingOptions) -> FitResult:
     from hmm.learn.selection import select
 
-    selection = select(
-        [trial.symbols for trial in trials],
-        len(SYMBOLS),
-        options.sizes,
-        options.restarts,
-        options.seed,
-        lambda restarts: options.on_progress(restarts / options.restarts / len(options.sizes)),
-        options.cores,
-    )
+    def report(restarts_done: int) -> None:
+        options.on_progress(restarts_done / options.restarts / len(options.sizes))
+
+    symbols, starts = [trial.symbols for trial in trials], (options.restarts, options.seed)
+    selection = select(symbols, len(SYMBOLS), options.sizes, *starts, report, options.cores)
     best, model = selection.best, selection.model
     details = {"sizes": list(options.sizes), "restarts": options.restarts, "bic": best.bic}
     details |= {"log_likelihood": best.fit.log_likelihood, "converged": best.fit.converged}

@@ -37,6 +37,13 @@ def _run_choice(window: Window, strings: Strings, launcher: LauncherScreen) -> b
     """Return whether to go back to the launcher."""
     if launcher.mode is None:
         return False
+    if launcher.mode == "browse":
+        from app.ui.toolkit.file_dialog import choose_file  # pygame_gui is slow to load
+
+        field = launcher.fields["study"]
+        start = _path(field.text).absolute() if field.text else Path.cwd()
+        field.text = choose_file(window, strings("launcher.study"), start, ".toml") or field.text
+        return True
     if launcher.mode == "run" or launcher.mode == "pilot":
         launcher.message = _run_study(window, launcher)
         return True
@@ -50,13 +57,8 @@ def _run_choice(window: Window, strings: Strings, launcher: LauncherScreen) -> b
 
     participant, is_demo = launcher.typed("participant") or None, launcher.mode == "demo"
     scenario = load_alone(_path(launcher.scenario))
-    config = TrialConfig(
-        scenario,
-        seed_or_random(None),
-        load_model(),
-        participant,
-        parse_assistant(launcher.assistant),
-    )
+    assistant = parse_assistant(launcher.assistant)
+    config = TrialConfig(scenario, seed_or_random(None), load_model(), participant, assistant)
     is_shown = launcher.inference != "hidden" or is_demo
     presentation = Presentation(strings, is_shown, lecture=launcher.inference == "large")
     results: list[TrialResult] = []

@@ -155,17 +155,9 @@ def about_the_models(
     rates = rates_by_person([t for t in traces if t.person in modelled], models, show)
     chance, named, random = 1 / len(modelled), rates.pop("classifier"), rates.pop(RANDOM)
     passed = np.nanmean(list(rates.values()), axis=0)
+    naming = f"It names {named.mean():.0%} against {chance:.0%}: {{}} points more ({{}})."
+    passing = f"They pass {passed.mean():.0%} against {random.mean():.0%}: {{}} points more ({{}})."
     return [
-        _verdict(
-            3,
-            points_more(named, chance),
-            f"It names {named.mean():.0%} against {chance:.0%}: {{}} points more ({{}}).",
-            digits=0,
-        ),
-        _verdict(
-            4,
-            points_more(passed, random),
-            f"They pass {passed.mean():.0%} against {random.mean():.0%}: {{}} points more ({{}}).",
-            digits=0,
-        ),
+        _verdict(3, points_more(named, chance), naming, digits=0),
+        _verdict(4, points_more(passed, random), passing, digits=0),
     ]

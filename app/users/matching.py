@@ -66,13 +66,8 @@ def by_feature(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     for feature, own in groups.items():
         real, synthetic = np.array([(row["person"], row["model"]) for row in own]).T
         varies = len(own) > 2 and real.std() > 1e-9 and synthetic.std() > 1e-9
-        summary.append(
-            {
-                "feature": feature,
-                "fitted": bool(own[0]["fitted"]),
-                "people": float(real.mean()),
-                "models": float(synthetic.mean()),
-                "correlation": float(np.corrcoef(real, synthetic)[0, 1]) if varies else None,
-            }
-        )
+        correlation = float(np.corrcoef(real, synthetic)[0, 1]) if varies else None
+        means = {"people": float(real.mean()), "models": float(synthetic.mean())}
+        about = {"feature": feature, "fitted": bool(own[0]["fitted"])}
+        summary.append({**about, **means, "correlation": correlation})
     return summary

@@ -11,8 +11,7 @@ import numpy as np
 from app.analysis.selection import TrialSelection, choose
 from app.common.progress import Track
 from app.importers.java_events import playable_scenario
-from app.store.database import Database
-from app.store.reader import snapshot
+from app.store.reader import open_reader
 from app.users.habits import Habits, habits
 from app.users.paper_features import NEED_POSITIONS, paper_features
 from hmm.model import Array
@@ -54,7 +53,7 @@ def read_traces(
 ) -> tuple[list[UserTrace], TrialSelection]:
     """Unassisted trials that have a participant. IDs belong to their dataset and kind."""
     traces, scenarios = [], dict[Scenario, Scenario]()
-    with Database(db) as database, snapshot(database) as reader:
+    with open_reader(db) as reader:
         chosen = choose(reader, datasets, pool, include, of_users=True)
         kinds: defaultdict[tuple[str, str | None], set[str]] = defaultdict(set)
         for trial in chosen.trials:

@@ -160,12 +160,8 @@ def _climb(
 def _label_weights(traces: Sequence[Trace], states: int) -> Array:
     """(steps, N): 1 for the state of each action's rule-made label, else next to 0."""
     sure = np.eye(states) + _LABEL_DOUBT
+    actions = ([(s.time_ms, SYMBOLS[s.symbol], s.vehicle, s.assisted) for s in t] for t in traces)
+    labels = [label for own in actions for label in rule_labels(own)]
     return np.array(
-        [
-            sure[min(_ORDER.index(label), states - 1)] if label else np.ones(states)
-            for trace in traces
-            for label in rule_labels(
-                [(s.time_ms, SYMBOLS[s.symbol], s.vehicle, s.assisted) for s in trace]
-            )
-        ]
+        [sure[min(_ORDER.index(name), states - 1)] if name else np.ones(states) for name in labels]
     )

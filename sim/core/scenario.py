@@ -176,13 +176,13 @@ class Scenario(Settings):
         problems, targets = [], self.targets.land + self.targets.shore
         for number, entry in enumerate(self.script, 1):
             targets += entry.count if entry.type == "targets" else 0
+            is_in_time = entry.at_s[-1] < self.duration_s
+            has_vehicle = entry.vehicle in (None, *range(1, len(self.fleet.vehicles) + 1))
+            has_room = entry.type != "targets" or targets <= MAX_TARGETS
             checks = {
-                f"at_s must be before the end, at {self.duration_s:g}": entry.at_s[-1]
-                < self.duration_s,
-                f"there is no vehicle {entry.vehicle}": entry.vehicle
-                in (None, *range(1, len(self.fleet.vehicles) + 1)),
-                f"this makes over {MAX_TARGETS} targets": entry.type != "targets"
-                or targets <= MAX_TARGETS,
+                f"at_s must be before the end, at {self.duration_s:g}": is_in_time,
+                f"there is no vehicle {entry.vehicle}": has_vehicle,
+                f"this makes over {MAX_TARGETS} targets": has_room,
             }
             problems += [f"script, item {number}: {cause}" for cause in checks if not checks[cause]]
         return problems

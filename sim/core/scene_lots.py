@@ -4,6 +4,7 @@ Plots keep objects further apart than the largest tolerance, so marking the midd
 never scores for another.
 """
 
+from itertools import product
 from math import cos, radians, sin
 from typing import NamedTuple
 
@@ -47,16 +48,11 @@ def on_grid(setting: Setting, grid_deg: int, column: float, row: float) -> Point
 def blocks(setting: Setting, grid_deg: int) -> list[Lot]:
     """Enough blocks to cover an aerial picture. In a harbour, the water begins at column 1."""
     span = range(-_BLOCKS_EACH_WAY, _BLOCKS_EACH_WAY + 1)
-    return [
-        Lot(
-            on_grid(setting, grid_deg, column, row),
-            "water" if setting == "harbour" and column > 0 else "land",
-            column,
-            row,
-        )
-        for column in span
-        for row in span
-    ]
+    lots = []
+    for column, row in product(span, span):
+        ground: Zone = "water" if setting == "harbour" and column > 0 else "land"
+        lots.append(Lot(on_grid(setting, grid_deg, column, row), ground, column, row))
+    return lots
 
 
 def usable_lots(setting: Setting, grid_deg: int) -> list[Lot]:

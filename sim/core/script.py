@@ -1,5 +1,6 @@
 """Plays a scenario's script: freezes, chat questions, and events that the experimenter stages."""
 
+from bisect import insort
 from collections.abc import Iterator
 from math import dist
 
@@ -16,15 +17,10 @@ from sim.core.world import World
 class Script:
     def __init__(self, world: World, seed: int) -> None:
         self._world, self._seed = world, seed
-        self._due: list[tuple[int, int]] = sorted(
-            (
-                round(
-                    1000 * stream(seed, "script", n, "time").uniform(entry.at_s[0], entry.at_s[-1])
-                ),
-                n,
-            )
-            for n, entry in enumerate(world.scenario.script)
-        )
+        self._due: list[tuple[int, int]] = []  # each entry's time and number
+        for number, entry in enumerate(world.scenario.script):
+            at_s = stream(seed, "script", number, "time").uniform(entry.at_s[0], entry.at_s[-1])
+            insort(self._due, (round(1000 * at_s), number))
         self._hazards_until_ms: dict[int, int] = {}
         self._failing: set[int] = set()
         self.players = {
@@ -76,18 +72,8 @@ class Script:
                 vehicle = entry.vehicle or random.choice(list(world.vehicles))
             truth = true_answers(world.view(now_ms), topic, vehicle) if topic else entry.answers
             asked = world.questions_asked + 1
-            yield ev.QuestionAsked(
-                ev.Question(
-                    asked,
-                    now_ms,
-                    until_ms,
-                    topic,
-                    vehicle,
-                    entry.text,
-                    truth,
-                    entry.tolerance_cells,
-                )
-            )
+            asking = topic, vehicle, entry.text, truth, entry.tolerance_cells
+            yield ev.QuestionAsked(ev.Question(asked, now_ms, until_ms, *asking))
 
     def _add_targets(self, number: int, entry: ScriptEntry, now_ms: int) -> Iterator[ev.Event]:
         yield ev.CueReached(number, entry.type, None, staged=True)

@@ -56,13 +56,8 @@ class ActionLanes(Panel):
         for time_ms in range(0, now_ms + 1, _RULE_MS):
             if x(time_ms) >= _CHART.left:
                 painter.fill(FRect(x(time_ms), _CHART.top, 1, _CHART.height), theme.BUTTON)
-                painter.text(
-                    clock_text(time_ms),
-                    FRect(x(time_ms) - 22, _CHART.top - 22, 44, 20),
-                    13,
-                    theme.SOFT_INK,
-                    "centre",
-                )
+                above = FRect(x(time_ms) - 22, _CHART.top - 22, 44, 20)
+                painter.text(clock_text(time_ms), above, 13, theme.SOFT_INK, "centre")
         done = [action for action in self._recording.actions if action.time_ms <= now_ms]
         with painter.within(_CHART.inflate(-2, -2)):
             for episodes, thick, colour in (
@@ -81,20 +76,10 @@ class ActionLanes(Panel):
                 painter.sprite(
                     centre, symbols.dot, theme.SOFT_INK if is_selection else theme.ACCENT, 10
                 )
-                painter.text(
-                    _LETTERS[mode],
-                    FRect(0, 0, 20, 20).move_to(center=centre),
-                    13,
-                    theme.WHITE,
-                    "centre",
-                    True,
-                )
-        painter.text(
-            strings("replay.key"),
-            FRect(_CHART.left, _CHART.bottom + 6, _CHART.width, 24),
-            15,
-            theme.SOFT_INK,
-        )
+                square = FRect(0, 0, 20, 20).move_to(center=centre)
+                painter.text(_LETTERS[mode], square, 13, theme.WHITE, "centre", bold=True)
+        below = FRect(_CHART.left, _CHART.bottom + 6, _CHART.width, 24)
+        painter.text(strings("replay.key"), below, 15, theme.SOFT_INK)
         for line, action in enumerate(reversed(done[-_FEED_LINES:])):
             row = FRect(_CHART.left, 706 + 28 * line, 80, 26)
             ink = theme.SOFT_INK if line else theme.INK

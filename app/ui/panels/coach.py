@@ -65,12 +65,8 @@ class CoachPanel(Panel):
 
         fields = {"vehicle": guidance.vehicle, "target": guidance.target}
         body = line.move(0, 50)
-        body = self._write(
-            strings(f"tutorial.{guidance.say}", **fields),
-            body,
-            18,
-            620 if guidance.say != "symbols" else 90,
-        )
+        height = 90 if guidance.say == "symbols" else 620
+        body = self._write(strings(f"tutorial.{guidance.say}", **fields), body, 18, height)
         if guidance.say == "symbols":
             self._draw_legend(view, body)
         elif self.is_stuck(view, guidance):

@@ -73,12 +73,8 @@ class InferencePanel(Panel):
         return row
 
     def _heading(self, key: str) -> None:
-        self.painter.text(
-            self.strings(f"inference.{key}"),
-            self._row(self.text_size + 10, gap=10),
-            self.text_size,
-            bold=True,
-        )
+        row = self._row(self.text_size + 10, gap=10)
+        self.painter.text(self.strings(f"inference.{key}"), row, self.text_size, bold=True)
 
     def _draw_current(self, estimate: Estimate, now_ms: int) -> None:
         painter, card = self.painter, self._row(116, gap=4)

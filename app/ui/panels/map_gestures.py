@@ -119,16 +119,10 @@ class MapGestures:
         widest = max(painter.text_width(strings(f"menu.{key}"), 14, bold=True) for key in items)
         size = min(widest + 28, 400), len(items) * _ITEM_HEIGHT
         top = FRect(gesture.menu_at, size).move(2, 2).clamp(MAP_AREA).move_to(height=_ITEM_HEIGHT)
+        areas = (top.move(0, row * _ITEM_HEIGHT) for row in range(len(items)))
         return [
-            Button(
-                f"menu:{key}",
-                top.move(0, row * _ITEM_HEIGHT),
-                strings(f"menu.{key}"),
-                act,
-                True,
-                "menu",
-            )
-            for row, (key, act) in enumerate(items.items())
+            Button(f"menu:{key}", area, strings(f"menu.{key}"), act, look="menu")
+            for area, (key, act) in zip(areas, items.items(), strict=True)
         ]
 
     def _items(self, view: View, gesture: Gesture) -> dict[str, Callable[[], object]]:

@@ -44,18 +44,12 @@ class SidebarPanel(Panel):
         else:
             places = {number: cells[2] for number, cells in self._rows(view).items()}
         size = 14 if view.selected or len(places) <= ONE_COLUMN_FLEET else 12
-        return self._tabs(view) + [
-            Button(
-                f"engage:{number}",
-                area,
-                self.strings("sidebar.engage"),
-                self.sends(cmd.Engage(number)),
-                is_unlocked(view) and view.vehicles[number].status == "waiting",
-                "main",
-                size,
-            )
-            for number, area in places.items()
-        ]
+        buttons, label = self._tabs(view), self.strings("sidebar.engage")
+        for number, area in places.items():
+            engage = self.sends(cmd.Engage(number))
+            enabled = is_unlocked(view) and view.vehicles[number].status == "waiting"
+            buttons.append(Button(f"engage:{number}", area, label, engage, enabled, "main", size))
+        return buttons
 
     def _tabs(self, view: View) -> list[Button]:
         rect, strings, enabled = self.rect, self.strings, is_unlocked(view)

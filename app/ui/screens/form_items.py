@@ -90,21 +90,13 @@ class Options(Control):
     def buttons(self) -> list[Button]:
         area = self.between_labels()
         width, height = area.width / self._columns, area.height / self._rows
-        return [
-            Button(
-                f"{self.item.id}:{index + 1}",
-                FRect(
-                    area.left + index // self._rows * width,
-                    area.top + index % self._rows * height,
-                    width,
-                    height,
-                ).inflate(-6, -5),
-                label,
-                partial(self.set, self.item.picked(index)),
-                look="bare",
-            )
-            for index, label in enumerate(self._labels)
-        ]
+        buttons = []
+        for index, label in enumerate(self._labels):
+            column, row = divmod(index, self._rows)
+            card = FRect(area.left + column * width, area.top + row * height, width, height)
+            name, pick = f"{self.item.id}:{index + 1}", partial(self.set, self.item.picked(index))
+            buttons.append(Button(name, card.inflate(-6, -5), label, pick, look="bare"))
+        return buttons
 
     def draw(self, painter: Painter) -> None:
         super().draw(painter)
@@ -190,12 +182,8 @@ class Entry(Control):
 
     def draw(self, painter: Painter) -> None:
         super().draw(painter)
-        self.field.draw(
-            painter,
-            self._box(),
-            18,
-            self.strings("form.optional" if self.item.optional else "form.type_here"),
-        )
+        hint = self.strings("form.optional" if self.item.optional else "form.type_here")
+        self.field.draw(painter, self._box(), 18, hint)
         if self.field.text.strip() and self.answer is None:
             low, high = (
                 "…" if end is None else f"{end:g}" for end in (self.item.min, self.item.max)

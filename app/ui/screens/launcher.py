@@ -37,7 +37,9 @@ _ROWS = {
     "study": 680,
 }
 _MODES: tuple["Mode", ...] = ("tutorial", "practice", "mission", "demo")
-_STUDY_BUTTONS: dict[Literal["run", "pilot"], tuple[int, int]] = {
+Choice = Literal["browse", "run", "pilot"]
+_STUDY_BUTTONS: dict[Choice, tuple[int, int]] = {
+    "browse": (630, 90),
     "run": (806, 124),
     "pilot": (936, 84),
 }
@@ -66,7 +68,7 @@ class LauncherScreen(Screen):
             "study": TextField(1000),
             "station": TextField(3),
         }
-        self.mode: Mode | Literal["run", "pilot"] | None = None  # None if the window was closed
+        self.mode: Mode | Choice | None = None  # None if the window was closed
         self.message, self.message_is_error = "", False
         self._guard: PressGuard | None = None
         self._new_paths: dict[str, bool] = {}
@@ -115,15 +117,11 @@ class LauncherScreen(Screen):
     def buttons(self) -> list[Button]:
         """List the buttons. With a study named, free play is off, as it would skip consent."""
         strings, has_study = self._strings, bool(self.typed("study"))
+        sizes = "shown", "large", "hidden"
         options: dict[str, dict[object, str]] = {
             "scenario": {name: name for name in self._scenarios},
-            "assistant": {
-                None: strings("launcher.none"),
-                **{name: name for name in self._assistants},
-            },
-            "inference": {
-                size: strings(f"launcher.{size}") for size in ("shown", "large", "hidden")
-            },
+            "assistant": {None: strings("launcher.none"), **{n: n for n in self._assistants}},
+            "inference": {size: strings(f"launcher.{size}") for size in sizes},
         }
         buttons = []
         for setting, labels in options.items():
@@ -153,7 +151,9 @@ class LauncherScreen(Screen):
             area = FRect(left, _ROWS["study"], width, _CONTROL_HEIGHT)
             start = partial(self._start, choice)
             label = strings(f"launcher.{choice}")
-            buttons.append(Button(choice, area, label, start, has_study, size=16))
+            buttons.append(
+                Button(choice, area, label, start, has_study or choice == "browse", size=16)
+            )
         return buttons
 
     def handle(self, given: Input) -> None:
@@ -224,7 +224,7 @@ class LauncherScreen(Screen):
 
     def _field_area(self, name: str) -> FRect:
         if name in ("study", "station"):
-            left, width = (_LEFT, 420) if name == "study" else (726, 74)
+            left, width = (_LEFT, 324) if name == "study" else (726, 74)
             return FRect(left, _ROWS["study"], width, _CONTROL_HEIGHT)
         return FRect(_LEFT, _ROWS.get(name, _ROWS["scenario"] + 76), _WIDTH, _CONTROL_HEIGHT)
 
@@ -237,5 +237,5 @@ class LauncherScreen(Screen):
         for its_name, field in self.fields.items():
             field.focused = its_name == name
 
-    def _start(self, mode: "Mode | Literal['run', 'pilot']") -> None:
+    def _start(self, mode: "Mode | Choice") -> None:
         self.mode, self.done = mode, True

@@ -46,12 +46,8 @@ class MissionScreen(Screen):
         images = ImageCache(trial.simulator.world, trial.config.seed)
         self.ui = ui = UiContext(trial, presentation, images, layout, Painter((1, 1), layout.size))
         own = MissionPanels(ui)
-        self.camera, self.board, self.sidebar, self.map = (
-            own.camera,
-            own.board,
-            own.sidebar,
-            own.map,
-        )
+        self.camera, self.board = own.camera, own.board
+        self.sidebar, self.map = own.sidebar, own.map
         self._original_panels = own.all
         self._inference = (LecturePanel if presentation.lecture else InferencePanel)(ui)
         self._repainter = Repainter(ui)

@@ -56,10 +56,5 @@ def end(ui: UiContext, outcome: Outcome, leave: Act) -> Dialog:
 def trouble(ui: UiContext, cause: str, save_elsewhere: Act) -> Dialog:
     strings = ui.strings
     button = Button("save_elsewhere", UNPLACED, strings("trouble.elsewhere"), save_elsewhere)
-    return Dialog(
-        ui.painter,
-        MAP_AREA.center,
-        strings("trouble.title"),
-        [strings("trouble.body"), cause],
-        [button],
-    )
+    paragraphs = [strings("trouble.body"), cause]
+    return Dialog(ui.painter, MAP_AREA.center, strings("trouble.title"), paragraphs, [button])

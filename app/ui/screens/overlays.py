@@ -136,18 +136,12 @@ class Pause(Overlay):
 
     def buttons(self) -> list[Button]:
         row, width = self.column(540, 56), 912 / len(self._choices)
-        return [
-            Button(
-                choice,
-                row.move(width * index, 0).move_to(width=width - 12),
-                self.strings(f"pause.{choice}"),
-                partial(self._decide, choice, self._note.text.strip()),
-                look="plain" if index else "main",
-                size=19,
-                keys=() if index else ENTER,
-            )
-            for index, choice in enumerate(self._choices)
-        ]
+        buttons = []
+        for index, choice in enumerate(self._choices):
+            area = row.move(width * index, 0).move_to(width=width - 12)
+            decide = partial(self._decide, choice, self._note.text.strip())
+            buttons.append(Button(choice, area, self.strings(f"pause.{choice}"), decide, size=19))
+        return [buttons[0]._replace(look="main", keys=ENTER), *buttons[1:]]
 
     def handle(self, given: Input) -> None:
         self._note.edit(given)

@@ -124,13 +124,8 @@ class TextScreen(PageScreen):
             ]
         if len(buttons) == 1:
             buttons = [buttons[0]._replace(look="main")]
-        back = Button(
-            "back",
-            FOOT.move_to(width=200),
-            self.strings("form.back"),
-            partial(self._turn, -1),
-            size=19,
-        )
+        label, turn_back = self.strings("form.back"), partial(self._turn, -1)
+        back = Button("back", FOOT.move_to(width=200), label, turn_back, size=19)
         return [*buttons, back] if self._page else buttons
 
     def draw_body(self) -> None:

@@ -180,27 +180,15 @@ class ReplayScreen(Screen):
         length_ms = max(1, recording.length_ms)
         painter.fill(SEEK_BAR, theme.SOFT_INK, 3)
         for action in recording.actions:
-            painter.fill(
-                FRect(
-                    SEEK_BAR.left + SEEK_BAR.width * action.time_ms / length_ms,
-                    SEEK_BAR.top + 6,
-                    1,
-                    14,
-                ),
-                theme.LANE,
-            )
+            left = SEEK_BAR.left + SEEK_BAR.width * action.time_ms / length_ms
+            painter.fill(FRect(left, SEEK_BAR.top + 6, 1, 14), theme.LANE)
         handle = SEEK_BAR.left + SEEK_BAR.width * recording.now_ms / length_ms, SEEK_BAR.centery
         painter.sprite(handle, symbols.dot, theme.ADVICE, 10)
         clock = f"{clock_text(recording.now_ms)} / {clock_text(recording.length_ms)}"
         painter.text(clock, FRect(1482, HEIGHT + 8, 130, 34), 17, theme.WHITE, "right", True)
         stored = recording.stored
-        about = strings(
-            "replay.about",
-            trial=stored.trial_id,
-            source=stored.source,
-            participant=stored.participant or "–",
-            dataset=stored.dataset,
-        )
+        whose = {"participant": stored.participant or "–", "dataset": stored.dataset}
+        about = strings("replay.about", trial=stored.trial_id, source=stored.source, **whose)
         about += " " + strings(
             "replay.as_shown" if recording.estimates_are_as_shown else "replay.recomputed"
         )

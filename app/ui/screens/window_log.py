@@ -40,21 +40,10 @@ class WindowLog:
             return
         point = self._ui.pointer
         cell = cell_at(point) if panel == "map" and MAP_AREA.collidepoint(point) else None
-        self._trial.record(
-            RawInput(
-                self._trial.now_ms,
-                self.clock_us(given.clock_ns),
-                phase,
-                cast(InputKind, given.kind),
-                given.button,
-                given.key,
-                *given.pixel,
-                panel,
-                int(cell.x) if cell else None,
-                int(cell.y) if cell else None,
-                hit,
-            )
-        )
+        when = self._trial.now_ms, self.clock_us(given.clock_ns), phase
+        what = cast(InputKind, given.kind), given.button, given.key
+        cell_x, cell_y = (int(cell.x), int(cell.y)) if cell else (None, None)
+        self._trial.record(RawInput(*when, *what, *given.pixel, panel, cell_x, cell_y, hit))
 
     def motion(self, given: Input) -> None:
         self._unlogged_move = PointerMove(self._trial.now_ms, *given.pixel)

@@ -25,7 +25,7 @@ def font_for(text: str, size_px: int, bold: bool, italic: bool, language: str) -
 
 @lru_cache(maxsize=96)
 def _font(file_name: str, size_px: int) -> pygame.Font:
-    # Found without importing the package, which would cost a tenth of a second at start-up.
+    # Themes name these as resources of `pygame_gui.data`. Importing that takes 0.1 s.
     package = find_spec("pygame_gui")
     assert package is not None and package.origin is not None
     return pygame.Font(Path(package.origin).parent / "data" / file_name, size_px)

@@ -1,6 +1,7 @@
 """Decides which of an assistant's ideas is on screen, and makes it as unreliable as was asked."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice, tee
 from math import dist
 
 from sim.core import commands as cmd
@@ -59,10 +60,9 @@ class Adviser:
                 is_fresh = now_ms - shown.shown_ms < _FALSE_SHOWN_MS + self._veto_ms
                 holds = is_fresh and _is_still_possible(view, shown.advice)
             else:
-                ideas_now = list(ideas)
+                ideas, ahead = tee(ideas)
                 being_read = shown.acts_ms or now_ms - shown.shown_ms < _READING_MS
-                holds = shown.advice in (ideas_now if being_read else ideas_now[:1])
-                ideas = (advice for advice in ideas_now)
+                holds = shown.advice in (ahead if being_read else islice(ahead, 1))
             if holds:
                 if shown.acts_ms and shown.acts_ms <= now_ms:
                     yield cmd.AcceptSuggestion(shown.number)

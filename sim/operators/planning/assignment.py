@@ -23,16 +23,16 @@ def open_targets(view: View) -> list[Target]:
 
 def closest_pairs(view: View) -> dict[int, str]:
     """Repeatedly pair the vehicle and the target that are the least travel time apart."""
-    targets = open_targets(view)
-    pairs = []
-    for vehicle in view.vehicles.values():
+    targets, pairs = open_targets(view), []
+    fit_for: dict[str, list[Target]] = {}
+    for number, vehicle in view.vehicles.items():
         if vehicle.can_be_routed:
-            here, speed = view.position(vehicle), view.scenario.fleet.speed(vehicle.kind)
-            for target in targets:
-                if not target.unfit_for(vehicle.kind):
-                    bonus = _STANDING_BONUS_CELLS if target.vehicle == vehicle.number else 0
-                    time_s = (dist(here, target.place) - bonus) / speed
-                    pairs.append((time_s, vehicle.number, target.letter))
+            if (kind := vehicle.kind) not in fit_for:
+                fit_for[kind] = [target for target in targets if not target.unfit_for(kind)]
+            here, speed = view.position(vehicle), view.scenario.fleet.speed(kind)
+            for target in fit_for[kind]:
+                bonus = _STANDING_BONUS_CELLS if target.vehicle == number else 0
+                pairs.append(((dist(here, target.place) - bonus) / speed, number, target.letter))
     chosen: dict[int, str] = {}
     for _, number, letter in sorted(pairs):
         if number not in chosen and letter not in chosen.values():

@@ -43,14 +43,17 @@ def _detour(view: View, vehicle: Vehicle) -> AddWaypoint | None:
         for hazard, (entry, way_out) in crossed.items():
             if min(dist(hazard, start), dist(hazard, end)) < radius:
                 continue  # no waypoint avoids a hazard that a leg starts or ends in
+            places = beside(hazard, entry, way_out, radius)
+            reachable = (place for place in places if not view.out_of_reach(vehicle, place))
+            bends = {place: path_through(view, vehicle, start, [place, end]) for place in reachable}
+            by_length = sorted((sum(map(dist, bent, bent[1:])), at) for at, bent in bends.items())
             options = []
-            for place in beside(hazard, entry, way_out, radius):
-                if not view.out_of_reach(vehicle, place):
-                    bent = path_through(view, vehicle, start, [place, end])
-                    still_crossed = _crossed(view, bent)
-                    if hazard not in still_crossed and len(still_crossed) <= len(crossed):
-                        length = sum(dist(a, b) for a, b in pairwise(bent))
-                        options.append((len(still_crossed), length, place))
+            for length, place in by_length:
+                still_crossed = _crossed(view, bends[place])
+                if hazard not in still_crossed and len(still_crossed) <= len(crossed):
+                    options.append((len(still_crossed), length, place))
+                if not still_crossed:
+                    break  # no longer way can be better
             if options:
                 return AddWaypoint(vehicle.number, min(options)[2], leg)
     return None

@@ -160,6 +160,7 @@ def labels_in(database):
         return {secret: tuple(label) for secret, *label in connection.exec_driver_sql(query)}
 
 
+@pytest.mark.filterwarnings("ignore:.* has withdrawn at another station")
 @pytest.mark.parametrize("seed", range(20))
 def test_random_histories_lose_nobody_join_nobody_and_bring_nobody_back(lab, seed):
     from app.study.dropouts import mark_dropout

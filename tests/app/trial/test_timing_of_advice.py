@@ -21,7 +21,6 @@ class Wake:
         if view.now_ms >= 100_200:
             yield Advice("wake up", 1, None, (Engage(1),))
 """
-TWIN = "from sim.operators.expert import ExpertAssistant as Twin"
 
 
 @pytest.mark.parametrize("assistant", ASSISTANTS)
@@ -52,11 +51,14 @@ def test_advice_comes_within_half_a_second_while_nothing_else_happens(tmp_path):
 
 
 @both_kinds
-def test_an_assistants_name_does_not_change_the_simulated_user(tmp_path, model):
-    (tmp_path / "twin.py").write_text(TWIN)
+@pytest.mark.parametrize("assistant", ASSISTANTS)
+def test_an_assistants_name_does_not_change_the_simulated_user(tmp_path, model, assistant):
+    (tmp_path / "twin.py").write_text(
+        "from {} import {} as Twin".format(*ASSISTANTS[assistant].split(":"))
+    )
     for seed in range(2):
         bundled, twin = (
             simulate(config_of("pickett", seed, name), model, Trust(0.5)).events
-            for name in ("expert", f"{tmp_path}/twin.py:Twin")
+            for name in (assistant, f"{tmp_path}/twin.py:Twin")
         )
         assert bundled == twin

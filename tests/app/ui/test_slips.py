@@ -10,12 +10,9 @@ from app.study.questionnaire import Questionnaire
 from app.ui import run_trial
 from app.ui.panels.base import Presentation
 from app.ui.screens.launcher import LauncherScreen
-from app.ui.screens.pages import FOOT
 from app.ui.study_presenter import WindowPresenter
-from app.ui.toolkit import loop
-from app.ui.toolkit import window as window_module
-from app.ui.toolkit.window import Window
 from tests.app.study.studies import rehearse, write_study
+from tests.app.ui.bench import DECLINE, NEXT, Over
 from tests.app.ui.driver import Driver
 from tests.app.ui.test_study_screens import form
 from tests.helpers import config_of, small
@@ -26,49 +23,6 @@ PAGES = """steps = [
     { type = "instructions", text = "Three." },
     { type = "instructions", text = "Four." },
 ]"""
-NEXT, DECLINE = (FOOT.right - 100, FOOT.centery), (FOOT.right - 400, FOOT.centery)
-
-
-class Over(BaseException):
-    pass
-
-
-class Bench:
-    """A clock that moves only while the loop sleeps, and things to do at set times on it."""
-
-    def __init__(self, window):
-        self.window, self.now_s, self.agenda = window, 0, []
-
-    def clock_ns(self):
-        return round(self.now_s * 1e9)
-
-    def sleep(self, seconds):
-        self.now_s += 0.02
-        while self.agenda and self.agenda[0][0] <= self.now_s:
-            self.agenda.pop(0)[1]()
-
-    def click(self, place, *times_s):
-        down = pygame.Event(pygame.MOUSEBUTTONDOWN, pos=place, button=1)
-        self.agenda += [(at_s, lambda: pygame.event.post(down)) for at_s in times_s]
-
-    def freeze(self, at_s, for_s):
-        self.agenda.append((at_s, lambda: setattr(self, "now_s", self.now_s + for_s)))
-
-    def end(self, at_s):
-        def stop():
-            raise Over
-
-        self.agenda.append((at_s, stop))
-
-
-@pytest.fixture
-def bench(monkeypatch, blank_scenes):
-    with Window((1200, 780)) as window:
-        bench = Bench(window)
-        monkeypatch.setattr(loop, "sleep", bench.sleep)
-        for module in (loop, window_module, run_trial):
-            monkeypatch.setattr(module, "perf_counter_ns", bench.clock_ns)
-        yield bench
 
 
 def steps_done(bench, tmp_path, database):

@@ -7,8 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from app.training.fitting import train
-from app.training.labelling import label
-from app.training.learners import TrainingOptions
+from app.training.request import TrainingRequest
 from app.training.splits import by_participant
 from hmm.inference.forecast import Forecast
 from hmm.inference.gaps import GapDistribution
@@ -54,9 +53,8 @@ def test_folds_test_everyone_once_and_never_on_a_model_that_saw_them():
 
 
 def test_seven_states_reach_the_reference_score_on_unseen_people(duke):
-    trained = train(
-        duke, "seven", "baum-welch", TrainingOptions([7], 8, 0, label(duke)), 5, false_alarms=0.001
-    )
+    request = TrainingRequest(7, 8, 5, 0, None, "baum-welch", false_alarms=0.001)
+    trained = train(duke, request, "seven", None)
     assert trained.model.provenance["held_out"]["bits_per_action"] <= 2.08
     assert trained.model.alerts is None  # too few trials to promise so low a rate
 
@@ -65,8 +63,10 @@ def test_seven_states_reach_the_reference_score_on_unseen_people(duke):
 @pytest.mark.parametrize(("name", "sizes"), [("boussemart", [4]), ("hsmm", [7]), ("context", [4])])
 def test_a_shipped_model_is_what_its_provenance_rebuilds(duke, name, sizes):
     about = shipped(name).provenance
-    task = TrainingOptions(sizes, about.get("restarts", 1), about["seed"], label(duke))
-    rebuilt = train(duke, name, about["method"], task).model
+    request = TrainingRequest(
+        sizes, about.get("restarts", 1), None, about["seed"], None, about["method"]
+    )
+    rebuilt = train(duke, request, name, None).model
     assert rebuilt.state_names == shipped(name).state_names
     ours, theirs = (
         [forecast.symbols for forecast, _ in follow(model.parameters, duke.trials[0].trace)]
