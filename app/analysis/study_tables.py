@@ -8,8 +8,9 @@ from app.store.database import Damaged
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from app.store.sessions import SessionReader, StoredSession
-from app.study.plan import Plan, PlannedStep, stored_plan
+from app.study.plan import Plan, PlannedStep
 from app.study.questionnaire import Response
+from app.study.stored import stored_plan
 
 STUDY_TABLES = ("sessions", "answers", "scores")
 WHO = ("session_id", "dataset", "participant", "session_kind")

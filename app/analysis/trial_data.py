@@ -2,7 +2,8 @@
 
 from collections import Counter
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import Any
 
 from app.analysis.codebook import Row
@@ -60,8 +61,12 @@ class TrialData:
 
     def spells(self) -> list[tuple[int, int, int]]:
         """Each stretch with one likeliest state: its start, its end and the state."""
-        bounds = pairwise([*(estimate.time_ms for estimate in self.estimates), self.length_ms])
-        return [(*span, e.state) for span, e in zip(bounds, self.estimates, strict=True)]
+        if self.trial.model:  # a tenth of the time that reading whole estimates takes
+            changes = self.reader.tuples("estimates", self.id, ("time_ms", "state"))
+        else:
+            changes = [(estimate.time_ms, estimate.state) for estimate in self.estimates]
+        starts = [next(run) for _, run in groupby(changes, itemgetter(1))]
+        return [(a[0], b[0], a[1]) for a, b in pairwise([*starts, (self.length_ms, None)])]
 
     def row(self) -> Row:
         trial = self.trial

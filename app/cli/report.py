@@ -1,5 +1,6 @@
 """The command that writes the HTML report."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,7 @@ def report(
     as_json: opt.Json = False,
 ) -> None:
     """Write one HTML file: data quality, measures by condition, and each trial's figures."""
+    gc.set_threshold(100_000)  # or a tenth of the time goes on searching for cycles
     from app.analysis.selection import choose
     from app.common.files.writing import check_free, together
     from app.report.study_report import write_report

@@ -27,6 +27,7 @@ MARK = "<!-- reschu report -->"  # tells our chart files from the user's own
 _BLUE, _FAINT, _INK = "#0072b2", "#9fb3c8", "#22262c"
 _LOOKS = (_BLUE, "-"), ("#d55e00", "--"), ("#009e73", ":")
 _LEAST_EDGE = 0.05
+_UNDER_THE_ROWS: Any = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "right"}
 _ARROW = {
     "arrowstyle": "-|>", "connectionstyle": "arc3,rad=0.14", "color": "#8794a3", "shrinkA": 14,
     "shrinkB": 14,
@@ -91,7 +92,7 @@ def measure_chart(
         axes.set(xticks=ticks, xlim=(ticks[0], ticks[-1]), ylim=(len(rows) - 0.5, -0.5))
         axes.set_yticks(range(len(rows)), [fill(name, 20, max_lines=3) for name in rows])
         axes.set_xlabel(x_label)
-        axes.figure.text(0.28, 0.01, fill(y_label, 22, max_lines=2), ha="right", style="italic")
+        axes.annotate(fill(y_label, 22, max_lines=2), (0, 0), (-8, -24), **_UNDER_THE_ROWS)
         axes.grid(axis="x")
         return _svg(axes, x_label, [f"{who}: {value:.3g}" for who, value, _ in dots])
 

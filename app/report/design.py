@@ -10,8 +10,8 @@ from app.common.errors import Refusal
 from app.store.reader import Reader
 from app.store.sessions import SessionReader, StoredSession
 from app.study.orders import cycle_length, names, order_for
-from app.study.plan import stored_protocol
 from app.study.protocol import Protocol
+from app.study.stored import stored_protocol
 
 
 def protocols(reader: Reader, sessions: Sequence[StoredSession]) -> dict[str, Protocol]:

@@ -11,10 +11,11 @@ from app.store.database import Database
 from app.store.sessions import SessionWriter, StoredSession, stored_sessions
 from app.store.versions import STUDY_FILE, differences
 from app.study.orders import cycle_length, names, order_for
-from app.study.plan import Plan, stored_plan, stored_protocol
+from app.study.plan import Plan
 from app.study.presenter import Presenter, Query, Stopped
 from app.study.protocol import Protocol
 from app.study.seeds import SeedNumbers, own_seed_numbers
+from app.study.stored import stored_plan, stored_protocol
 from app.study.study import Study
 
 _NOT_THE_WORLD: Any = {

@@ -9,12 +9,11 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from app.common.errors import Refusal
-from app.common.files.reading import parse_toml, path_from
+from app.common.files.reading import path_from
 from app.extensions.assistants import AssistantConfig, parse_assistant
 from app.models.operator_model import parse_model
-from app.store.sessions import SessionReader, StoredSession
-from app.store.versions import STUDY_FILE, StudyFiles
-from app.study.protocol import MISSIONS, Protocol
+from app.store.versions import StudyFiles
+from app.study.protocol import MISSIONS
 from app.study.questionnaire import Item, Questionnaire
 from app.trial import modes
 from app.trial.config import StudyPlace, TrialConfig
@@ -111,16 +110,6 @@ class Plan(Settings):
         if None in sources.values():
             raise Refusal(f"the stored copy of the assistant {named.label} is damaged")
         return named.model_copy(update={"sources": sources})
-
-
-def stored_plan(reader: SessionReader, session_id: int) -> Plan:
-    return reader.plan(session_id, Plan.model_validate_json)
-
-
-def stored_protocol(reader: SessionReader, session: StoredSession) -> Protocol:
-    if (text := reader.files(session).text(STUDY_FILE)) is None:
-        raise Refusal(f'the stored copy of the study "{session.study}" is damaged')
-    return Protocol.model_validate(parse_toml(text, Path(STUDY_FILE)) | {"name": session.study})
 
 
 def _folder_of(file: Path | None, names: list[str]) -> Path:

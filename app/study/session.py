@@ -13,9 +13,10 @@ from app.store.database import Database
 from app.store.sessions import SessionWriter, StoredSession, stored_sessions
 from app.study.admission import Admission, SessionRequest
 from app.study.orders import next_slot, order_for
-from app.study.plan import Plan, PlannedStep, stored_plan
+from app.study.plan import Plan, PlannedStep
 from app.study.presenter import Presenter, Stopped
 from app.study.protocol import STEP_TYPES
+from app.study.stored import stored_plan
 from app.study.study import Study, name_of_study
 from app.trial.config import StudyPlace, TrialConfig, check_participant
 

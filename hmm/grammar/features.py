@@ -5,7 +5,7 @@ logarithms or decays, so that a fleet or a silence beyond those trained on canno
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from math import exp, inf, log, log1p
 from struct import pack
@@ -26,10 +26,8 @@ VEHICLE_FEATURES = (
     "due during visual task", "due first", "sent far", "idle", "time idle", "idle HALE", "idle UUV",
     "bare goal",
 )  # fmt: skip
-_OF_CURRENT = [f"current: {name}" for name in VEHICLE_FEATURES]
 
-OVERALL_FEATURES = (
-    *_OF_CURRENT,
+_GENERAL = (
     *(f"last: {gesture}, needing {need}" for gesture in GESTURES for need in NEEDS),
     *(f"last: {gesture}" for gesture in GESTURES),
     *(f"before last: {gesture}" for gesture in GESTURES),
@@ -38,6 +36,7 @@ OVERALL_FEATURES = (
     "how many threatened", "fleet size", "next arrival", "last gap", "actions on this vehicle",
     "actions so far", "usual gap on a vehicle", "usual gap between vehicles",
 )  # fmt: skip
+OVERALL_FEATURES = (*(f"current: {name}" for name in VEHICLE_FEATURES), *_GENERAL)
 HABIT_FEATURES = (
     "times in this spot",
     "share in this spot",
@@ -49,7 +48,7 @@ HABIT_FEATURES = (
 _NOTHING, _ENGAGING, _DETOUR, _GOAL = range(len(NEEDS))
 # Values are set by name in copies of these, which keep the order of the lists above.
 _VEHICLE_ZEROS = dict.fromkeys(VEHICLE_FEATURES, 0.0)
-_OVERALL_ZEROS = dict.fromkeys(OVERALL_FEATURES, 0.0)
+_OVERALL_ZEROS = dict.fromkeys(_GENERAL, 0.0)
 _NONE = np.zeros(0)
 _UUV, _HALE = FAMILIES.index("uuv"), FAMILIES.index("hale")
 # A newcomer counts as this many actions of someone who, like the Duke participants, shuns tabs.
@@ -128,7 +127,6 @@ def describe(fleet: Sequence[VehicleState], past: History, now_ms: int) -> Situa
     if past.last is not None:
         pair = past.before_last, past.last, past.run > 1
         past.spots = (past.last, groups[past.current]), pair, "any"
-        overall.update(zip(_OF_CURRENT, rows[past.current].values(), strict=True))
         overall[f"last: {GESTURES[past.last]}, needing {NEEDS[groups[past.current]]}"] = 1.0
         overall[f"last: {GESTURES[past.last]}"] = 1.0
         groups[past.current] += len(NEEDS)
@@ -137,7 +135,7 @@ def describe(fleet: Sequence[VehicleState], past: History, now_ms: int) -> Situa
         overall[f"before last, same vehicle: {GESTURES[past.before_last]}"] = past.run > 1
 
     in_spot, after_two, in_all = (past.outcomes[spot] for spot in past.spots)
-    habits = {
+    habits: dict[str, Iterable[float]] = {
         "times in this spot": map(log1p, in_spot),
         "share in this spot": _shares(in_spot),
         "times after these two": map(log1p, after_two),
@@ -145,8 +143,10 @@ def describe(fleet: Sequence[VehicleState], past: History, now_ms: int) -> Situa
         "times in all": map(log1p, in_all),
     }
     values: list[float] = []
-    for part in (*map(dict.values, rows), overall.values(), *map(habits.get, HABIT_FEATURES)):
-        values += part  # type: ignore[arg-type]
+    for named in (*rows, _VEHICLE_ZEROS if past.last is None else rows[past.current], overall):
+        values += named.values()
+    for name in HABIT_FEATURES:
+        values += habits[name]
     numbers = np.frombuffer(pack(f"{len(values)}d", *values))
     first = len(fleet) * len(VEHICLE_FEATURES)
     second = first + len(OVERALL_FEATURES)

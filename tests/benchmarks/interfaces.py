@@ -22,6 +22,7 @@ from app.store.writer import Writer
 from app.study.study import Study
 from app.trial.records import Note, PointerMove, RawInput
 from app.trial.runner import Trial, run_headless
+from app.ui.panels.layout import MAP_AREA, Layout
 from sim.operators.expert import Expert
 from tests.app.importers.java_logs import as_java_log, write_log
 from tests.app.study.studies import rehearse
@@ -52,7 +53,8 @@ def _record(database, seed):
     player, random = _user(seed // 4), Random(seed)
     config = config_of("mit-4", seed, participant=player.participant)
     with Writer(database, config) as writer:
-        layout = {"window": [1620, 980], "map_area": [457, 20, 810, 923], "inference_shown": True}
+        areas = Layout(5, "inference").panels | {"map_area": MAP_AREA}
+        layout = {"window": [1620, 980]} | {name: list(area) for name, area in areas.items()}
         writer.add(Note(0, "layout", layout))
         simulate(config, player, recorder=writer)
         for time_ms in range(0, 600_000, 50):

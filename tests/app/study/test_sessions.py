@@ -4,8 +4,8 @@ from app.api import read_table, read_tables
 from app.common.errors import Refusal
 from app.store.sessions import SessionReader
 from app.store.writer import Writer
-from app.study.plan import stored_plan
 from app.study.presenter import Rehearsal, Stopped
+from app.study.stored import stored_plan
 from app.trial.runner import Trial
 from tests.app.study.studies import SHORT, TWO_BY_THREE, rehearse, write_study
 
