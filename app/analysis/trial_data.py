@@ -66,7 +66,7 @@ class TrialData:
         else:
             changes = [(estimate.time_ms, estimate.state) for estimate in self.estimates]
         starts = [next(run) for _, run in groupby(changes, itemgetter(1))]
-        return [(a[0], b[0], a[1]) for a, b in pairwise([*starts, (self.length_ms, None)])]
+        return [(a[0], b[0], a[1]) for a, b in pairwise([*starts, (self.length_ms, 0)])]
 
     def row(self) -> Row:
         trial = self.trial
