@@ -10,6 +10,7 @@ import polars as pl
 
 from app.analysis import codebook
 from app.analysis.tables import Tables
+from app.analysis.trial_data import TrialData
 from app.common.catalogue import DEFAULT_SCENARIO
 from app.common.errors import Refusal, did_you_mean
 from app.common.limits import check_limits
@@ -17,7 +18,6 @@ from app.common.paths import default_database
 from app.extensions.assistants import AssistantConfig, standalone_assistant
 from app.extensions.host import import_path
 from app.importers.sources import import_paths
-from app.models.estimator import infer
 from app.models.operator_model import OperatorModel, load_model, save_model
 from app.models.user_models import UserModel, load_player, load_user_models, save_user_model
 from app.scenarios.loading import load_alone
@@ -32,8 +32,8 @@ from sim.operators.users.follower import Trust
 
 __all__ = [
     "Refusal", "compare", "estimates", "evaluate", "fit_users", "identify", "import_logs",
-    "load_model", "read_table", "read_tables", "save_model", "save_user_model", "simulate",
-    "sweep", "train", "turing",
+    "load_model", "outlook", "read_table", "read_tables", "save_model", "save_user_model",
+    "simulate", "sweep", "train", "turing",
 ]  # fmt: skip
 
 Db = str | Path | None  # None is the database in the user's data folder
@@ -61,7 +61,7 @@ def estimates(db: Db, trial_id: int, model: Model = None) -> pl.DataFrame:
     """What a model makes of a stored trial: a row for each estimate, a column for each state."""
     model = _model(model)
     with _reading(db) as reader:
-        found = infer(model, reader.events(reader.trial(trial_id).trial_id)).estimates
+        found = TrialData(reader, reader.trial(trial_id), model).inferred_by(model).estimates
     columns = ["time_s", "cause", "surprise_bits", "due_s", *model.state_names]
     rows = [
         (e.time_ms / 1000, e.cause, e.surprise_bits, e.due_s and e.due_s[1], *e.probabilities)
@@ -87,7 +87,7 @@ def train(
     from app.training import fitting
 
     request = TrainingRequest(states, restarts, folds, seed, labels, method, false_alarms)
-    return fitting.train(_corpus(db, which), request, method, credit).model
+    return fitting.train(_corpus(db, which, method == "outlook"), request, method, credit).model
 
 
 def compare(
@@ -105,13 +105,21 @@ def compare(
     from app.training import comparing
 
     request = TrainingRequest(states, restarts, folds, seed, labels, hold_out=hold_out)
-    return comparing.compare(_corpus(db, which), request).figures
+    return comparing.compare(_corpus(db, which, with_pointer=True), request).figures
 
 
-def evaluate(db: Db, model: Model = None, **which: Any) -> dict[str, float | None]:
+def evaluate(db: Db, model: Model = None, **which: Any) -> dict[str, Any]:
     """As `reschu evaluate`."""
-    result = scoring.evaluate(_model(model), _corpus(db, which))
+    model = _model(model)
+    result = scoring.evaluate(model, _corpus(db, which, model.reads_pointer))
     return result.figures | {"seen_in_training": result.seen_in_training}
+
+
+def outlook(db: Db, model: Model = None, **which: Any) -> pl.DataFrame:
+    """The table of `reschu evaluate --outlook`: a row for each trial, second and vehicle."""
+    model = _model(model)
+    corpus = _corpus(db, which, model.reads_pointer)
+    return scoring.outlook_table(corpus, scoring.evaluate(model, corpus, keep_outlooks=True))
 
 
 def import_logs(
@@ -226,8 +234,8 @@ def _filters(which: dict[str, Any]) -> dict[str, Any]:
     return which
 
 
-def _corpus(db: Db, which: dict[str, Any]) -> Corpus:
-    corpus = read_corpus(_path(db), **_filters(which))
+def _corpus(db: Db, which: dict[str, Any], with_pointer: bool) -> Corpus:
+    corpus = read_corpus(_path(db), **_filters(which), with_pointer=with_pointer)
     _warn(corpus.chosen.omissions)
     return corpus
 

@@ -1,11 +1,13 @@
 """A hidden Markov model with N states over M symbols."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+AnyArray = NDArray[Any]  # where single precision halves the time, or the type varies
 Symbols = NDArray[np.int64]  # one trial's actions, as indices into the alphabet
 
 # Stands in for a zero emission, so that no action is impossible and no posterior is NaN.

@@ -55,14 +55,14 @@ class Episodes:
         self.threatened: dict[int, Threat] = {}
         self.searching: dict[int, Episode] = {}
         self.end_ms = 0
-        self._index = -1
+        self.index = -1  # of the last event read
         self._run: Episode | None = None  # an interaction, once it changes something
         self._editing: int | None = None
         self._cleared_by_edit: Threat | None = None
         self._cancelled_ms: int | None = None
 
     def read(self, timed: ev.TimedEvent) -> None:
-        self._index += 1
+        self.index += 1
         time_ms, actor, event, _ = timed
         self.end_ms = time_ms
         match event:
@@ -82,7 +82,7 @@ class Episodes:
 
     def finish(self, end_ms: int) -> None:
         """Cut off whatever is still going on when the trial ends."""
-        self.end_ms, self._index = max(self.end_ms, end_ms), self._index + 1
+        self.end_ms, self.index = max(self.end_ms, end_ms), self.index + 1
         if self._run:
             self._run.ending = "cut_off" if self.searching else "served"
             self._run.until_ms = self.end_ms if self.searching else self._run.until_ms
@@ -91,12 +91,12 @@ class Episodes:
                 self._end(episode, "cut_off")
 
     def _begin(self, kind: list[Episode], vehicle: int) -> Episode:
-        kind.append(Episode(vehicle, self._index, self.end_ms, self.end_ms))
+        kind.append(Episode(vehicle, self.index, self.end_ms, self.end_ms))
         return kind[-1]
 
     def _end(self, episode: Episode | None, ending: EpisodeEnding, by: Actor | None = None) -> None:
         if episode and episode.ending is None:
-            episode.until_ms, episode.end_index = self.end_ms, self._index
+            episode.until_ms, episode.end_index = self.end_ms, self.index
             episode.ending, episode.served_by = ending, by
 
     def _work(self, vehicle: int, event: ev.Event, actor: Actor) -> None:
@@ -125,8 +125,8 @@ class Episodes:
         ):
             if run:
                 run.ending = "served"
-            run = self._run = Episode(vehicle, self._index, self.end_ms, self.end_ms)
-        run.until_ms, run.end_index, run.served_by = self.end_ms, self._index, "operator"
+            run = self._run = Episode(vehicle, self.index, self.end_ms, self.end_ms)
+        run.until_ms, run.end_index, run.served_by = self.end_ms, self.index, "operator"
         if changes_something and run not in self.interactions[-1:]:
             self.interactions.append(run)
 
@@ -166,7 +166,7 @@ class Episodes:
         if threat and threat.vehicle == vehicle and is_recent:
             threat.ending = threat.cleared_ms = self._cleared_by_edit = None
         else:
-            threat = Threat(vehicle, self._index, self.end_ms, self.end_ms)
+            threat = Threat(vehicle, self.index, self.end_ms, self.end_ms)
             self.threats.append(threat)
         self.threatened[vehicle] = threat
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from app.analysis.trial_data import TrialData
 from app.common.errors import Refusal
-from app.models.estimator import Estimate, infer
+from app.models.estimates import Estimate
 from app.models.operator_model import OperatorModel, load_model
 from app.scenarios.loading import load_scenario
 from app.store.reader import Reader
@@ -55,7 +55,7 @@ class Recording:
         self._all_estimates, self._all_alerts = (
             (data.estimates, data.alerts)
             if self.estimates_are_as_shown
-            else infer(self.config.model, data.events)
+            else data.inferred_by(self.config.model)
         )
         self.now_ms, self.world, self.events_applied = 0, World(scenario), 0
         self.seek(0)

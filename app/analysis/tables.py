@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from app.analysis import codebook, event_tables
+from app.analysis import codebook, estimate_tables, event_tables
 from app.analysis.codebook import Row
 from app.analysis.study_tables import STUDY_TABLES, ReadSession, read_sessions, study_rows
 from app.analysis.trial_data import TrialData
@@ -51,6 +51,9 @@ class Tables:
                     waiting[name] += [
                         {"trial_id": trial.trial_id} | row | own for row in make(data)
                     ]
+                elif frame_of := _FRAMES.get(name):
+                    frame = frame_of(data).with_columns(trial_id=pl.lit(trial.trial_id))
+                    yield name, frame.select(*self.schema(name)).cast(pl.Schema(self.schema(name)))
                 elif name not in STUDY_TABLES:
                     yield name, self._stored(name, trial.trial_id)
             if count % _BATCH_TRIALS == 0:
@@ -112,19 +115,6 @@ def _actions(data: TrialData) -> Iterator[Row]:
         yield row | {"assisted": int(assisted)}
 
 
-def _estimates(data: TrialData) -> Iterator[Row]:
-    for index, estimate in enumerate(data.estimates if data.trial.model else ()):
-        shared: Row = {"index": index, "time_s": estimate.time_ms / 1000, "cause": estimate.cause}
-        shared |= {"action_index": estimate.action_index, "surprise_bits": estimate.surprise_bits}
-        shared |= zip(("due_low_s", "due_s", "due_high_s"), estimate.due_s or (), strict=False)
-        for state, name in enumerate(data.model.state_names):
-            yield shared | {
-                "state": state + 1,
-                "state_name": name,
-                "probability": estimate.probabilities[state],
-            }
-
-
 def _alerts(data: TrialData) -> Iterator[Row]:
     for index, (time_ms, sign, level) in enumerate(data.alerts):
         yield {"index": index, "time_s": time_ms / 1000, "sign": sign, "level": level}
@@ -144,10 +134,15 @@ _DERIVED: dict[str, Callable[[TrialData], Iterable[Row]]] = {
     "trials": lambda data: [data.row()],
     "vehicles": _vehicles,
     "actions": _actions,
-    "estimates": _estimates,
     "alerts": _alerts,
     "state_shares": _state_shares,
     "visual_tasks": lambda data: event_tables.visual_tasks(data.events, data.shown_s),
     "suggestions": lambda data: event_tables.suggestions(data.events, data.shown_s),
     "probes": lambda data: event_tables.probes(data.events),
+}
+# The same, for the long tables that come as whole frames.
+_FRAMES: dict[str, Callable[[TrialData], pl.DataFrame]] = {
+    "estimates": estimate_tables.estimates,
+    "outlook": estimate_tables.outlook,
+    "slow_states": estimate_tables.slow_states,
 }

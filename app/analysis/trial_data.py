@@ -1,6 +1,8 @@
 """One stored trial, read once, with all that is derived from it."""
 
+import json
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
 from operator import itemgetter
@@ -10,10 +12,12 @@ from app.analysis.codebook import Row
 from app.analysis.measures import TrialMeasures
 from app.analysis.study_tables import condition_columns
 from app.common.stalls import STALLED_MS
-from app.models.estimator import Estimate, Inferences, infer
+from app.models.estimates import Estimate
+from app.models.inferring import Inferences, infer
 from app.models.operator_model import OperatorModel
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
+from app.store.rows import estimate_row
 from hmm.inference.alerts import Alert
 from sim.core.events import TimedEvent
 
@@ -40,15 +44,28 @@ class TrialData:
     def model(self) -> OperatorModel:
         return self.reader.model(self.id) or self._stand_in
 
+    def inferred_by(self, model: OperatorModel) -> Inferences:
+        return infer(model, self.events, self.reader.surroundings(self.id, model.reads_pointer))
+
     @cached_property
     def _findings(self) -> Inferences:
         if self.trial.model is None:
-            return infer(self.model, self.events)
+            return self.inferred_by(self.model)
         return Inferences(self.reader.estimates(self.id, self.events), self.reader.alerts(self.id))
 
     @property
     def estimates(self) -> list[Estimate]:
         return self._findings.estimates
+
+    def estimate_rows(self, columns: Sequence[str]) -> list[Any]:
+        """Give columns of the estimates as they are stored, or would be, with JSON as text."""
+        if self.trial.model:  # a tenth of the time that reading whole estimates takes
+            return self.reader.tuples("estimates", self.id, columns)
+        rows = (estimate_row(estimate, columns).values() for estimate in self.estimates)
+        return [
+            tuple(json.dumps(cell) if isinstance(cell, list | dict) else cell for cell in row)
+            for row in rows
+        ]
 
     @property
     def alerts(self) -> list[Alert]:
@@ -61,10 +78,7 @@ class TrialData:
 
     def spells(self) -> list[tuple[int, int, int]]:
         """Each stretch with one likeliest state: its start, its end and the state."""
-        if self.trial.model:  # a tenth of the time that reading whole estimates takes
-            changes = self.reader.tuples("estimates", self.id, ("time_ms", "state"))
-        else:
-            changes = [(estimate.time_ms, estimate.state) for estimate in self.estimates]
+        changes = self.estimate_rows(("time_ms", "state"))
         starts = [next(run) for _, run in groupby(changes, itemgetter(1))]
         return [(a[0], b[0], a[1]) for a, b in pairwise([*starts, (self.length_ms, 0)])]
 

@@ -7,6 +7,7 @@ from typer import Option
 
 from app.cli import options as opt
 from app.cli.output import counted, print_json, print_table
+from app.common.errors import Refusal
 from app.common.limits import bounds
 from app.common.progress import tracked
 from app.training.request import METHODS, TrainingRequest
@@ -18,8 +19,22 @@ if TYPE_CHECKING:
 else:
     Method = Literal[*METHODS]
 
+_OUTLOOK_FIGURES = {
+    "next_vehicle_bits": ("next vehicle, bits", ".3f"),
+    "uniform_bits": ("  by a uniform guess", ".3f"),
+    "next_slope": ("  calibration slope", ".2f"),
+    "wait_r2": ("wait, R²", ".3f"),
+    "wait_cover": ("  80% intervals cover", ".1%"),
+    "fix_auc": ("fix, AUC", ".3f"),
+    "fix_slope": ("  calibration slope", ".2f"),
+    "edits_as_monitoring": ("edits shown as monitoring", ".1%"),
+}
+
 States = Annotated[
-    str, Option(metavar="N|A-B", help="Sizes to compare by BIC. Context takes the largest up to 4.")
+    str,
+    Option(
+        metavar="N|A-B", help="Sizes to compare by BIC. Context and outlook take 4 if they may."
+    ),
 ]
 Restarts = Annotated[
     int, Option(**bounds("restarts"), metavar="N", help="Baum-Welch's starts per size.")
@@ -68,7 +83,7 @@ def train(
 
     request = TrainingRequest(states, restarts, folds, seed, labels_file, method, false_alarms)
     check_free(out, force)
-    corpus, rate = _corpus(which), false_alarms or DEFAULT_FALSE_ALARMS
+    corpus, rate = _corpus(which, method == "outlook"), false_alarms or DEFAULT_FALSE_ALARMS
     model, fitted = fitting.train(corpus, request, out.stem, credit, show=True)
     save_model(model, out, force)
 
@@ -81,6 +96,7 @@ def train(
     if as_json:
         about = {key: value for key, value in model.provenance.items() if key != "trained_on"}
         about |= {"states": len(model.state_names), "state_names": model.state_names}
+        about |= {"slow_state_names": model.slow_state_names}
         about |= {"alerts": model.alerts and model.alerts.model_dump()}
         print_json(
             {"out": out, **about, "left_out": corpus.chosen.left_out, "candidates": candidates}
@@ -92,12 +108,15 @@ def train(
         print_table(list(candidates[0]), (list(candidate.values()) for candidate in candidates))
         print()
     why = ", the size with the lowest BIC," if len(candidates) > 1 else ""
-    print(f"The model of {counted(len(model.state_names), 'state')}{why} is in {out}")
-    print(*(f"  {number}. {name}" for number, name in enumerate(model.state_names, 1)), sep="\n")
+    names = model.slow_state_names or model.state_names
+    states = counted(len(names), "slow state" if model.has_outlook else "state")
+    print(f"The model of {states}{why} is in {out}")
+    print(*(f"  {number}. {name}" for number, name in enumerate(names, 1)), sep="\n")
     if len(candidates) > 1 and len(model.state_names) == max(request.sizes):
         print("That is the largest size tried, so a larger one may be better.")
     if held_out:
         print(f"\nHeld out, in {held_out['folds']} folds by participant:\n{_in_words(held_out)}")
+        _print_outlook(held_out.get("outlook"))
     if model.alerts:
         _print_alerts(held_out["alerts"])
         if max(held_out["alerts"]["false_alarms"].values()) > 1.25 * rate:
@@ -127,30 +146,38 @@ def evaluate(
     forecasts: Annotated[
         Path | None, Option(metavar="FILE", help="Write each action's forecast as CSV.")
     ] = None,
+    outlook: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each second's outlook as CSV.")
+    ] = None,
     force: opt.Force = False,
     as_json: opt.Json = False,
 ) -> None:
-    """Score a model's forecasts of each next action."""
+    """Score a model's forecasts of the next action, the next vehicle, waits and fixes."""
     from app.common.files.writing import check_free
     from app.models.operator_model import load_model
     from app.training import scoring
 
-    if forecasts:
-        check_free(forecasts, force)
+    for path in filter(None, (forecasts, outlook)):
+        check_free(path, force)
+    if forecasts and outlook and forecasts.resolve() == outlook.resolve():
+        raise Refusal(f"{outlook}: is named for both --forecasts and --outlook")
     model = load_model(model_file)
-    corpus = _corpus(which)
-    result = scoring.evaluate(model, corpus, tracked("Scoring", brief=True))
+    corpus = _corpus(which, model.reads_pointer)
+    result = scoring.evaluate(model, corpus, tracked("Scoring", brief=True), bool(outlook))
     if forecasts:
-        scoring.write_forecasts(corpus, result, forecasts)
+        scoring.write_table(scoring.forecast_table(corpus, result), forecasts)
+    if outlook:
+        scoring.write_table(scoring.outlook_table(corpus, result), outlook)
     if as_json:
         seen = {"seen_in_training": result.seen_in_training, "left_out": corpus.chosen.left_out}
         print_json({"model": model.name, **corpus.summary(), **result.figures, **seen})
         return
     print(f"Model {model.name}, {counted(len(model.state_names), 'state')}:")
     print(_in_words(result.figures))
+    _print_outlook(result.figures["outlook"])
     if result.seen_in_training:
         print(
-            f"It was trained on {result.seen_in_training} of these trials, so this is not a "
+            f"\nIt was trained on {result.seen_in_training} of these trials, so this is not a "
             "held-out score; `reschu train --folds 5` gives one."
         )
 
@@ -173,14 +200,14 @@ def compare(
     force: opt.Force = False,
     as_json: opt.Json = False,
 ) -> None:
-    """Compare the five learners on held-out participants, after Boussemart et al. (2011)."""
+    """Compare the learners on held-out participants, after Boussemart et al. (2011)."""
     from app.common.files.writing import check_free
     from app.report.comparison import write_comparison
     from app.training import comparing
 
     request = TrainingRequest(states, restarts, folds, seed, labels_file, hold_out=hold_out)
     check_free(out, force)
-    result = comparing.compare(_corpus(which), request, show=True)
+    result = comparing.compare(_corpus(which, with_pointer=True), request, show=True)
     draws = f"random draws of {hold_out} people" if hold_out else "folds by participant"
     split = f"{folds} {draws}"
     write_comparison(result, split, out)
@@ -193,6 +220,12 @@ def compare(
         top_guess = f"{row['top_guess'][0]:.1%}"
         rows.append((name, _with_ends(*row["bits_per_action"]), top_guess, per_decision))
     print_table(["model", "bits per action [95 %]", "top guess", "bits per decision"], rows)
+    print()
+    outlooks = [
+        (name, *(_with_ends(*own) if own else None for own in row["intervals"].values()))
+        for name, row in result.figures["outlook"].items()
+    ]
+    print_table(["outlook", "next vehicle, bits", "wait, R²", "fix, AUC"], outlooks)
     print(f"\nHeld out in {split}. The report is in {out}")
 
 
@@ -200,10 +233,11 @@ def _with_ends(figure: float, low: float | None, high: float | None) -> str:
     return f"{figure:.3f} [{'too few people' if low is None else f'{low:.3f}, {high:.3f}'}]"
 
 
-def _corpus(which: opt.TrialFilter) -> "Corpus":
+def _corpus(which: opt.TrialFilter, with_pointer: bool) -> "Corpus":
     from app.training.corpus import read_corpus
 
-    corpus = read_corpus(which.path, *which.filters, track=tracked("Reading", brief=True))
+    track = tracked("Reading", brief=True)
+    corpus = read_corpus(which.path, *which.filters, track=track, with_pointer=with_pointer)
     used = f"{counted(len(corpus.trials), 'trial')} and {counted(corpus.actions, 'action')}"
     which.announce(used, corpus.chosen)
     return corpus
@@ -219,3 +253,22 @@ def _in_words(figures: dict[str, Any]) -> str:
             "80% intervals cover {interval_coverage:.1%}"
         )
     return "\n".join(f"  {line}".format(**figures) for line in lines)
+
+
+def _print_outlook(figures: dict[str, Any] | None) -> None:
+    if not figures:
+        return
+    fleets = figures["by_fleet"] if len(figures["by_fleet"]) > 1 else {}
+    rows = [
+        (
+            title,
+            *(
+                own[key] if own[key] is None else format(own[key], form)
+                for own in (figures, *fleets.values())
+            ),
+        )
+        for key, (title, form) in _OUTLOOK_FIGURES.items()
+        if figures[key] is not None
+    ]
+    print()
+    print_table(["outlook", "all", *(f"{size} vehicles" for size in fleets)], rows)

@@ -86,11 +86,32 @@ def describe(activity: dict[str, Any]) -> str:
     ]
     if (due_s := trial["next_action_due_s"]) is not None:
         lines.append(f"The next action is due in about {due_s:.0f} s")
-    lines += [
-        f"{share:4.0%} {'#' * round(share * _BAR_WIDTH):.<{_BAR_WIDTH}} {name}"
-        for name, share in trial["states"].items()
-    ]
+    lines += [_bar(share, name) for name, share in trial["states"].items()]
+    if trial["outlook"]:
+        slow = trial["slow_states"]
+        likeliest = max(slow, key=slow.get)
+        lines += ["", f"Lately   {likeliest} ({slow[likeliest]:.0%})"]
+        lines.append(
+            "Outlook  named the next vehicle {named} times in {turns}; "
+            "chance is {by_chance:.0f}".format(**trial["tally"])
+        )
+        lines += [_bar(row["next"], _ahead(row)) for row in trial["outlook"]]
     return "\n".join(lines)
+
+
+def _bar(share: float, text: str) -> str:
+    return f"{share:4.0%} {'#' * round(share * _BAR_WIDTH):.<{_BAR_WIDTH}} {text}"
+
+
+def _ahead(row: dict[str, Any]) -> str:
+    parts = ["vehicle {vehicle:<2}"]
+    if "wait_s" in row:
+        parts.append("waits {wait_s:.0f} s more ({wait_low_s:.0f} to {wait_high_s:.0f})")
+    if "fix" in row:
+        parts.append("fix {fix:.0%}")
+    if row.get("risk") is not None:
+        parts.append("risk {risk:.0%}")
+    return "  ".join(parts).format(**row).rstrip()
 
 
 def _alert_lines(alerts: list[dict[str, Any]] | None) -> list[str]:

@@ -5,7 +5,7 @@ from app.common.paths import ASSETS
 SCENARIOS = ASSETS / "scenarios"
 DEFAULT_SCENARIO = "mit-4"
 MODELS = ASSETS / "models"
-DEFAULT_MODEL = "context"
+DEFAULT_MODEL = "outlook"
 MAX_STATES = 30
 ASSISTANTS = {
     "expert": "sim.operators.expert:ExpertAssistant",

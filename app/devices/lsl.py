@@ -1,4 +1,4 @@
-"""Lab Streaming Layer streams of events and state probabilities, for other instruments."""
+"""Lab Streaming Layer streams of events, states and the outlook, for other instruments."""
 
 import json
 import platform
@@ -11,13 +11,17 @@ from typing import Any
 
 from app.common.catalogue import MAX_STATES
 from app.common.errors import Refusal
-from app.models.estimator import Estimate
+from app.models.estimates import Estimate, Outlook
 from app.trial.config import TrialConfig
 from app.trial.records import Record
+from hmm.inference.slow_states import MAX_SLOW_STATES
 from sim.core.events import TimedEvent
 from sim.core.messages import to_tagged
+from sim.core.scenario import MAX_VEHICLES
 
-EVENTS, STATES = "reschu-events", "reschu-states"
+EVENTS, STATES, OUTLOOK = "reschu-events", "reschu-states", "reschu-outlook"
+_PER_VEHICLE = ("next", "wait_s", "fix", "risk")
+_VEHICLES = range(1, MAX_VEHICLES + 1)
 
 
 def load_pylsl() -> Any:
@@ -41,15 +45,21 @@ class Streams:
     """The outgoing streams. They stay open for a whole session, so a recorder finds them once."""
 
     def __init__(self, source: str) -> None:
-        """Open both streams. `source` lets a recorder pick them up again after a restart."""
+        """Open the streams. `source` lets a recorder pick them up again after a restart."""
         self._lsl = lsl = load_pylsl()
-        channels = ["step", "seq", *(f"state_{number}" for number in range(1, MAX_STATES + 1))]
+        states = [f"state_{number}" for number in range(1, MAX_STATES + 1)]
+        outlook = [f"slow_state_{number}" for number in range(1, MAX_SLOW_STATES + 1)]
+        outlook += [f"{name}_{number}" for name in _PER_VEHICLE for number in _VEHICLES]
+
+        def numbers(name: str, kind: str, channels: list[str]) -> Any:
+            own = f"{source}/{name.removeprefix('reschu-')}"
+            about = lsl.StreamInfo(name, kind, 2 + len(channels), 0, "double64", own)
+            about.set_channel_labels(["step", "seq", *channels])
+            return lsl.StreamOutlet(about)
+
         try:
-            states = lsl.StreamInfo(
-                STATES, "OperatorState", len(channels), 0, "double64", f"{source}/states"
-            )
-            states.set_channel_labels(channels)
-            self._states = lsl.StreamOutlet(states)
+            self._states = numbers(STATES, "OperatorState", states)
+            self._outlook = numbers(OUTLOOK, "OperatorOutlook", outlook)
             self._events = lsl.StreamOutlet(
                 lsl.StreamInfo(EVENTS, "Markers", 1, 0, "string", f"{source}/events")
             )
@@ -80,8 +90,24 @@ class Streams:
                 }
                 self._events.push_sample([json.dumps(marker)], when)
             elif isinstance(record, Estimate):
-                unused = [nan] * (MAX_STATES - len(record.probabilities))
-                sample = [step, next(estimate_numbers), *record.probabilities, *unused]
-                self._states.push_sample(sample, stamp(record.time_ms))
+                when, which = stamp(record.time_ms), [step, next(estimate_numbers)]
+                self._states.push_sample(which + _padded(record.probabilities, MAX_STATES), when)
+                if record.outlook and record.slow_states:
+                    slow = _padded(record.slow_states, MAX_SLOW_STATES)
+                    self._outlook.push_sample(which + slow + _per_vehicle(record.outlook), when)
 
         return send
+
+
+def _padded(values: list[float], channels: int) -> list[float]:
+    return values + [nan] * (channels - len(values))
+
+
+def _per_vehicle(outlook: Outlook) -> list[float]:
+    values = {
+        "next": outlook.next,
+        "wait_s": outlook.wait_s,
+        "fix": outlook.fix,
+        "risk": outlook.risk,
+    }
+    return [values[name].get(number, nan) for name in _PER_VEHICLE for number in _VEHICLES]

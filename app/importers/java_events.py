@@ -117,11 +117,16 @@ def _events(lines: list[Line], kinds: dict[int, VehicleKind]) -> Iterator[ev.Tim
     yield ev.TimedEvent(0, "system", ev.MissionStarted())
 
     time_ms = score = 0
+    located: set[str | None] = set()
     for line in _causes_first(_merge_assignments(lines)):
         score += line.code == 43
         if event := _event(line, score):
             time_ms = max(time_ms, line.clock_ms - start_ms)
             actor: Actor = "system" if line.code in (*_SYSTEM_CODES, END) else "operator"
+            if isinstance(event, ev.VehicleArrived) and event.target not in located:
+                yield ev.TimedEvent(time_ms, actor, ev.TargetLocated(_letter(line), line.place))
+            if isinstance(event, ev.VehicleArrived | ev.GoalSet | ev.TargetCreated):
+                located.add(event.target)
             yield ev.TimedEvent(time_ms, actor, event)
 
 

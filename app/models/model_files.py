@@ -22,24 +22,25 @@ from hmm.trace import GESTURES, NEEDS
 _SUM_TOLERANCE = 0.02  # rows typed by hand are rounded
 _DECIMALS = 4  # of a context model's weights, which are stored with every trial
 
+StateName = Annotated[str, Field(min_length=1, max_length=80)]
 Shares = list[Annotated[float, Field(ge=0, le=1)]]
 Weights = list[Annotated[float, Field(ge=-1000, le=1000)]]
 
 
-class _Strict(BaseModel):
+class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
-class AlertSettings(_Strict):
+class AlertSettings(Strict):
     false_alarms: float = Field(gt=0, lt=1)
     thresholds: dict[Sign, Annotated[float, Field(ge=0, le=1e6)]]
 
 
-class ModelFile(_Strict):
+class ModelFile(Strict):
     format: Literal[1] = 1
     kind: str = "hmm"
     name: str | None = None
-    state_names: list[Annotated[str, Field(min_length=1, max_length=80)]] | None = None
+    state_names: list[StateName] | None = None
     symbols: list[str]
     alerts: AlertSettings | None = None
     provenance: dict[str, Any] = {}
@@ -87,10 +88,10 @@ class HmmFile(ModelFile):
         return len(self.initial)
 
     def problems(self) -> Iterator[str]:
-        yield from _misfits("initial", self.initial, (self.states,), are_shares=True)
-        yield from _misfits("transition", self.transition, (self.states,) * 2, are_shares=True)
+        yield from misfits("initial", self.initial, (self.states,), are_shares=True)
+        yield from misfits("transition", self.transition, (self.states,) * 2, are_shares=True)
         shape = self.states, len(self.symbols)
-        yield from _misfits("emission", self.emission, shape, are_shares=True)
+        yield from misfits("emission", self.emission, shape, are_shares=True)
 
     def chain(self) -> Hmm:
         columns = [self.symbols.index(symbol) for symbol in SYMBOLS]
@@ -108,7 +109,7 @@ class HmmFile(ModelFile):
         return {"symbols": SYMBOLS} | {part: getattr(model, part).tolist() for part in parts}
 
 
-class Seconds(_Strict):
+class Seconds(Strict):
     """A log-logistic distribution for each state."""
 
     median_s: list[Annotated[float, Field(ge=1e-12, le=1e12)]]
@@ -123,7 +124,7 @@ class HsmmFile(HmmFile):
         yield from super().problems()
         for name, times in (("gaps", self.gaps), ("durations", self.durations)):
             for part, values in times:
-                yield from _misfits(f"{name}.{part}", values, (self.states,))
+                yield from misfits(f"{name}.{part}", values, (self.states,))
 
     def parameters(self) -> Model:
         gaps, durations = (
@@ -164,20 +165,14 @@ class ContextFile(ModelFile):
 
     def problems(self) -> Iterator[str]:
         n = self.states
-        yield from _misfits("leanings", self.leanings, (n, 2 * len(NEEDS), len(GESTURES)))
-        yield from _misfits("transition", self.transition, (n + 1, n))
-        yield from _misfits("timing", self.timing, (len(GESTURES), 4, n))
-        for field, (table, features, width) in self._tables().items():
-            for feature, row in table.items():
-                if feature not in features:
-                    yield f"{field}.{feature:.60}: is not a fact that this version knows"
-                yield from _misfits(f"{field}.{feature:.60}", row, (width,))
+        yield from misfits("leanings", self.leanings, (n, 2 * len(NEEDS), len(GESTURES)))
+        yield from misfits("transition", self.transition, (n + 1, n))
+        yield from misfits("timing", self.timing, (len(GESTURES), 4, n))
+        for field, table in self._tables().items():
+            yield from table_misfits(field, *table)
 
     def parameters(self) -> Model:
-        vehicles, overall, habits = (
-            np.array([table.get(feature, [0.0] * width) for feature in features])
-            for table, features, width in self._tables().values()
-        )
+        vehicles, overall, habits = (weights_of(*table) for table in self._tables().values())
         rest = map(np.array, (self.leanings, self.timing, self.transition))
         return ContextModel(vehicles, overall, habits.T.copy(), *rest)
 
@@ -196,22 +191,28 @@ class ContextFile(ModelFile):
         }
 
 
-FILE_KINDS: dict[str, type[ModelFile]] = {"hmm": HmmFile, "hsmm": HsmmFile, "context": ContextFile}
+def table_misfits(
+    place: str, table: Mapping[str, Weights], features: Sequence[str], width: int
+) -> Iterator[str]:
+    for feature, row in table.items():
+        if feature not in features:
+            yield f"{place}.{feature:.60}: is not a fact that this version knows"
+        yield from misfits(f"{place}.{feature:.60}", row, (width,))
 
 
-def kind_of(model: Model) -> str:
-    """Give the `kind` that a model's file has."""
-    return {Hmm: "hmm", Hsmm: "hsmm", ContextModel: "context"}[type(model)]
+def weights_of(table: Mapping[str, Weights], features: Sequence[str], width: int) -> Array:
+    """Give a row for each feature. One that the table leaves out weighs nothing."""
+    return np.array([table.get(feature, [0.0] * width) for feature in features])
 
 
-def _misfits(
+def misfits(
     place: str, values: list[Any], shape: tuple[int, ...], are_shares: bool = False
 ) -> Iterator[str]:
     if len(values) != shape[0]:
         yield f"{place}: has {len(values)} {'rows' if shape[1:] else 'numbers'}, not {shape[0]}"
     elif shape[1:]:
         for number, row in enumerate(values, 1):
-            yield from _misfits(f"{place}, row {number}", row, shape[1:], are_shares)
+            yield from misfits(f"{place}, row {number}", row, shape[1:], are_shares)
     elif are_shares and abs(sum(values) - 1) > _SUM_TOLERANCE:
         yield f"{place}: adds up to {sum(values):.4g}, not 1"
 

@@ -10,8 +10,21 @@ from app.common.errors import Refusal
 from app.common.files.reading import find_file, parse_json, read_text
 from app.common.files.validation import validate
 from app.common.files.writing import check_free, lay_out_json, writing
-from app.models.model_files import FILE_KINDS, AlertSettings, kind_of
+from app.models.model_files import AlertSettings, ContextFile, HmmFile, HsmmFile, ModelFile
+from app.models.outlook_file import OutlookFile
+from hmm.inference.context import ContextModel
+from hmm.inference.hsmm import Hsmm
+from hmm.inference.outlook import OutlookModel
 from hmm.inference.tracking import Model
+from hmm.model import Hmm
+
+FILE_KINDS: dict[str, type[ModelFile]] = {
+    "hmm": HmmFile,
+    "hsmm": HsmmFile,
+    "context": ContextFile,
+    "outlook": OutlookFile,
+}
+_KIND_OF = {Hmm: "hmm", Hsmm: "hsmm", ContextModel: "context", OutlookModel: "outlook"}
 
 
 @dataclass(frozen=True)
@@ -22,10 +35,27 @@ class OperatorModel:
     provenance: dict[str, Any]
     alerts: AlertSettings | None = None
 
+    @property
+    def has_outlook(self) -> bool:
+        return isinstance(self.parameters, OutlookModel)
+
+    @property
+    def reads_pointer(self) -> bool:
+        return isinstance(self.parameters, OutlookModel) and self.parameters.reads_pointer
+
+    @property
+    def slow_state_names(self) -> tuple[str, ...]:
+        return self.parameters.slow_names if isinstance(self.parameters, OutlookModel) else ()
+
+    @cached_property
+    def trained_on(self) -> set[str]:
+        """The fingerprints of the trials that it was fitted to."""
+        return set(str(self.provenance.get("trained_on", "")).split())
+
     @cached_property
     def json(self) -> str:
         """The model's file, with a row of numbers per line so that people can read and edit it."""
-        kind = kind_of(self.parameters)
+        kind = _KIND_OF[type(self.parameters)]
         fields = {"format": 1, "kind": kind, "name": self.name, "state_names": self.state_names}
         fields |= {"alerts": self.alerts.model_dump()} if self.alerts else {}
         fields |= FILE_KINDS[kind].fields_of(self.parameters)

@@ -27,6 +27,12 @@ MARK = "<!-- reschu report -->"  # tells our chart files from the user's own
 _BLUE, _FAINT, _INK = "#0072b2", "#9fb3c8", "#22262c"
 _LOOKS = (_BLUE, "-"), ("#d55e00", "--"), ("#009e73", ":")
 _LEAST_EDGE = 0.05
+_CALIBRATIONS = {
+    "next": ("The next vehicle", "chance given", "share that were next"),
+    "wait": ("The wait", "median forecast, s", "median wait, s"),
+    "fix": ("The fix", "chance given", "share fixed within 20 s"),
+}
+_WAITS_S = 1, 3, 10, 30, 100
 _UNDER_THE_ROWS: Any = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "right"}
 _ARROW = {
     "arrowstyle": "-|>", "connectionstyle": "arc3,rad=0.14", "color": "#8794a3", "shrinkA": 14,
@@ -119,6 +125,28 @@ def line_chart(
         axes.set(xlabel=x_label, ylabel=y_label)
         axes.grid(axis="y")
         return _svg(axes, f"{y_label} by {x_label}")
+
+
+def calibration_charts(points: Mapping[str, Line]) -> list[dict[str, Any]]:
+    """Plot what came about against what was forecast, for each forecast that has enough cases."""
+    charts = []
+    for name, (title, x_label, y_label) in _CALIBRATIONS.items():
+        if len(own := points[name]) < 2:
+            continue
+        with _axes(3.4, 0.8) as axes:
+            ends = (0.5, 120) if name == "wait" else (0, 1)
+            axes.plot(ends, ends, color=_FAINT, linestyle="--")
+            axes.plot(*zip(*own, strict=True), color=_BLUE, marker="o", clip_on=False)
+            if name == "wait":
+                axes.set(xscale="log", yscale="log")
+                axes.minorticks_off()
+                axes.set(
+                    xticks=_WAITS_S, xticklabels=_WAITS_S, yticks=_WAITS_S, yticklabels=_WAITS_S
+                )
+            axes.set(xlim=ends, ylim=ends, xlabel=x_label, ylabel=y_label)
+            axes.grid()
+            charts.append({"title": title, "chart": _svg(axes, f"Calibration: {title}")})
+    return charts
 
 
 def state_diagram(model: Hmm, names: Sequence[str]) -> Markup:

@@ -16,7 +16,9 @@ from app.analysis.trial_data import TrialData
 from app.common.progress import Track
 from app.models.operator_model import load_model
 from app.report import design, trial_figures
+from app.report.calibration import OutlookCheck
 from app.report.charts import measure_chart
+from app.report.figure_files import write_figures
 from app.report.page import write_page
 from app.report.ratings import Series, rating_series
 from app.store.listing import StoredTrial
@@ -40,7 +42,7 @@ def write_report(
     sessions = [each.session for each in read]
     studies = design.protocols(reader, sessions)
     conditions = design.condition_names(chosen, studies)
-    trials, stand_in = [], load_model()
+    trials, stand_in, outlook = [], load_model(), OutlookCheck()
     for trial in track(chosen.trials):
         data = TrialData(reader, trial, stand_in)
         row = data.row() | {"condition": conditions[trial.trial_id], "who": _who(trial, chosen)}
@@ -49,6 +51,7 @@ def write_report(
             right = [probe.get("correct", 0) for probe in probes if probe["type"] == kind]
             row[kind] = fmean(right) if right else None
         trials.append(row | {"figures": trial_figures.figures(data)})
+        outlook.add(data)
 
     stored = [trial for trial in reader.usable_trials if trial.dataset in chosen.datasets]
     about_study = [
@@ -66,8 +69,6 @@ def write_report(
     factors = " / ".join(dict.fromkeys(name for own in levels.values() for name in own))
     measures = list(_charts(series, order, factors, simulated))
     if figures:
-        from app.report.figure_files import write_figures  # Polars is slow to load
-
         write_figures(measures, levels, simulated, figures, force)
     session_rows = [row for name, row in about_study if name == "sessions"]
     session_ids = {trial.session_id or 0 for trial in chosen.trials}
@@ -89,6 +90,7 @@ def write_report(
         cells=[(name, len(who), len(set(who))) for name, who in people.items()],
         factors=factors,
         measures=measures,
+        outlook=outlook.shown(),
         modes=MODES,
         figure=trial_figures,
     )

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from app.common.liveness import is_alive
+from app.models.estimates import Outlook
 from app.store import schema
 from app.store.database import Database
 from app.store.sessions import SessionReader
@@ -76,6 +77,7 @@ def _trial(connection: Connection, trial: Any) -> dict[str, Any]:
         "score": trial.score,
         "damage": trial.damage,
         "states": dict(zip(names, estimate.probabilities, strict=True)) if estimate else {},
+        **_outlook(estimate, _field(trial.model_json, "slow_state_names")),
         "next_action_due_s": _due_s(estimate, trial.length_ms) if status == "running" else None,
         "alerts": _alerts(connection, trial),
         "faults": [
@@ -86,6 +88,24 @@ def _trial(connection: Connection, trial: Any) -> dict[str, Any]:
         ],
         "logging": logging,
     }
+
+
+def _outlook(estimate: Any, slow_names: list[str]) -> dict[str, Any]:
+    if not (estimate and estimate.outlook):
+        return {"slow_states": {}, "outlook": [], "tally": None}
+    outlook = Outlook.from_stored(estimate.outlook)
+    vehicles = [
+        {"vehicle": number, "next": chance}
+        | dict(
+            zip(
+                ("wait_low_s", "wait_s", "wait_high_s"), outlook.waits.get(number, ()), strict=False
+            )
+        )
+        | (outlook.threats[number]._asdict() if number in outlook.threats else {})
+        for number, chance in outlook.next.items()
+    ]
+    slow_states = dict(zip(slow_names, estimate.slow_states, strict=True))
+    return {"slow_states": slow_states, "outlook": vehicles, "tally": outlook.tally._asdict()}
 
 
 def _due_s(estimate: Any, now_ms: int) -> float | None:

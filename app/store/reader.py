@@ -3,18 +3,23 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from heapq import merge
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, select
 
 from app.common.errors import Refusal
-from app.models.estimator import Estimate
+from app.models.estimates import Estimate, Outlook
+from app.models.inferring import Surroundings
 from app.models.operator_model import OperatorModel, parse_model
 from app.store import salvage, schema
 from app.store.database import NEWER, Damaged, Database
 from app.store.listing import StoredTrial, list_trials
 from app.store.people import Person, still_here, withdrawn_elsewhere
+from app.trial.pointer import PointerOnMap
+from app.trial.records import Note, PointerMove, Record
 from hmm.grammar.actions import actions
 from hmm.inference.alerts import Alert
 from sim.core.commands import Command, TimedCommand
@@ -88,6 +93,19 @@ class Reader:
         stored = self.connection.scalar(query)
         return parse_model(stored, self.path) if stored else None
 
+    def surroundings(self, trial_id: int, with_pointer: bool) -> Surroundings:
+        scenario, pointer = self.scenario(trial_id), PointerOnMap()
+        if with_pointer:
+            notes: Iterator[Record] = (
+                Note(r.time_ms, r.kind, r.data) for r in self.rows("notes", trial_id)
+            )
+            moves: Iterator[Record] = map(
+                PointerMove._make, self.tuples("pointer", trial_id, PointerMove._fields)
+            )
+            for record in merge(notes, moves, key=itemgetter(0)):
+                pointer.read(record)
+        return Surroundings(scenario.hazards if scenario else None, pointer.path)
+
     def estimates(self, trial_id: int, events: list[TimedEvent]) -> list[Estimate]:
         """Read a trial's estimates as they were shown."""
         done, seen, estimates = actions(events), 0, []
@@ -95,11 +113,9 @@ class Reader:
             seen = seen if row.action_index is None else row.action_index + 1
             last_action = done[seen - 1] if 0 < seen <= len(done) else None
             shown = row.state, row.probabilities, row.forecast
-            estimates.append(
-                Estimate(
-                    row.time_ms, row.cause, seen, *shown, last_action, row.surprise_bits, row.due_s
-                )
-            )
+            outlook = Outlook.from_stored(row.outlook) if row.outlook else None
+            ahead = row.surprise_bits, row.due_s, row.slow_states, outlook
+            estimates.append(Estimate(row.time_ms, row.cause, seen, *shown, last_action, *ahead))
         return estimates
 
     def alerts(self, trial_id: int) -> list[Alert]:

@@ -8,7 +8,7 @@ from zlib import crc32
 
 from sqlalchemy import Connection, Table, insert, select, update
 
-from app.models.estimator import Estimate
+from app.models.estimates import Estimate
 from app.store import schema
 from app.trial.records import Heartbeat, Note, Outcome, PointerMove, RawInput, Record
 from hmm.inference.alerts import Alert
@@ -30,6 +30,11 @@ _OF_ESTIMATES = [column.name for column in schema.estimates.c if hasattr(Estimat
 def _message_row(timed: TimedEvent | TimedCommand, message: Message) -> dict[str, Any]:
     row = {"time_ms": timed.time_ms, "actor": timed.actor, "data": to_json(message)}
     return row | {"type": message.NAME, "version": message.VERSION}
+
+
+def estimate_row(estimate: Estimate, columns: Sequence[str]) -> dict[str, Any]:
+    row = {name: getattr(estimate, name) for name in columns}
+    return row | {"outlook": row["outlook"].as_stored()} if row.get("outlook") else row
 
 
 def checksum(event_row: Mapping[str, Any], so_far: int) -> int:
@@ -98,7 +103,7 @@ class TrialRows:
             case TimedCommand(_, _, command):
                 return schema.commands, _message_row(record, command)
             case Estimate():
-                row = {name: getattr(record, name) for name in _OF_ESTIMATES}
+                row = estimate_row(record, _OF_ESTIMATES)
                 return schema.estimates, row | {"state_name": self._state_names[record.state]}
             case _:
                 return _PLAIN_TABLES[type(record)], record._asdict()

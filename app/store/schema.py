@@ -15,7 +15,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.schema import SchemaItem
 
-REVISION = "0003"
+REVISION = "0004"
 APPLICATION_ID = 0x52534348  # "RSCH", in the file's header
 
 metadata = MetaData()
@@ -195,6 +195,8 @@ estimates = _per_trial(
     Column("forecast", JSON, nullable=False),
     Column("surprise_bits", Float),
     Column("due_s", JSON(none_as_null=True)),  # until the next action: 10, 50 and 90 % points
+    Column("slow_states", JSON(none_as_null=True)),
+    Column("outlook", JSON(none_as_null=True)),
 )
 
 alerts = _per_trial(

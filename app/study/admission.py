@@ -100,6 +100,10 @@ class Admission:
         stored = self._plan(self._peers[-1]).seed_numbers
         return own_seed_numbers(self._protocol(self._peers[-1])) if stored is None else stored
 
+    def default_model(self) -> str | None:
+        """Find the last participant's default model, so that a new release does not change it."""
+        return self._plan(self._peers[-1]).models.get("default") if self._peers else None
+
     def _began_here(self, session: StoredSession) -> bool:
         return session.begun_at in (None, self._database.uid)
 

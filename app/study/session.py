@@ -114,11 +114,12 @@ class Session:
             raise study
         station, numbers = admission.station(study), admission.seed_numbers()
         admission.check_newcomer(study, station, self._writer)
+        default_model = admission.default_model()
 
         def draw_up(slots_in_use: list[int]) -> tuple[int, int, str]:
             slot = next_slot(study.protocol, slots_in_use)
             order = order_for(study.protocol, slot, station)
-            plan = study.plan(order, request.participant, numbers)
+            plan = study.plan(order, request.participant, numbers, default_model)
             return slot, order.number, plan.model_dump_json()
 
         # Up to consent, every plan is the same.

@@ -80,8 +80,14 @@ class Study:
             {self._name_of(Path(file)): checksum for file, checksum in photos.items()},
         )
 
-    def plan(self, order: Order, participant: str, inherited: SeedNumbers | None = None) -> Plan:
-        """Draw up a participant's plan. `inherited` gives earlier participants' worlds."""
+    def plan(
+        self,
+        order: Order,
+        participant: str,
+        inherited: SeedNumbers | None = None,
+        default_model: str | None = None,
+    ) -> Plan:
+        """Draw up a participant's plan. The last two give earlier people's worlds and model."""
         protocol, ranks = self.protocol, step_ranks(self.protocol)
         numbers = own_seed_numbers(protocol) if inherited is None else inherited
         whose = participant if protocol.seeds == "per_participant" else ""
@@ -96,6 +102,8 @@ class Study:
             include={"show_condition", "show_running_score", "show_final_score", "lsl"}
         )
         models = {step.model: self._models[step.model] for step in steps if step.scenario}
+        if default_model and "default" in models:
+            models["default"] = default_model
         return Plan(
             study=protocol.name,
             steps=tuple(steps),

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from app.models.estimator import Estimator
+from app.models.inferring import Surroundings, estimator_for
 from app.models.model_files import AlertSettings
 from app.models.operator_model import OperatorModel
 from app.training.anomalies import DEPARTURES, STYLES, Events, plant
@@ -16,11 +16,11 @@ from hmm.inference.alerts import SIGNS, Alert, thresholds_for
 from hmm.model import Array
 
 
-def peaks(model: OperatorModel, events: Events) -> Array:
+def peaks(model: OperatorModel, events: Events, known: Surroundings) -> Array:
     """(styles, signs): the highest level that each sign reaches in an ordinary trial."""
     rows = []
     for restyle in STYLES.values():
-        estimator = Estimator(replace(model, alerts=None), beats=False)
+        estimator = estimator_for(replace(model, alerts=None), known, beats=False)
         estimator.read(restyle(events))
         rows.append([estimator.detector.peaks[sign] for sign in SIGNS])
     return np.array(rows)
@@ -32,13 +32,15 @@ def settings_for(all_peaks: Array, false_alarms: float) -> AlertSettings:
     return AlertSettings(false_alarms=false_alarms, thresholds=thresholds)
 
 
-def delays_s(model: OperatorModel, events: Events, seed: str) -> dict[str, float | None]:
+def delays_s(
+    model: OperatorModel, events: Events, known: Surroundings, seed: str
+) -> dict[str, float | None]:
     """For each departure that could be planted: the time to the first alert, if one came."""
     delays = {}
     for departure in DEPARTURES:
         if planted := plant(events, departure, Random(f"{seed}/{departure}")):
             start_ms, trial = planted
-            found = Estimator(model, beats=False).read(trial)
+            found = estimator_for(model, known, beats=False).read(trial)
             times_ms = [f.time_ms for f in found if isinstance(f, Alert) and f.time_ms > start_ms]
             delays[departure] = (times_ms[0] - start_ms) / 1000 if times_ms else None
     return delays

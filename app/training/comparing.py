@@ -1,4 +1,4 @@
-"""Scores the five learners and the baselines on the same held-out actions."""
+"""Scores the learners and the baselines on the same held-out actions."""
 
 from collections.abc import Hashable, Sequence
 from functools import partial
@@ -12,14 +12,19 @@ from app.training import learners
 from app.training.claims import BY_BIC, ONE_STATE, PAPERS_LEARNERS, claims
 from app.training.corpus import Corpus, CorpusTrial
 from app.training.learners import FitResult, TrainingOptions
+from app.training.outlook_comparison import HeldOutOutlooks, held_out_outlooks, outlook_figures
 from app.training.request import TrainingRequest
 from app.training.splits import Split, across_scenarios, by_participant, by_person, side_by_side
 from hmm.alphabet import SYMBOLS
+from hmm.inference.context import ContextModel
+from hmm.inference.slow_states import SlowStates
 from hmm.inference.tracking import follow
 from hmm.learn import baselines
 from hmm.learn.baum_welch import PSEUDO_COUNT, Options, baum_welch, counts_of
 from hmm.learn.evaluation import FIGURES, figures_of, with_interval
+from hmm.learn.outlook import USUAL_STATES
 from hmm.learn.selection import Selection
+from hmm.learn.slow_states import fit_slow_states
 from hmm.model import Array, Hmm
 from hmm.naming import name_states
 
@@ -31,18 +36,20 @@ class Comparison(NamedTuple):
     models: dict[str, FitResult]  # fitted to all the trials
     curves: dict[str, Array]  # held-out bits per action, by iteration
     context_chain: Hmm
+    slow_states: SlowStates
 
 
 class _Tested(NamedTuple):
     sums: dict[str, list[tuple[Hashable, Array]]]
     bits_by_iteration: dict[str, list[float]]
+    outlooks: HeldOutOutlooks
 
 
 def compare(corpus: Corpus, request: TrainingRequest, show: bool = False) -> Comparison:
     trials, crossings = corpus.acted, across_scenarios(corpus.acted)
     options = TrainingOptions.of(request, corpus)
     splits = by_participant(trials, request.folds or 5, request.seed, request.hold_out)
-    with progress(show and "Comparing", 2 * (len(splits) + 1) + len(crossings)) as advance:
+    with progress(show and "Comparing", 3 * len(splits) + 2 + len(crossings)) as advance:
         options = options._replace(cores=1, on_progress=advance)
         jobs: list[Any] = [partial(_learn_all, trials, options)]
         jobs += [partial(_test, split, options) for split in splits]
@@ -80,8 +87,10 @@ def compare(corpus: Corpus, request: TrainingRequest, show: bool = False) -> Com
             )
         ],
     }
+    figures |= outlook_figures([own.outlooks for own in tested])
     figures["claims"] = claims(figures, sums, {n: models[n].model for n in PAPERS_LEARNERS})
-    return Comparison(figures, models, curves, _on_average(models["context"], trials))
+    slow_states = fit_slow_states([trial.packed.timeline for trial in trials], USUAL_STATES)
+    return Comparison(figures, models, curves, _on_average(models["context"], trials), slow_states)
 
 
 def _learn_all(trials: Sequence[CorpusTrial], options: TrainingOptions) -> dict[str, FitResult]:
@@ -121,7 +130,9 @@ def _test(split: Split, options: TrainingOptions) -> _Tested:
         return -counts_of(unseen, model.initial, model.transition, model.emission)[0] / log(2)
 
     sums = {name: split.sums(fitted.model) for name, fitted in models.items()}
-    return _Tested(sums, {name: list(map(bits, models[name].path)) for name in PAPERS_LEARNERS})
+    outlooks = held_out_outlooks(split, options, models["context"])
+    curves = {name: list(map(bits, models[name].path)) for name in PAPERS_LEARNERS}
+    return _Tested(sums | outlooks.sums, curves, outlooks)
 
 
 def _cross(split: Split, options: TrainingOptions) -> dict[str, Any]:
@@ -147,6 +158,7 @@ def _settles_after(curve: Array) -> int:
 
 def _on_average(fitted: FitResult, trials: Sequence[CorpusTrial]) -> Hmm:
     """A model's transitions and emissions over all the situations met, by its filtered states."""
+    assert isinstance(fitted.model, ContextModel)
     states = fitted.model.states
     moves, emitted = np.full((states, states), 1e-9), np.full((states, len(SYMBOLS)), 1e-9)
     for trial in trials:

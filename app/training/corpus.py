@@ -11,27 +11,55 @@ import numpy as np
 from app.analysis.selection import TrialSelection, choose
 from app.common.errors import Refusal
 from app.common.progress import Track
+from app.models.inferring import NOTHING_MORE, Surroundings
 from app.store.listing import StoredTrial
 from app.store.reader import open_reader
 from hmm.alphabet import SYMBOL_INDEX
 from hmm.grammar.actions import actions
-from hmm.grammar.steps import read_by_models, steps
+from hmm.grammar.moments import moments
+from hmm.grammar.outcomes import outcomes_of
+from hmm.grammar.steps import steps
+from hmm.learn.examples import PackedTrial
+from hmm.outcomes import Outcomes
 from hmm.trace import LEAST_GAP_S, Trace
-from sim.core.events import TimedEvent
+from sim.core.events import SceneShown, TimedEvent, VehicleAdded
+
+
+def fingerprint(trial: StoredTrial) -> str:
+    """Give enough to tell later whether a model was trained on this trial, and nothing more."""
+    return sha256(trial.uid.encode()).hexdigest()[:8]
 
 
 class CorpusTrial:
-    def __init__(self, stored: StoredTrial, events: list[TimedEvent]) -> None:
-        self.stored, self.events = stored, read_by_models(events)
+    def __init__(
+        self, stored: StoredTrial, events: list[TimedEvent], known: Surroundings = NOTHING_MORE
+    ) -> None:
+        self.stored, self.known = stored, known
+        self.events = [timed for timed in events if not isinstance(timed.event, SceneShown)]
         self.actions = actions(self.events)
         self.symbols = np.array([SYMBOL_INDEX[a.symbol] for a in self.actions], dtype=np.int64)
+        self.fleet = [t.event.vehicle for t in events if isinstance(t.event, VehicleAdded)]
         self.person = stored.person
-        # Enough to tell later whether a model was trained on this trial, and nothing more.
-        self.fingerprint = sha256(stored.uid.encode()).hexdigest()[:8]
+        self.fingerprint = fingerprint(stored)
 
     @cached_property
     def trace(self) -> Trace:
         return steps(self.events)
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return outcomes_of(self.events)
+
+    @cached_property
+    def packed(self) -> PackedTrial:
+        """The trial as the outlook model sees it."""
+        own = moments(self.events, self.known.hazards)
+        return PackedTrial.of(own, self.outcomes, self.known.pointer)
+
+    def forget(self) -> None:
+        """Drop what has been worked out, so that memory stays flat."""
+        for name in ("trace", "outcomes", "packed"):
+            vars(self).pop(name, None)
 
     @property
     def gaps_s(self) -> list[float]:
@@ -69,11 +97,17 @@ def read_corpus(
     pool: bool = False,
     include: Collection[str] = (),
     track: Track = iter,
+    with_pointer: bool = False,
 ) -> Corpus:
     with open_reader(db) as reader:
         chosen = choose(reader, datasets, pool, include)
         trials = [
-            CorpusTrial(stored, reader.events(stored.trial_id)) for stored in track(chosen.trials)
+            CorpusTrial(
+                stored,
+                reader.events(stored.trial_id),
+                reader.surroundings(stored.trial_id, with_pointer),
+            )
+            for stored in track(chosen.trials)
         ]
     if not any(trial.actions for trial in trials):
         raise Refusal(f"{db}: the operator took no action in the trials chosen")

@@ -14,6 +14,7 @@ from app.models.model_files import AlertSettings
 from app.models.operator_model import OperatorModel
 from app.training import alerting, learners
 from app.training.corpus import Corpus, CorpusTrial
+from app.training.forecasting import figures_by_fleet
 from app.training.learners import FitResult, TrainingOptions
 from app.training.request import TrainingRequest
 from app.training.splits import Split, by_participant, by_person, side_by_side
@@ -59,8 +60,11 @@ def train(
         if splits:
             sums = (s.sums(part.model) for s, part in zip(splits, parts, strict=True))
             held_out = {"folds": folds, **figures_of(by_person(chain(*sums)))}
+        models = [OperatorModel(name, part.model, part.names, {}) for part in parts]
+        if splits and method == "outlook":
+            scores = (s.outlook_scores(model) for s, model in zip(splits, models, strict=True))
+            held_out["outlook"] = figures_by_fleet(list(chain(*scores)))
         if splits and len(corpus.acted) >= trials_needed(false_alarms):
-            models = [OperatorModel(name, part.model, part.names, {}) for part in parts]
             alerts, held_out["alerts"] = _alerts(splits, models, false_alarms)
         advance(1)
     provenance |= {"seed": options.seed, **whole.details, "held_out": held_out or None}
@@ -74,11 +78,13 @@ def _alerts(
 ) -> tuple[AlertSettings, dict[str, Any]]:
     """Thresholds from all folds; and how each fold fares under those of the others."""
     tested = [(fold, trial) for fold, split in enumerate(splits) for trial in split.unseen]
-    peaks = np.array([alerting.peaks(models[fold], trial.events) for fold, trial in tested])
+    peaks = np.array([alerting.peaks(models[fold], t.events, t.known) for fold, t in tested])
     fold_of = np.array([fold for fold, _ in tested])
     others = [alerting.settings_for(peaks[fold_of != f], false_alarms) for f in range(len(splits))]
     delays = [
-        alerting.delays_s(replace(models[fold], alerts=others[fold]), t.events, t.fingerprint)
+        alerting.delays_s(
+            replace(models[fold], alerts=others[fold]), t.events, t.known, t.fingerprint
+        )
         for fold, t in tested
     ]
     figures = alerting.summarise(peaks, [others[fold] for fold in fold_of], delays)

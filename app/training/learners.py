@@ -12,8 +12,10 @@ from app.training.corpus import Corpus, CorpusTrial
 from app.training.labelling import Labels, label
 from app.training.request import TrainingRequest
 from hmm.alphabet import SYMBOLS
+from hmm.inference.slow_states import MAX_SLOW_STATES
 from hmm.inference.tracking import Model
 from hmm.model import Hmm
+from hmm.moments import ACTIVITIES
 from hmm.naming import name_states
 
 if TYPE_CHECKING:
@@ -100,3 +102,17 @@ def context(trials: Sequence[CorpusTrial], options: TrainingOptions) -> FitResul
     traces, people = [trial.trace for trial in trials], [trial.person for trial in trials]
     model, names, strength = fit(traces, people, max(sizes), options.seed)
     return FitResult(model, names, {"prior_strength": strength})
+
+
+def outlook(trials: Sequence[CorpusTrial], options: TrainingOptions) -> FitResult:
+    """Fit the outlook model, with the number of slow states that is nearest to the usual four."""
+    from hmm.learn.outlook import USUAL_STATES, fit, tune
+
+    if (states := min(options.sizes, key=lambda n: abs(n - USUAL_STATES))) > MAX_SLOW_STATES:
+        raise Refusal(f"--states: the outlook model has at most {MAX_SLOW_STATES} slow states")
+    packed = [trial.packed for trial in trials]
+    options.on_progress(0.2)
+    tuning = tune(packed, [trial.person for trial in trials], states, options.seed)
+    options.on_progress(0.45)
+    model = fit(packed, states, tuning, options.seed)
+    return FitResult(model, ACTIVITIES, {"tuning": tuning._asdict()})

@@ -11,7 +11,8 @@ from app.common.catalogue import MAX_STATES
 from app.common.errors import Refusal, did_you_mean
 from app.common.limits import check_limits
 
-METHODS = ["baum-welch", "supervised", "smooth", "hsmm", "context"]  # each is in `learners`
+# Each is a function in `learners`.
+METHODS = ["baum-welch", "supervised", "smooth", "hsmm", "context", "outlook"]
 States = int | str | Iterable[int]  # one size, several, or a range as it is typed: "2-15"
 
 

@@ -8,8 +8,10 @@ from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from app.common.errors import Refusal
+from app.models.operator_model import OperatorModel
 from app.training.corpus import CorpusTrial
-from hmm.inference.tracking import Model, follow
+from app.training.forecasting import ScoredTrial, forecasts_of, foresee, scored
+from hmm.inference.tracking import Model
 from hmm.learn.evaluation import folds_by_group, pooled_log_normal, sums_of
 from hmm.model import Array
 
@@ -23,13 +25,10 @@ class Split(NamedTuple):
     def sums(self, model: Model) -> list[tuple[Hashable, Array]]:
         """Each unseen trial's person and score."""
         pooled = pooled_log_normal([gap for trial in self.seen for gap in trial.gaps_s])
-        return [
-            (
-                t.person,
-                sums_of(zip(t.trace, (f for f, _ in follow(model, t.trace)), strict=True), pooled),
-            )
-            for t in self.unseen
-        ]
+        return [(t.person, sums_of(forecasts_of(model, t), pooled)) for t in self.unseen]
+
+    def outlook_scores(self, model: OperatorModel) -> list[ScoredTrial]:
+        return [scored(foresee(model, trial)[1], trial) for trial in self.unseen]
 
 
 def by_person(sums: Iterable[tuple[Hashable, Array]]) -> Array:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from app.models.estimator import Estimate
+from app.models.estimates import Estimate
 from hmm.inference.alerts import Alert
 from sim.core import events as ev
 from sim.core.commands import TimedCommand

@@ -6,9 +6,11 @@ from traceback import format_exc
 from typing import Protocol
 
 from app.common.errors import Refusal
-from app.models.estimator import Estimate, Estimator
+from app.models.estimates import Estimate
+from app.models.inferring import Surroundings, estimator_for
 from app.trial.assistant_runner import AssistantRunner
 from app.trial.config import TrialConfig
+from app.trial.pointer import PointerOnMap
 from app.trial.records import Note, Outcome, Record
 from hmm.inference.alerts import Alert
 from sim.core.commands import OPERATIONS, Command, DropSuggestion, EndMission, TimedCommand
@@ -44,7 +46,10 @@ class Trial:
         self.outcome = Outcome()
         self.faults: dict[str, str] = {}  # the first traceback of each part that failed
         self.listeners: list[Callable[[Record], None]] = [] if recorder is None else [recorder.add]
-        self._estimator = Estimator(config.model)
+        pointer = PointerOnMap()
+        self._follow_pointer = pointer.read if config.model.reads_pointer else None
+        known = Surroundings(config.scenario.hazards, pointer.path)
+        self._estimator = estimator_for(config.model, known)
         self._assistant = config.assistant and AssistantRunner(
             config.assistant, config.scenario, config.seed
         )
@@ -166,6 +171,8 @@ class Trial:
         return done
 
     def record(self, record: Record) -> None:
+        if self._follow_pointer:
+            self._follow_pointer(record)
         for listener in self.listeners:
             listener(record)
 
@@ -176,7 +183,8 @@ class Trial:
             self.outcome.read(timed)
             if self._assistant:
                 self._assistant.notice(timed)
-        if self.listeners:  # otherwise estimates can wait until somebody asks for them
+        # Estimates are quicker in bulk, so they wait until somebody needs them.
+        if self.listeners and not (self._headless and self.running):
             self._estimate()
 
     def _estimate(self) -> None:

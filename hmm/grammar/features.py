@@ -125,8 +125,6 @@ def describe(fleet: Sequence[VehicleState], past: History, now_ms: int) -> Situa
     overall["usual gap on a vehicle"] = (staying.log_sum + 1) / (staying.count + 3)
     overall["usual gap between vehicles"] = (turning.log_sum + 6) / (turning.count + 3) - 2
     if past.last is not None:
-        pair = past.before_last, past.last, past.run > 1
-        past.spots = (past.last, groups[past.current]), pair, "any"
         overall[f"last: {GESTURES[past.last]}, needing {NEEDS[groups[past.current]]}"] = 1.0
         overall[f"last: {GESTURES[past.last]}"] = 1.0
         groups[past.current] += len(NEEDS)
@@ -134,19 +132,10 @@ def describe(fleet: Sequence[VehicleState], past: History, now_ms: int) -> Situa
         overall[f"before last: {GESTURES[past.before_last]}"] = 1.0
         overall[f"before last, same vehicle: {GESTURES[past.before_last]}"] = past.run > 1
 
-    in_spot, after_two, in_all = (past.outcomes[spot] for spot in past.spots)
-    habits: dict[str, Iterable[float]] = {
-        "times in this spot": map(log1p, in_spot),
-        "share in this spot": _shares(in_spot),
-        "times after these two": map(log1p, after_two),
-        "share after these two": _shares(after_two),
-        "times in all": map(log1p, in_all),
-    }
     values: list[float] = []
     for named in (*rows, _VEHICLE_ZEROS if past.last is None else rows[past.current], overall):
         values += named.values()
-    for name in HABIT_FEATURES:
-        values += habits[name]
+    values += habits_of(past)
     numbers = np.frombuffer(pack(f"{len(values)}d", *values))
     first = len(fleet) * len(VEHICLE_FEATURES)
     second = first + len(OVERALL_FEATURES)
@@ -158,6 +147,26 @@ def describe(fleet: Sequence[VehicleState], past: History, now_ms: int) -> Situa
         numbers[:first].reshape(len(fleet), -1),
         numbers[first:second],
         numbers[second:].reshape(len(HABIT_FEATURES), -1).T,
+        *tab_shares(past),
+    )
+
+
+def habits_of(past: History) -> list[float]:
+    """List HABIT_FEATURES, each for every gesture on another vehicle and then on the current."""
+    in_spot, after_two, in_all = (past.outcomes[spot] for spot in past.spots)
+    habits: dict[str, Iterable[float]] = {
+        "times in this spot": map(log1p, in_spot),
+        "share in this spot": _shares(in_spot),
+        "times after these two": map(log1p, after_two),
+        "share after these two": _shares(after_two),
+        "times in all": map(log1p, in_all),
+    }
+    return [value for name in HABIT_FEATURES for value in habits[name]]
+
+
+def tab_shares(past: History) -> tuple[float, float]:
+    """Estimate the share of this person's looks that go by a tab, and of actions by the ALL tab."""
+    return (
         (past.tabs + _PRIOR_LOOKS * _PRIOR_TAB_SHARE) / (past.looks + _PRIOR_LOOKS),
         (past.all_tabs + _PRIOR_ACTIONS * _PRIOR_ALL_TAB_SHARE)
         / (past.actions + past.all_tabs + _PRIOR_ACTIONS),

@@ -13,7 +13,7 @@ from sim.core import events as ev
 from sim.core.geometry import Point, between
 from sim.core.kinds import family
 
-_CELLS_PER_MS = {"uuv": 0.0008, "male": 0.0016, "hale": 0.0016}
+CELLS_PER_MS = {"uuv": 0.0008, "male": 0.0016, "hale": 0.0016}
 
 Status = Literal["travelling", "bare goal", "waiting", "searching", "idle", "disabled"]
 
@@ -38,7 +38,7 @@ class VehicleState:
 
     @classmethod
     def of_kind(cls, kind: str) -> "VehicleState":
-        return cls(FAMILIES.index(family(kind)), _CELLS_PER_MS[family(kind)])
+        return cls(FAMILIES.index(family(kind)), CELLS_PER_MS[family(kind)])
 
     def read(self, timed: ev.TimedEvent) -> None:
         now_ms = timed.time_ms

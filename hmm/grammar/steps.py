@@ -18,11 +18,11 @@ _GESTURE_OF_MODE = {
     "engage": trace.ENGAGE,
 }
 _CONSEQUENCES = {ev.GoalSet, ev.RouteThreatened, ev.RouteCleared}
-# These change nothing that a model sees, and none is a command by itself.
+# These change nothing that a step holds, and none is a command by itself.
 _UNREAD = {
     ev.RoutePlanned, ev.WaypointReached, ev.HazardPlaced, ev.HazardRemoved, ev.ExposureChanged,
-    ev.TargetCreated, ev.TargetRemoved, ev.TargetTurnedRed, ev.SceneShown, ev.SuggestionShown,
-    ev.AdviceWithheld,
+    ev.TargetCreated, ev.TargetLocated, ev.TargetRemoved, ev.TargetTurnedRed, ev.SceneShown,
+    ev.SuggestionShown, ev.AdviceWithheld,
 }  # fmt: skip
 
 
@@ -37,8 +37,8 @@ class StepReader:
         self._describe = describe if with_features else outline
         self._actions = ActionReader()
         self._rows: dict[int, int] = {}
-        self._fleet: list[VehicleState] = []
-        self._past = History()
+        self.fleet: list[VehicleState] = []
+        self.past = History()
         self._last_ms: int | None = None
         self._started = False
         self._situation: Situation | None = None
@@ -47,7 +47,7 @@ class StepReader:
     def situation(self) -> Situation:
         """The situation as the last step left it, or as the mission opens."""
         if self._situation is None:
-            self._situation = self._describe(self._fleet, self._past, 0)
+            self._situation = self._describe(self.fleet, self.past, 0)
         return self._situation
 
     @property
@@ -58,10 +58,10 @@ class StepReader:
     def engagement(self, vehicle: int) -> tuple[int, int]:
         """The row and the symbol that engaging this vehicle has."""
         row = self._rows[vehicle]
-        return row, SYMBOL_INDEX[f"{FAMILIES[self._fleet[row].kind]}.engage"]
+        return row, SYMBOL_INDEX[f"{FAMILIES[self.fleet[row].kind]}.engage"]
 
     def some_are(self, status: str) -> bool:
-        return any(vehicle.status == status for vehicle in self._fleet)
+        return any(vehicle.status == status for vehicle in self.fleet)
 
     def read(self, events: Iterable[ev.TimedEvent]) -> Iterator[Step | ev.TimedEvent]:
         """Yield steps, and the other events that were read. Give each command's events at once."""
@@ -87,13 +87,13 @@ class StepReader:
 
     def _apply(self, timed: ev.TimedEvent, number: int | None) -> None:
         if isinstance(timed.event, ev.VehicleAdded):
-            self._rows[timed.event.vehicle] = len(self._fleet)
-            self._fleet.append(VehicleState.of_kind(timed.event.kind))
+            self._rows[timed.event.vehicle] = len(self.fleet)
+            self.fleet.append(VehicleState.of_kind(timed.event.kind))
         elif isinstance(timed.event, ev.MissionStarted):
             self._started = True
-            self._situation = self._describe(self._fleet, self._past, 0)
+            self._situation = self._describe(self.fleet, self.past, 0)
         elif self._started and number in self._rows:
-            self._fleet[self._rows[number]].read(timed)
+            self.fleet[self._rows[number]].read(timed)
 
     def _gap_s(self, action: Action) -> float | None:
         if self._last_ms is None:
@@ -101,19 +101,19 @@ class StepReader:
         return max(LEAST_GAP_S, (action.time_ms - self._last_ms) / 1000)
 
     def _remember(self, action: Action, gesture: int) -> None:
-        past, gap_s = self._past, self._gap_s(action)
+        past, gap_s = self.past, self._gap_s(action)
         if action.vehicle is None:
             past.all_tabs += 1
             return
         row = self._rows[action.vehicle]
-        vehicle, turns = self._fleet[row], row != past.current
+        vehicle, turns = self.fleet[row], row != past.current
         for spot in past.spots:
             past.outcomes[spot][gesture if turns else len(GESTURES) + gesture] += 1
         if turns:
             past.turns_by_need[need_of(vehicle)] += 1
             past.previous, past.current, past.run = past.current, row, 0
             vehicle.visits += 1
-            for other in self._fleet:
+            for other in self.fleet:
                 other.passed_over += 1
         if gap_s:
             past.gap_s = gap_s
@@ -132,7 +132,11 @@ class StepReader:
     def _complete(self, action: Action, gesture: int, before: Situation) -> Step:
         time_ms, symbol, number, assisted = action
         gap_s, self._last_ms = self._gap_s(action), time_ms
-        self._situation = after = self._describe(self._fleet, self._past, time_ms)
+        past = self.past
+        if past.last is not None:
+            pair = past.before_last, past.last, past.run > 1
+            past.spots = (past.last, need_of(self.fleet[past.current])), pair, "any"
+        self._situation = after = self._describe(self.fleet, past, time_ms)
         row = NO_VEHICLE if number is None else self._rows[number]
         return Step(
             time_ms, SYMBOL_INDEX[symbol], number, row, gesture, gap_s, assisted, before, after

@@ -10,8 +10,7 @@ from math import log
 
 import numpy as np
 
-from hmm.alphabet import FAMILIES
-from hmm.inference.forecast import Forecast
+from hmm.inference.forecast import Forecast, as_symbols
 from hmm.inference.gaps import LEAST_SPREAD, GapDistribution, density
 from hmm.model import Array
 from hmm.trace import ENGAGE, GESTURES, NO_VEHICLE, OPEN_MENU, Situation, Step
@@ -25,7 +24,7 @@ _RULED_OUT = -6.0
 LARGEST_LOGIT = 30.0  # keeps every choice possible, whatever the weights
 
 _MEDIANS, _SPREADS = ((slice(first, first + 2), None) for first in (TIMING.start, TIMING.start + 2))
-_IS_KIND, _ONES = np.eye(len(FAMILIES)), np.ones(1000)
+_ONES = np.ones(1000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,9 +97,8 @@ class ContextFilter:
             (shared[_MEDIANS] + model.timing[last, :2]).ravel(),
             (shared_odds[_SPREADS] * self._widening[last]).ravel() + LEAST_SPREAD,
         )
-        return Forecast(
-            predicted, _as_symbols(choices, situation), self._wait, choices, model.watching
-        )
+        symbols = as_symbols(choices, situation.kinds, situation.tab_share, situation.all_tab_share)
+        return Forecast(predicted, symbols, self._wait, choices, model.watching)
 
     def observe(self, step: Step) -> Array:
         if step.row == NO_VEHICLE:
@@ -116,13 +114,3 @@ class ContextFilter:
     def states_if_engaging(self, row: int, symbol: int) -> Array:
         joint: Array = self._joint[row, ENGAGE] * self._scale
         return joint / float(joint.sum())
-
-
-def _as_symbols(choices: Array, situation: Situation) -> Array:
-    """Turn choices into the grammar's symbols, where a look is by tab or on the map."""
-    by_kind = _IS_KIND.take(situation.kinds, axis=1).dot(choices).tolist()
-    symbols = [situation.all_tab_share]
-    for looks, menus, *operations in by_kind:
-        tabs = looks * situation.tab_share
-        symbols += (tabs, looks - tabs + menus, *operations)
-    return np.array(symbols)

@@ -1,14 +1,15 @@
 """What every kind of model says about the next action, and the interface that it does so by."""
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from hmm.alphabet import FAMILIES, MODES
+from hmm.alphabet import FAMILIES, MODES, SYMBOLS
 from hmm.inference.gaps import GapDistribution
 from hmm.model import Array, Symbols
-from hmm.trace import Situation, Step
+from hmm.trace import LOOK, OPEN_MENU, Situation, Step
 
+_IS_KIND = np.eye(len(FAMILIES))
 _LEAD_UP_S = 3.0  # before an action, the operator is taken to be at work on it
 
 
@@ -40,6 +41,16 @@ class Forecast(NamedTuple):
         joint: Array = (left - later).reshape(-1, len(self.states)).sum(axis=0)
         joint[self.watching or 0] += np.sum(later)
         return joint / float(joint.sum())
+
+
+def as_symbols(choices: Array, kinds: Symbols, tab_share: Any, all_tab_share: Any) -> Array:
+    """Turn (..., V, gestures) choices into the grammar's symbols, where a look may be by a tab."""
+    by_kind = _IS_KIND.take(kinds, axis=1) @ choices
+    by_kind[..., OPEN_MENU] += by_kind[..., LOOK] * (1 - tab_share)
+    by_kind[..., LOOK] *= tab_share
+    symbols = np.empty((*choices.shape[:-2], len(SYMBOLS)))
+    symbols[..., :1], symbols[..., 1:] = all_tab_share, by_kind.reshape(*choices.shape[:-2], -1)
+    return symbols
 
 
 class Tracker(Protocol):

@@ -60,3 +60,10 @@ class GapDistribution(NamedTuple):
         curve = self.shares.dot(survival(_GRID, self.log_medians[:, None], self.spreads[:, None]))
         found = np.interp([(1 - level) * left for level in levels], curve, _GRID)
         return [max(exp(log_s), silent_s) for log_s in found.tolist()]
+
+
+def mixture_quantiles(mixtures: Array, levels: Sequence[float]) -> Array:
+    """Give many mixtures' quantiles in seconds, from shape (M, 3, components) to (M, levels)."""
+    above = survival(_GRID, mixtures[:, 1, :, None], mixtures[:, 2, :, None])
+    left = [1 - level for level in levels]
+    return np.exp([np.interp(left, curve[0], _GRID) for curve in mixtures[:, :1] @ above])

@@ -1,4 +1,4 @@
-"""Follows a trial with a model of any kind."""
+"""Follows a trial with any of the models that move from action to action."""
 
 from collections.abc import Iterator
 
@@ -8,10 +8,12 @@ from hmm.inference.context import ContextFilter, ContextModel
 from hmm.inference.filter import OnlineFilter, condition
 from hmm.inference.forecast import Forecast, Tracker
 from hmm.inference.hsmm import Hsmm, HsmmFilter
+from hmm.inference.outlook import OutlookModel
 from hmm.model import Array, Hmm
 from hmm.trace import Situation, Step, Trace
 
-Model = Hmm | Hsmm | ContextModel
+ActionModel = Hmm | Hsmm | ContextModel
+Model = ActionModel | OutlookModel
 
 
 class _HmmTracker:
@@ -30,7 +32,7 @@ class _HmmTracker:
         return condition(np.ones(self._model.states), self._model.emission[:, symbol])[0]
 
 
-def tracker(model: Model) -> Tracker:
+def tracker(model: ActionModel) -> Tracker:
     match model:
         case Hmm():
             return _HmmTracker(model)
@@ -40,7 +42,7 @@ def tracker(model: Model) -> Tracker:
             return ContextFilter(model)
 
 
-def follow(model: Model, trace: Trace) -> Iterator[tuple[Forecast, Array]]:
+def follow(model: ActionModel, trace: Trace) -> Iterator[tuple[Forecast, Array]]:
     """For each step: what was forecast for it, and the belief after it."""
     online = tracker(model)
     for step in trace:

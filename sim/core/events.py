@@ -169,6 +169,13 @@ class TargetCreated(Event, name="target_created"):
     extra: bool = False  # staged by the script, and not replaced
 
 
+class TargetLocated(Event, name="target_located"):
+    """A Java log gives an opening target's place only when a vehicle gets there."""
+
+    target: str
+    place: Point
+
+
 class TargetRemoved(Event, name="target_removed"):
     target: str
 

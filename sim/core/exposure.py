@@ -39,9 +39,7 @@ class Exposure:
         place = self._world.hazards.get(hazard)
         kept = [span for span in self._spans if span.hazard != hazard]
         added = (
-            list(_spans(self._route, hazard, place, self._settings))
-            if self._route and place
-            else []
+            list(spans(self._route, hazard, place, self._settings)) if self._route and place else []
         )
         if added or len(kept) != len(self._spans):
             self._spans, self.next_change_ms = kept + added, 0
@@ -76,7 +74,7 @@ class Exposure:
             self._spans = [
                 span
                 for hazard, place in self._world.hazards.items()
-                for span in _spans(vehicle.route, hazard, place, self._settings)
+                for span in spans(vehicle.route, hazard, place, self._settings)
             ]
         working = vehicle.status != "disabled"
         self._spans = [span for span in self._spans if working and span.until_ms > now_ms]
@@ -100,7 +98,8 @@ class Exposure:
         return vehicle.exposed_ms + ceil(min(to_go_ms, NEVER_MS))
 
 
-def _spans(route: Route, hazard: int, centre: Point, settings: HazardSettings) -> Iterator[Span]:
+def spans(route: Route, hazard: int, centre: Point, settings: HazardSettings) -> Iterator[Span]:
+    """Find the times that a route spends in one hazard."""
     for in_core, radius in ((False, settings.radius_cells), (True, settings.core_radius_cells)):
         touched = False
         for start, end in pairwise(route):

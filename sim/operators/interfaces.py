@@ -23,6 +23,12 @@ class OperatorState(NamedTuple):
     attention: Mapping[int, float]  # the chance that the next action is on each vehicle
     silent_s: float  # since the last command
     lateness: float | None  # the chance of having acted by now; None if the model has no timing
+    # The outlook model alone fills these, the last four for the vehicles that they apply to.
+    slow_states: Mapping[str, float] = {}  # the chance of each, by name
+    wait_s: Mapping[int, float] = {}  # the further wait to expect: its median
+    wait_interval_s: Mapping[int, tuple[float, float]] = {}  # holds four such waits in five
+    fix: Mapping[int, float] = {}  # the chance that a threatened route is changed within 20 s
+    risk: Mapping[int, float] = {}  # the chance that the threat does damage
 
 
 class Operator(Protocol):

@@ -8,17 +8,16 @@ from itertools import pairwise
 import numpy as np
 from joblib import Parallel, delayed
 
-from app.models.estimator import Estimator
+from app.models.estimates import Estimate
+from app.models.inferring import Surroundings, estimator_for
 from app.models.operator_model import load_model
 from app.training.corpus import read_corpus
 from app.training.splits import by_participant
 from app.trial.runner import run_headless
-from hmm.grammar.steps import StepReader
-from hmm.inference.tracking import follow, tracker
+from hmm.inference.tracking import follow
 from hmm.labels import rule_labels
 from hmm.learn.baum_welch import Options, baum_welch, random_start
 from hmm.learn.context import fit
-from hmm.trace import Step
 from sim.operators.expert import Expert
 from tests.benchmarks.measuring import duke, report, spread, tenfold, timed, whole_process
 from tests.helpers import config_of, reschu
@@ -31,30 +30,32 @@ def _by_command(events):
 
 
 def steps(folder):
-    """From an action's events, with 12 vehicles."""
-    trials = [
-        run_headless(config_of("duke-6", s), Expert(1500, 9000)).events for s in range(1000, 1020)
-    ]
-    for name in ("boussemart", "hsmm", "context"):
-        model, bare, whole = load_model(name), [], []
+    """From one command's or one instant's events to the estimate and alerts, with 12 vehicles."""
+    configs = [config_of("duke-6", seed) for seed in range(1000, 1020)]
+    trials = [run_headless(config, Expert(1500, 9000)).events for config in configs]
+    for name in ("boussemart", "hsmm", "context", "outlook"):
+        model, times_ms = load_model(name), defaultdict(list)
         for batches in map(_by_command, trials):
-            reader, online = StepReader(name == "context"), tracker(model.parameters)
-            list(reader.read(batches[0]))
-            online.forecast(reader.situation)
-            for batch in batches[1:]:
-                began = time.perf_counter()
-                for step in (read for read in list(reader.read(batch)) if isinstance(read, Step)):
-                    online.observe(step)
-                    online.forecast(step.after)
-                    bare.append((time.perf_counter() - began) * 1000)
-            estimator = Estimator(model)
-            for batch in batches:
-                estimator.advance(batch[0].time_ms)
-                began = time.perf_counter()
-                if (found := estimator.read(batch)) and found[0][1] == "action":
-                    whole.append((time.perf_counter() - began) * 1000)
-        report(f"Situation, filter and forecast, {name}, median / p99", spread(bare, 3))
-        report("  with the due time, alerts and the record", spread(whole, 3))
+            estimator = estimator_for(model, Surroundings(configs[0].scenario.hazards))
+            estimator.read(batches[0])
+            for before, batch in pairwise(batches):
+                first_ms = before[0].time_ms // 1000 * 1000 + 1000
+                for second_ms in range(first_ms, batch[0].time_ms + 1, 1000):
+                    _time(times_ms, estimator.advance, second_ms)
+                _time(times_ms, estimator.read, batch)
+        for kind, own in sorted(times_ms.items()):
+            report(f"One step of {name}, {kind}, median / p99", spread(own, 3))
+
+
+def _time(times_ms, step, argument):
+    began = time.perf_counter()
+    found = step(argument)
+    took_ms = (time.perf_counter() - began) * 1000
+    causes = {own.cause for own in found if isinstance(own, Estimate)}
+    if causes:
+        times_ms["any"].append(took_ms)
+    if "action" in causes:
+        times_ms["an action"].append(took_ms)
 
 
 def _warm_up(folder, db):
@@ -69,7 +70,7 @@ def training(folder):
         return
     _warm_up(folder, db)
     for size, data in (("", db), (", ten times the data", tenfold(folder))):
-        for method in ("baum-welch", "supervised", "smooth", "hsmm", "context"):
+        for method in ("baum-welch", "supervised", "smooth", "hsmm", "context", "outlook"):
             train = "train", "--method", method, "--out", folder / "m.json", "--force"
             report(f"reschu train --method {method}{size}", whole_process(*train, *data))
         report(f"reschu evaluate{size}", whole_process("evaluate", *data))

@@ -15,12 +15,17 @@ from sim.core.streams import stream
 class DemoScreen(MissionScreen):
     def set_up(self) -> None:
         player, seed = self.trial.config.player or "expert", self.trial.config.seed
+        self.ui.marks_outlook = self.inference_shown
         self._driver: DemoDriver | ModelDriver
         if isinstance(player, UserModel):
             mouse = VirtualMouse(self, super().handle, stream(seed, "operator"))
             self._driver = ModelDriver(self, mouse, operator_for(player, seed))
         else:
             self._driver = DemoDriver(self, super().handle, advice_of(player))
+
+    def toggle_inference(self) -> None:
+        super().toggle_inference()
+        self.ui.marks_outlook = self.inference_shown
 
     def handle(self, given: Input) -> None:
         """Pass real input to the dialogs only, so that an onlooker cannot mix into the trace."""

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Protocol
 from pygame import FRect
 
 from app.common.strings import Strings
-from app.models.estimator import Estimate
+from app.models.estimates import Estimate
 from app.trial.config import TrialConfig
 from app.ui.imagery.cache import ImageCache
 from app.ui.panels.layout import Layout
@@ -75,6 +75,7 @@ class UiContext:
     layout: Layout
     painter: Painter
     pointer: Point = NOWHERE
+    marks_outlook: bool = False  # on the map; never for a player, whom it would steer
     time_of_day: Callable[[int], str] = lambda mission_ms: strftime("%H:%M:%S")
 
     @property

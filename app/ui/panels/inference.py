@@ -3,7 +3,7 @@
 from pygame import FRect
 
 from app.common.strings import clock_text
-from app.models.estimator import Estimate
+from app.models.estimates import Estimate
 from app.ui.panels.base import Panel
 from app.ui.toolkit import theme
 from app.ui.toolkit.sketch import Colour, shade
@@ -12,7 +12,7 @@ from sim.core.view import View
 
 _NEXT_ACTIONS = 4
 _UNUSUAL_BITS, _SURPRISING_BITS, _FULL_BITS = 3.0, 6.0, 12.0  # 1 in 8; 1 in 64; the meter's end
-_ALERT_SHOWN_MS, _ALARM = 20_000, (213, 94, 0)
+_ALERT_SHOWN_MS = 20_000
 _FIXED_HEIGHT = 552  # of everything but the rows of states and the ribbon's lanes
 
 
@@ -20,6 +20,7 @@ class InferencePanel(Panel):
     name = "inference"
     can_be_hidden = True
     text_size = 14
+    lane_label_width = 18
 
     def start_over(self) -> None:
         self._names = self.ui.trial.config.model.state_names
@@ -39,14 +40,17 @@ class InferencePanel(Panel):
         self._top = self.rect.top + 20
         self._draw_current(estimate, view.now_ms)
         self._draw_states(estimate, row_height)
-        span_ms = view.scenario.duration_ms
-        if self.ui.trial.config.is_open_ended:
-            span_ms = (view.now_ms // 300_000 + 1) * 300_000
         height = min(22 * len(self._names), room + 40 - row_height * len(self._names))
-        self._draw_ribbon(view, height, span_ms)
+        self._heading("inference.ribbon")
+        self._draw_ribbon(view, height, self._span_ms(view))
         self._draw_next(estimate, view.now_ms)
         self._draw_surprise(estimate)
         self._draw_footer(view)
+
+    def _span_ms(self, view: View) -> int:
+        if self.ui.trial.config.is_open_ended:
+            return (view.now_ms // 300_000 + 1) * 300_000
+        return view.scenario.duration_ms
 
     def _draw_footer(self, view: View) -> None:
         height = self.text_size + 6
@@ -59,7 +63,7 @@ class InferencePanel(Panel):
             return  # the model's name could give the condition away, and alerts are not for them
         if alerts and view.now_ms - alerts[-1].time_ms < _ALERT_SHOWN_MS:
             text = self.strings(f"alert.{alerts[-1].sign}", seconds=round(alerts[-1].level))
-            self.painter.fill(footer.inflate(8, 8), shade(_ALARM, 0.6), radius=4)
+            self.painter.fill(footer.inflate(8, 8), shade(theme.RISK, 0.6), radius=4)
             self.painter.text(text, footer, self.text_size, bold=True)
         else:
             text = self.strings("inference.footer", model=config.model.name)
@@ -72,9 +76,9 @@ class InferencePanel(Panel):
         self._top = row.bottom
         return row
 
-    def _heading(self, key: str) -> None:
+    def _heading(self, key: str, **values: int) -> None:
         row = self._row(self.text_size + 10, gap=10)
-        self.painter.text(self.strings(f"inference.{key}"), row, self.text_size, bold=True)
+        self.painter.text(self.strings(key, **values), row, self.text_size, bold=True)
 
     def _draw_current(self, estimate: Estimate, now_ms: int) -> None:
         painter, card = self.painter, self._row(116, gap=4)
@@ -91,7 +95,7 @@ class InferencePanel(Panel):
         painter.text(confidence, line.move(0, 83), 14, theme.SOFT_INK)
 
     def _draw_states(self, estimate: Estimate, height: float) -> None:
-        self._heading("states")
+        self._heading("inference.states")
         for state, share in enumerate(estimate.probabilities):
             row = self._row(height).inflate(0, -min(3, height / 10))
             colour = theme.state_colour(state)
@@ -113,14 +117,16 @@ class InferencePanel(Panel):
 
     def _draw_ribbon(self, view: View, height: float, span_ms: int) -> None:
         """Draw the states over time, a lane each, so that it reads without colour."""
-        self._heading("ribbon")
         painter, row = self.painter, self._row(height)
-        chart = FRect(row.left + 22, row.top, row.width - 22, row.height)
+        margin = self.lane_label_width + 4
+        chart = FRect(row.left + margin, row.top, row.width - margin, row.height)
         lane, size = chart.height / len(self._names), self.text_size * 0.85
         painter.fill(chart, theme.PAPER)
         for state in range(0, len(self._names), 1 if lane >= 11 else 5):
-            label = FRect(row.left, chart.top + state * lane, 18, lane)
-            painter.text(str(state + 1), label, min(size, max(12, lane)), theme.SOFT_INK, "right")
+            label = FRect(row.left, chart.top + state * lane, self.lane_label_width, lane)
+            painter.text(
+                self._lane_label(state), label, min(size, max(12, lane)), theme.SOFT_INK, "right"
+            )
         runs = self._spells()
         ends = [*(start for start, _ in runs[1:]), view.now_ms]
         for (start_ms, state), end_ms in zip(runs, ends, strict=False):
@@ -136,6 +142,9 @@ class InferencePanel(Panel):
         painter.text(clock_text(0), axis, size, theme.SOFT_INK)
         painter.text(clock_text(span_ms), axis, size, theme.SOFT_INK, "right")
 
+    def _lane_label(self, state: int) -> str:
+        return str(state + 1)
+
     def _spells(self) -> list[tuple[int, int]]:
         estimates = self.ui.trial.estimates
         for estimate in estimates[self._estimates_read :]:
@@ -147,7 +156,7 @@ class InferencePanel(Panel):
         return self._runs
 
     def _draw_next(self, estimate: Estimate, now_ms: int) -> None:
-        self._heading("next")
+        self._heading("inference.next")
         if estimate.due_s and self.ui.trial.running:
             passed_s = (now_ms - estimate.time_ms) / 1000
             low, due, high = (round(max(0, seconds - passed_s)) for seconds in estimate.due_s)
@@ -159,7 +168,7 @@ class InferencePanel(Panel):
             self._draw_bar(bar, self.strings.action(symbol), share, theme.BUTTON_EDGE, 14)
 
     def _draw_surprise(self, estimate: Estimate) -> None:
-        self._heading("surprise")
+        self._heading("inference.surprise")
         painter, strings, bits = self.painter, self.strings, estimate.surprise_bits
         if estimate.last_action is None or bits is None:
             painter.text(strings("inference.no_action"), self._row(22), 14, theme.SOFT_INK)
@@ -167,7 +176,7 @@ class InferencePanel(Panel):
         painter.text(strings.action(estimate.last_action.symbol), self._row(22), 14)
         verdict, colour = "expected", theme.BUTTON_EDGE
         if bits >= _UNUSUAL_BITS:
-            verdict, colour = "surprising" if bits >= _SURPRISING_BITS else "unusual", _ALARM
+            verdict, colour = "surprising" if bits >= _SURPRISING_BITS else "unusual", theme.RISK
         meter = self._row(26, gap=2)
         painter.fill(meter, theme.PAPER)
         painter.fill(

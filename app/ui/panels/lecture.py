@@ -1,13 +1,16 @@
-"""The inference panel for the back of a room: less of it, and much larger."""
+"""The inference panels for the back of a room: less of them, and much larger."""
 
 from pygame import FRect
 
 from app.ui.panels.inference import InferencePanel
+from app.ui.panels.outlook import OutlookPanel
 from app.ui.toolkit import theme
+from app.ui.toolkit.sketch import Colour
 from hmm.alphabet import SYMBOLS
 from sim.core.view import View
 
 _STATES_HEIGHT, _SPAN_STEP_MS = 270, 60_000
+_VEHICLES_SHOWN = 4
 
 
 class LecturePanel(InferencePanel):
@@ -23,9 +26,55 @@ class LecturePanel(InferencePanel):
         name = FRect(card.left + 34, card.top + 8, card.width - 44, card.height - 16)
         painter.text(self._names[estimate.state], name, 64, bold=True)
         self._draw_states(estimate, min(68, _STATES_HEIGHT / len(self._names)))
+        self._heading("inference.ribbon")
         self._draw_ribbon(view, 150, (view.now_ms // _SPAN_STEP_MS + 1) * _SPAN_STEP_MS)
-        self._heading("next")
+        self._heading("inference.next")
         for share, symbol in sorted(zip(estimate.forecast, SYMBOLS, strict=True))[:-3:-1]:
             bar = self._row(56).inflate(0, -6)
             self._draw_bar(bar, self.strings.action(symbol), share, theme.BUTTON_EDGE, 28)
         self._draw_footer(view)
+
+
+class OutlookLecturePanel(OutlookPanel):
+    text_size = 28
+
+    def draw(self, view: View) -> None:
+        self.draw_border()
+        estimate, strings = self.ui.trial.estimate, self.strings
+        outlook, slow = estimate.outlook, estimate.slow_states
+        assert outlook and slow
+        self._top = self.rect.top + 22
+        self._draw_forecast(outlook, 72)
+        self._row(6)
+        ranked = list(outlook.turns.items())[:_VEHICLES_SHOWN]
+        for number, chance in ranked:
+            bar, name = self._row(46).inflate(0, -5), strings("outlook.vehicle", number=number)
+            self._draw_bar(bar, name, chance, theme.FORECAST, 28)
+        self._row(46 * (_VEHICLES_SHOWN - len(ranked)))
+
+        text = None
+        if wait_s := outlook.wait_s:
+            number = max(wait_s, key=wait_s.__getitem__)
+            text = strings("outlook.more_seconds", number=number, seconds=round(wait_s[number]))
+        self._draw_card("longest_wait", text, "nobody_waits", theme.VEHICLE_WAITING)
+        text = None
+        if risk := outlook.risk:
+            number = max(risk, key=risk.__getitem__)
+            text = strings(
+                "outlook.at_risk", number=number, risk=self._risk_text(outlook.threats[number])
+            )
+        self._draw_card("highest_risk", text, "no_threat", theme.RISK)
+        name = self.ui.trial.config.model.slow_state_names[slow.index(max(slow))]
+        self._draw_card("lately", name, "lately", theme.BUTTON_EDGE)
+        self._draw_activity(estimate)
+        self._draw_footer(view)
+
+    def _draw_card(self, title: str, text: str | None, otherwise: str, colour: Colour) -> None:
+        painter, card = self.painter, self._row(116, gap=12)
+        painter.box(card, theme.PAPER, theme.BORDER, radius=4)
+        painter.fill(card.move_to(width=17), colour, radius=4)
+        line = FRect(card.left + 36, card.top + 8, card.width - 50, 38)
+        painter.text(self.strings(f"outlook.{title}"), line, 28, theme.SOFT_INK)
+        ink = theme.INK if text else theme.FADED_INK
+        shown = text or self.strings(f"outlook.{otherwise}")
+        painter.text(shown, line.move_to(top=line.bottom, height=60), 38, ink, bold=bool(text))

@@ -12,6 +12,7 @@ from app.ui.panels.base import Panel, UiContext, is_unlocked
 from app.ui.panels.layout import MAP_AREA, UNITS_PER_CELL, cell_at, on_screen
 from app.ui.panels.map_gestures import Gesture, MapGestures
 from app.ui.panels.map_status import MapStatus
+from app.ui.panels.outlook_marks import draw_outlook
 from app.ui.toolkit import theme
 from app.ui.toolkit.painter import faded
 from app.ui.toolkit.widgets import Button, button_at
@@ -84,6 +85,9 @@ class MapPanel(Panel):
                 self._draw_preview(view, gesture)
             if view.suggestion:
                 draw_advice(painter, view, view.suggestion.advice)
+        if self.ui.marks_outlook:
+            with painter.within(MAP_AREA):
+                draw_outlook(self.ui, view)
         if border:
             painter.frame(MAP_AREA, border, _BORDER)
         self.status.draw(view)

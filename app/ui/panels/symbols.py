@@ -133,6 +133,14 @@ def ring(scale: float, colour: Colour, radius: float) -> Surface:
     return sketch.finish()
 
 
+def band(scale: float, colour: Colour, radius: float) -> Surface:
+    """A broad ring with white edges, which shows from the back of a room."""
+    sketch = Sketch(radius + 5, scale)
+    for fill, reach in ((theme.WHITE, 4), (colour, 2.8), (theme.WHITE, -2.8), ((0, 0, 0, 0), -4)):
+        sketch.oval(fill, 0, 0, radius + reach)
+    return sketch.finish()
+
+
 def cross(scale: float, reach: float, colour: Colour) -> Surface:
     sketch = Sketch(reach + 2, scale)
     for side in (-1, 1):

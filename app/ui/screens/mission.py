@@ -14,10 +14,8 @@ from app.common.errors import Refusal
 from app.trial.runner import Trial
 from app.ui.imagery.cache import ImageCache
 from app.ui.panels.base import Panel, Presentation, UiContext
-from app.ui.panels.inference import InferencePanel
 from app.ui.panels.layout import LECTURE_WIDTH, MAP_AREA, UNITS_PER_CELL, Layout
-from app.ui.panels.lecture import LecturePanel
-from app.ui.panels.mission_panels import MissionPanels
+from app.ui.panels.mission_panels import MissionPanels, inference_panel
 from app.ui.panels.repaint import Repainter
 from app.ui.screens.interruptions import Interruptions, Phase, Saver
 from app.ui.screens.overlays import Overlay, Pause
@@ -49,7 +47,7 @@ class MissionScreen(Screen):
         self.camera, self.board = own.camera, own.board
         self.sidebar, self.map = own.sidebar, own.map
         self._original_panels = own.all
-        self._inference = (LecturePanel if presentation.lecture else InferencePanel)(ui)
+        self._inference = inference_panel(ui, presentation.lecture)
         self._repainter = Repainter(ui)
         self.clock = MissionClock(presentation.speed)
         self.log = WindowLog(ui, trial, self.clock, opened_ns)

@@ -13,9 +13,8 @@ from app.ui.imagery.cache import ImageCache
 from app.ui.panels import symbols
 from app.ui.panels.action_lanes import ActionLanes
 from app.ui.panels.base import Panel, Presentation, UiContext
-from app.ui.panels.inference import InferencePanel
 from app.ui.panels.layout import HEIGHT, MAP_AREA, UNITS_PER_CELL, Layout
-from app.ui.panels.mission_panels import MissionPanels
+from app.ui.panels.mission_panels import MissionPanels, inference_panel
 from app.ui.panels.repaint import Repainter
 from app.ui.toolkit import theme
 from app.ui.toolkit.inputs import Input
@@ -40,8 +39,8 @@ class ReplayScreen(Screen):
         self.ui = UiContext(recording, presentation, images, layout, Painter((1, 1), layout.size))
         self._repainter, self._pointer = Repainter(self.ui), NOWHERE
         self._exact_ms, self._last_ns, self._scrubbing = 0.0, 0, False
-        self.ui.time_of_day = self._wall_clock
-        self._inference = InferencePanel(self.ui)
+        self.ui.time_of_day, self.ui.marks_outlook = self._wall_clock, True
+        self._inference = inference_panel(self.ui)
         self._inference.can_be_hidden = False
         self._panels: list[Panel] = [self._inference]
         if recording.has_world:

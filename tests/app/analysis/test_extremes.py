@@ -11,7 +11,7 @@ from app.analysis.measures import TrialMeasures
 from app.api import read_table
 from app.common.files.reading import read_toml
 from app.common.paths import ASSETS
-from app.models.estimator import infer
+from app.models.inferring import infer
 from app.scenarios.loading import load_scenario
 from app.trial.runner import run_headless
 from sim.core import events as ev

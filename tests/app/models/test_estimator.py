@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 from app import api
 from app.importers.java_events import read_log
-from app.models.estimator import infer
+from app.models.inferring import infer
 from app.store.reader import snapshot
 from app.store.writer import Writer
 from app.trial.runner import Trial, run_headless

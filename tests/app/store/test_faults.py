@@ -8,7 +8,7 @@ import pytest
 from app.api import read_table, read_tables
 from app.common.errors import Refusal
 from app.common.paths import ASSETS
-from app.models.estimator import Estimator
+from app.models.outlook_estimator import OutlookEstimator
 from app.store import database as database_module
 from app.store.database import Database
 from app.store.reader import snapshot
@@ -33,7 +33,7 @@ def upgrade():
 
 @pytest.mark.parametrize(
     ("kind", "method", "part"),
-    [(Estimator, "read", "filter"), (ExpertAssistant, "advise", "assistant")],
+    [(OutlookEstimator, "read", "filter"), (ExpertAssistant, "advise", "assistant")],
 )
 def test_a_failing_part_costs_no_data_and_is_stored(database, monkeypatch, kind, method, part):
     expected = run_headless(config_of(small(duration_s=70)), Expert()).events

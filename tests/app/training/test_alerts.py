@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from app.cli.monitor import describe
-from app.models.estimator import infer
+from app.models.inferring import infer
 from app.models.model_files import AlertSettings
 from app.store.live import current_activity
 from app.store.writer import Writer

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pygame
 import pytest
 
-from app.models.estimator import Estimate
+from app.models.estimates import Estimate
 from app.trial.records import PointerMove, RawInput
 from app.ui.demo.demo_driver import DemoDriver
 from app.ui.demo.screen import DemoScreen

@@ -1,0 +1,87 @@
+"""A trial's estimates as tables. Polars unpacks the stored JSON, many times quicker than Python."""
+
+import numpy as np
+import polars as pl
+
+from app.analysis.trial_data import TrialData
+from hmm.learn.outlook_scores import BySecond
+from hmm.moments import last_of_each_second
+
+_NUMBERS, _ROWS = pl.List(pl.Float64), pl.List(pl.List(pl.Float64))
+_OUTLOOK = pl.Struct({"next": _ROWS, "waits": _ROWS, "threats": _ROWS})
+# What follows the vehicle in each row of a stored outlook.
+_PARTS = {
+    "next": ("next",),
+    "waits": ("wait_low_s", "wait_s", "wait_high_s"),
+    "threats": ("fix", "hazard_s", "risk"),
+}
+
+
+def estimates(data: TrialData) -> pl.DataFrame:
+    schema = {
+        "time_ms": pl.Int64, "cause": pl.String, "action_index": pl.Int64,
+        "surprise_bits": pl.Float64, "due_s": pl.String, "probabilities": pl.String,
+    }  # fmt: skip
+    due = pl.col("due_s").str.json_decode(_NUMBERS).list
+    frame = pl.DataFrame(data.estimate_rows(list(schema)), schema, orient="row").with_row_index()
+    frame = frame.with_columns(
+        time_s=(pl.col("time_ms") / 1000).round(6),
+        due_low_s=due.get(0),
+        due_s=due.get(1),
+        due_high_s=due.get(2),
+    )
+    return _row_per_state(frame, "probabilities", data.model.state_names)
+
+
+def slow_states(data: TrialData) -> pl.DataFrame:
+    seconds = _each_second(data, "slow_states")
+    return _row_per_state(seconds, "slow_states", data.model.slow_state_names)
+
+
+def outlook(data: TrialData) -> pl.DataFrame:
+    """Give a row for each whole second and vehicle; none for a model without an outlook."""
+    seconds = _each_second(data, "outlook")
+    parts = seconds["outlook"].str.json_decode(_OUTLOOK).struct.unnest()
+    columns = {}
+    for part, names in _PARTS.items():
+        lengths = parts[part].list.len().to_numpy()
+        cells = parts[part].explode().drop_nulls().explode().to_numpy().reshape(-1, 1 + len(names))
+        second, vehicle = np.arange(len(seconds)).repeat(lengths), cells[:, 0].astype(int)
+        if part == "next":
+            columns = {"time_s": second, "vehicle": vehicle}
+            keys = 1000 * second + vehicle  # in rising order
+        for name, values in zip(names, cells[:, 1:].T, strict=True):
+            columns[name] = np.full(len(keys), np.nan)
+            columns[name][keys.searchsorted(1000 * second + vehicle)] = values
+    states = pl.Series(data.model.state_names).gather(seconds["state"].gather(columns["time_s"]))
+    return pl.DataFrame(columns, nan_to_null=True).with_columns(state=states)
+
+
+def by_second(data: TrialData) -> BySecond | None:
+    """Give the outlook as it is scored, if the trial has one up to its last event."""
+    table = outlook(data)
+    seconds = table["time_s"].n_unique()
+    if not seconds or seconds <= data.events[-1].time_ms // 1000:
+        return None
+    names = data.model.state_names
+    values = table.select("next", "fix", *_PARTS["waits"]).to_numpy().reshape(seconds, -1, 5)
+    state = table["state"].gather_every(values.shape[1]).cast(pl.Enum(names)).to_physical()
+    return BySecond(values[..., 0], values[..., 2:], values[..., 1], state.to_numpy(), names)
+
+
+def _each_second(data: TrialData, column: str) -> pl.DataFrame:
+    """Take the estimate that stood at each whole second."""
+    schema = {"time_ms": pl.Int64, "state": pl.Int64, column: pl.String}
+    rows = data.estimate_rows(list(schema)) if data.model.has_outlook else []
+    times_ms = np.array([row[0] for row in rows])
+    chosen = [rows[at] for at in last_of_each_second(times_ms, times_ms[-1])] if rows else []
+    return pl.DataFrame(chosen, schema, orient="row").with_row_index("time_s")
+
+
+def _row_per_state(frame: pl.DataFrame, column: str, names: tuple[str, ...]) -> pl.DataFrame:
+    frame = frame.with_columns(probability=pl.col(column).str.json_decode(_NUMBERS))
+    frame = frame.drop(column).explode("probability")
+    state = np.arange(len(frame)) % max(1, len(names))
+    return frame.with_columns(
+        state=state + 1, state_name=pl.Series(names, dtype=pl.String).gather(state)
+    )
