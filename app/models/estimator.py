@@ -15,6 +15,8 @@ from hmm.trace import Step
 from sim.core import events as ev
 from sim.operators.interfaces import OperatorState
 
+_DECIMALS = 9  # beyond these, sums in bulk differ from those made one at a time
+
 
 class Estimator(ABC):
     """Turns events into estimates and alerts, the same however calls cut them or the time up."""
@@ -44,10 +46,11 @@ class Estimator(ABC):
 
     def _count(self, step: Step, expected: Forecast) -> list[Alert]:
         """Take in an action, with what was forecast of it just after the action before."""
-        self._surprise_bits = max(0.0, -log2(expected.symbols[step.symbol]))
+        self._surprise_bits = max(0.0, round(-log2(expected.symbols[step.symbol]), _DECIMALS))
         self._last_action = Action(step.time_ms, SYMBOLS[step.symbol], step.vehicle, step.assisted)
         self._actions_seen += 1
-        return self.detector.see(step, expected)
+        alerts = self.detector.see(step, expected)
+        return [alert._replace(level=round(alert.level, _DECIMALS)) for alert in alerts]
 
     def _time_silence(self, read: Step | ev.TimedEvent, sign: Sign | None) -> None:
         """Say which silence counts from this step or event on."""

@@ -114,8 +114,12 @@ class Reader:
             last_action = done[seen - 1] if 0 < seen <= len(done) else None
             shown = row.state, row.probabilities, row.forecast
             outlook = Outlook.from_stored(row.outlook) if row.outlook else None
-            ahead = row.surprise_bits, row.due_s, row.slow_states, outlook
-            estimates.append(Estimate(row.time_ms, row.cause, seen, *shown, last_action, *ahead))
+            estimate = Estimate(
+                row.time_ms, row.cause, seen, *shown, last_action, row.surprise_bits
+            )
+            estimates.append(
+                estimate._replace(due_s=row.due_s, slow_states=row.slow_states, outlook=outlook)
+            )
         return estimates
 
     def alerts(self, trial_id: int) -> list[Alert]:

@@ -42,6 +42,8 @@ def differences(before: StudyFiles, after: StudyFiles) -> str:
     lines: list[str] = []
     for name in sorted({*before.checksums, *after.checksums} - {_SOMETIMES_STORED}):
         if name not in before.checksums or name not in after.checksums:
+            if name.startswith("(bundled) models/"):
+                continue  # a study keeps its first default, and naming another shows in its file
             lines.append(f"{name}: {'newly used' if name in after.checksums else 'no longer used'}")
         elif before.checksums[name] != after.checksums[name]:
             changed = _changed_lines(before.text(name), after.text(name))

@@ -8,15 +8,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from app.common.progress import progress
+from app.models.operator_model import OperatorModel
 from app.training import learners
 from app.training.claims import BY_BIC, ONE_STATE, PAPERS_LEARNERS, claims
 from app.training.corpus import Corpus, CorpusTrial
+from app.training.forecasting import ScoredTrial
 from app.training.learners import FitResult, TrainingOptions
-from app.training.outlook_comparison import HeldOutOutlooks, held_out_outlooks, outlook_figures
+from app.training.outlook_comparison import (
+    ONE_SLOW_STATE,
+    OUTLOOK,
+    fit_outlooks,
+    outlook_figures,
+)
 from app.training.request import TrainingRequest
 from app.training.splits import Split, across_scenarios, by_participant, by_person, side_by_side
 from hmm.alphabet import SYMBOLS
 from hmm.inference.context import ContextModel
+from hmm.inference.outlook import OutlookModel
 from hmm.inference.slow_states import SlowStates
 from hmm.inference.tracking import follow
 from hmm.learn import baselines
@@ -26,6 +34,7 @@ from hmm.learn.outlook import USUAL_STATES
 from hmm.learn.selection import Selection
 from hmm.learn.slow_states import fit_slow_states
 from hmm.model import Array, Hmm
+from hmm.moments import ACTIVITIES
 from hmm.naming import name_states
 
 _SETTLED_BITS = 0.01
@@ -42,17 +51,18 @@ class Comparison(NamedTuple):
 class _Tested(NamedTuple):
     sums: dict[str, list[tuple[Hashable, Array]]]
     bits_by_iteration: dict[str, list[float]]
-    outlooks: HeldOutOutlooks
+    outlook_scores: dict[str, list[ScoredTrial]]
 
 
 def compare(corpus: Corpus, request: TrainingRequest, show: bool = False) -> Comparison:
     trials, crossings = corpus.acted, across_scenarios(corpus.acted)
     options = TrainingOptions.of(request, corpus)
     splits = by_participant(trials, request.folds or 5, request.seed, request.hold_out)
-    with progress(show and "Comparing", 3 * len(splits) + 2 + len(crossings)) as advance:
+    outlooks = fit_outlooks(splits, request.seed, show)
+    with progress(show and "Comparing", 2 * (len(splits) + 1) + len(crossings)) as advance:
         options = options._replace(cores=1, on_progress=advance)
         jobs: list[Any] = [partial(_learn_all, trials, options)]
-        jobs += [partial(_test, split, options) for split in splits]
+        jobs += [partial(_test, *own, options) for own in zip(splits, outlooks, strict=True)]
         jobs += [partial(_cross, split, options) for split in crossings.values()]
         models, *results = side_by_side(jobs)
     tested: list[_Tested] = results[: len(splits)]
@@ -87,7 +97,7 @@ def compare(corpus: Corpus, request: TrainingRequest, show: bool = False) -> Com
             )
         ],
     }
-    figures |= outlook_figures([own.outlooks for own in tested])
+    figures |= outlook_figures([own.outlook_scores for own in tested])
     figures["claims"] = claims(figures, sums, {n: models[n].model for n in PAPERS_LEARNERS})
     slow_states = fit_slow_states([trial.packed.timeline for trial in trials], USUAL_STATES)
     return Comparison(figures, models, curves, _on_average(models["context"], trials), slow_states)
@@ -120,7 +130,7 @@ def _learn_all(trials: Sequence[CorpusTrial], options: TrainingOptions) -> dict[
     return models
 
 
-def _test(split: Split, options: TrainingOptions) -> _Tested:
+def _test(split: Split, outlooks: dict[str, OutlookModel], options: TrainingOptions) -> _Tested:
     """Score every learner on all of the unseen people's actions, labelled or not."""
     models = _learn_all(split.seen, options)
     models[ONE_STATE] = learners.context(split.seen, options._replace(sizes=[1]))
@@ -130,9 +140,11 @@ def _test(split: Split, options: TrainingOptions) -> _Tested:
         return -counts_of(unseen, model.initial, model.transition, model.emission)[0] / log(2)
 
     sums = {name: split.sums(fitted.model) for name, fitted in models.items()}
-    outlooks = held_out_outlooks(split, options, models["context"])
+    sums |= {name: split.sums(outlooks[name]) for name in (ONE_SLOW_STATE, OUTLOOK)}
     curves = {name: list(map(bits, models[name].path)) for name in PAPERS_LEARNERS}
-    return _Tested(sums | outlooks.sums, curves, outlooks)
+    ahead = [OperatorModel("context", models["context"].model, models["context"].names, {})]
+    ahead += [OperatorModel(name, own, ACTIVITIES, {}) for name, own in outlooks.items()]
+    return _Tested(sums, curves, {model.name: split.outlook_scores(model) for model in ahead})
 
 
 def _cross(split: Split, options: TrainingOptions) -> dict[str, Any]:

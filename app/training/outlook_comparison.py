@@ -2,47 +2,42 @@
 
 from collections.abc import Hashable, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
-from app.models.operator_model import OperatorModel
-from app.training import learners
+from threadpoolctl import threadpool_limits
+
+from app.common.workers import in_processes
 from app.training.forecasting import ScoredTrial, by_people, figures_by_fleet
-from app.training.learners import FitResult, TrainingOptions
 from app.training.splits import Split
-from hmm.learn.outlook import USUAL_STATES, Tuning, fit, fit_queue_alone
+from hmm.inference.outlook import OutlookModel
+from hmm.learn.examples import PackedTrial
+from hmm.learn.outlook import USUAL_STATES, fit, fit_queue_alone, tune
 from hmm.learn.outlook_scores import calibration, pooled, with_intervals
-from hmm.model import Array
-from hmm.moments import ACTIVITIES
 
 OUTLOOK, ONE_SLOW_STATE, QUEUE_ALONE = "outlook", "outlook, one state", "queue alone"
 
 
-class HeldOutOutlooks(NamedTuple):
-    sums: dict[str, list[tuple[Hashable, Array]]]  # of the forecasts of actions
-    scores: dict[str, list[ScoredTrial]]
+def fit_outlooks(splits: Sequence[Split], seed: int, show: bool) -> list[dict[str, OutlookModel]]:
+    """Fit each split's models. Processes serve better than threads, as the arrays are small."""
+    seen = [([t.packed for t in s.seen], [t.person for t in s.seen], seed) for s in splits]
+    return list(in_processes(_fit_all, seen, show and "Fitting outlooks"))
 
 
-def held_out_outlooks(
-    split: Split, options: TrainingOptions, context: FitResult
-) -> HeldOutOutlooks:
-    """Fit and score each model on one split. With one state, it keeps the tuning for four."""
-    fitted = learners.outlook(split.seen, options._replace(sizes=[USUAL_STATES]))
-    packed, tuning = [trial.packed for trial in split.seen], Tuning(**fitted.details["tuning"])
-    parameters = {
-        QUEUE_ALONE: fit_queue_alone(packed, options.seed),
-        ONE_SLOW_STATE: fit(packed, 1, tuning, options.seed),
-        OUTLOOK: fitted.model,
-    }
-    models = {"context": OperatorModel("context", context.model, context.names, {})}
-    models |= {name: OperatorModel(name, own, ACTIVITIES, {}) for name, own in parameters.items()}
-    return HeldOutOutlooks(
-        {name: split.sums(parameters[name]) for name in (ONE_SLOW_STATE, OUTLOOK)},
-        {name: split.outlook_scores(model) for name, model in models.items()},
-    )
+def _fit_all(
+    trials: Sequence[PackedTrial], people: Sequence[Hashable], seed: int
+) -> dict[str, OutlookModel]:
+    """With one state, the model keeps the tuning that was found for four."""
+    with threadpool_limits(1):
+        tuning = tune(trials, people, USUAL_STATES, seed)
+        return {
+            QUEUE_ALONE: fit_queue_alone(trials, seed),
+            ONE_SLOW_STATE: fit(trials, 1, tuning, seed),
+            OUTLOOK: fit(trials, USUAL_STATES, tuning, seed),
+        }
 
 
-def outlook_figures(tested: Sequence[HeldOutOutlooks]) -> dict[str, Any]:
-    scores = {name: list(chain(*(own.scores[name] for own in tested))) for name in tested[0].scores}
+def outlook_figures(tested: Sequence[dict[str, list[ScoredTrial]]]) -> dict[str, Any]:
+    scores = {name: list(chain(*(own[name] for own in tested))) for name in tested[0]}
     people = {name: by_people(trials) for name, trials in scores.items()}
     return {
         "outlook": {

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hmm.inference.context import LARGEST_LOGIT
+from hmm.inference.context import LARGEST_LOGIT, odds
 from hmm.inference.forecast import Forecast, as_symbols
 from hmm.inference.gaps import LEAST_SPREAD, GapDistribution
 from hmm.inference.slow_states import SlowFilter, SlowStates
@@ -95,7 +95,8 @@ class OutlookModel:
         """All the networks as one, which is quicker; and the floor of each of its units."""
         networks = [self.networks[name] for name in OUTPUTS]
         vehicle, shared = (np.hstack([network[part] for network in networks]) for part in (0, 1))
-        output, floors = np.zeros((vehicle.shape[1], sum(OUTPUTS.values()))), []
+        output = np.zeros((vehicle.shape[1], sum(OUTPUTS.values())))
+        floors: list[float] = []
         column = 0
         for _, _, own in networks:
             hidden, outputs = own.shape
@@ -168,7 +169,7 @@ class OutlookFilter:
             _FACTS
         ]
         habits = np.vecdot(facts.habits.swapaxes(1, 2), self._model.habits.T)
-        choices = np.exp(choice_logits(outputs[..., _OF["choice"]], habits, is_current > 0))
+        choices = odds(choice_logits(outputs[..., _OF["choice"]], habits, is_current > 0))
         by_vehicle = choices.dot(_ONES[:_G])
         chances = by_vehicle**self._model.sharpness * (1 - _SHUNNED * disabled)
         chances /= chances.sum(axis=1, keepdims=True)

@@ -19,7 +19,7 @@ from hmm.model import AnyArray
 from hmm.moments import HABITS_SHAPE
 
 RECIPES = {
-    "choice": Recipe(48, 1500, decay=1.7, dropout=0.1, sparsity=0, centred=False),
+    "choice": Recipe(48, 1000, decay=1.7, dropout=0.1, sparsity=0, centred=False),
     "wait": Recipe(12, 800, decay=1.8, dropout=0.1, sparsity=0.002),
     "fix": Recipe(8, 600, decay=1.8, dropout=0.15, sparsity=0.0015),
     "gap": Recipe(12, 1000, decay=0.6, dropout=0.05, sparsity=0.001),

@@ -35,7 +35,7 @@ def main(folder):
     assert not routes and "lo" in dict(socket.if_nameindex()).values(), "not isolated"
     pylsl.set_config_content(LOOPBACK_ONLY)
     streams, inlets = lsl.Streams("test"), {}
-    for name in (lsl.EVENTS, lsl.STATES):
+    for name in (lsl.EVENTS, lsl.STATES, lsl.OUTLOOK):
         inlets[name] = pylsl.StreamInlet(pylsl.resolve_byprop("name", name, timeout=20)[0])
         inlets[name].open_stream(20)
     config = config_of(small(duration_s=2, hazards={"count": 3, "move_every_s": 0.13}))
@@ -65,8 +65,18 @@ def main(folder):
     ]
     assert len(offsets_ms) > 12 and np.subtract(*np.percentile(offsets_ms, [75, 25])) < 0.5
     assert 0 < pylsl.local_clock() - stamps[-1] < 10
-    (states,), _ = inlets[lsl.STATES].pull_chunk(timeout=1)
-    assert states[1:6] == [estimates[0].seq, *estimates[0].probabilities] and np.isnan(states[6])
+    states, _ = inlets[lsl.STATES].pull_chunk(timeout=1)
+    assert [own[1:6] for own in states] == [[e.seq, *e.probabilities] for e in estimates]
+    assert np.isnan(states[0][6]) and len(states) > 2
+    outlooks, _ = inlets[lsl.OUTLOOK].pull_chunk(timeout=1)
+    labels = inlets[lsl.OUTLOOK].info().get_channel_labels()
+    for sample, estimate in zip(outlooks, estimates, strict=True):
+        sent = {k: v for k, v in zip(labels, sample, strict=True) if not np.isnan(v)}
+        stored = {f"slow_state_{n}": p for n, p in enumerate(estimate.slow_states, 1)}
+        stored |= {f"next_{n}": p for n, p in estimate.outlook["next"]}
+        for number, fix, _, risk in estimate.outlook["threats"]:
+            stored |= {f"fix_{number}": fix, f"risk_{number}": risk}
+        assert sent == {"step": 0, "seq": estimate.seq} | stored
     print("matched")
 
 

@@ -39,6 +39,9 @@ def test_a_study_that_is_under_way_goes_on_with_its_worlds_and_orders(lab):
     assert [seeds(database, who) for who in ("finished", "next", "after an edit")] == [SEEDS] * 3
     assert api.read_table(database.path, "sessions")["order"].to_list() == [1, 2, 1, 2]
     assert reschu_json("verify", "--db", database.path)["ok"]
+    assert set(api.read_table(database.path, "trials")["model"]) == {"context"}
+    rehearse(Study(folder), database, "a pilot starts afresh", kind="pilot")
+    assert api.read_table(database.path, "trials")["model"][-1] == "outlook"
 
 
 def test_an_edit_that_comes_with_the_upgrade_changes_no_world_either(lab):

@@ -50,8 +50,10 @@ def test_another_model_gives_its_own_estimates(database):
     for recording in (as_shown, again):
         recording.seek(60_000)
     assert (len(as_shown.estimate.probabilities), len(again.estimate.probabilities)) == (4, 2)
-    untimed = [e.time_ms for e in as_shown.estimates if e.cause not in ("silence", "searching")]
-    assert untimed == [e.time_ms for e in again.estimates]
+    shown, own = (
+        [e.time_ms for e in r.estimates if e.cause == "action"] for r in (as_shown, again)
+    )
+    assert shown and shown == own and again.estimate.outlook is None
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,7 @@ def test_operations_come_before_their_consequences_as_they_do_live(tmp_path):
     assert told == [
         ("goal_set", "operator"),
         ("route_threatened", "system"),
+        ("target_located", "system"),
         ("vehicle_arrived", "system"),
         ("target_designated", "operator"),
         ("target_turned_red", "operator"),

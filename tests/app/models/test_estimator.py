@@ -97,7 +97,7 @@ def test_what_is_shown_live_is_stored_and_is_what_the_whole_log_gives(name, data
     ]
 
 
-@pytest.mark.parametrize("name", ["hsmm", "context"])
+@pytest.mark.parametrize("name", ["hsmm", "context", "outlook"])
 def test_the_estimate_moves_in_silence_and_the_next_action_recedes(name):
     trial = Trial(replace(config_of(small()), model=model(name)))
     trial.start()
@@ -129,7 +129,8 @@ def test_a_visual_task_holds_the_state_until_it_ends():
     assert trial.estimate.cause == "searching" and max(trial.estimate.probabilities) > 0.99
     trial.submit(cmd.Mark(trial.view.search.camera.scene.answer.place))
     trial.submit(cmd.SubmitMark())
-    assert trial.estimate.cause == "search_ended" and max(trial.estimate.probabilities) < 0.99
+    assert trial.estimate.cause == "search_ended"
+    assert model().state_names[trial.estimate.state] == "monitoring"
 
 
 def test_the_default_model_learns_that_this_person_uses_tabs():
@@ -142,7 +143,7 @@ def test_the_default_model_learns_that_this_person_uses_tabs():
     assert first < 0.05 and last > 0.6
 
 
-@pytest.mark.parametrize("method", ["hsmm", "context"])
+@pytest.mark.parametrize("method", ["hsmm", "context", "outlook"])
 def test_one_short_trial_and_an_empty_one_give_a_sound_model(method, database, tmp_path):
     for operator_ms in (500, None):
         config = config_of(small(duration_s=60), participant="a")

@@ -55,7 +55,7 @@ def test_a_trial_is_on_disk_while_it_runs_and_unfinished_until_it_ends(database)
         "human",
         "mission",
         "expert",
-        "context",
+        "outlook",
     )
     assert row.started_utc.endswith("+00:00") and row.code_version
 
@@ -70,7 +70,7 @@ def test_a_failed_write_is_kept_and_made_good(database):
     config = config_of(small())
     with Writer(database, config) as writer, closing(sqlite3.connect(database.path)) as other:
         other.execute(
-            "CREATE TRIGGER jam BEFORE INSERT ON estimates BEGIN SELECT RAISE(ABORT, 'jammed'); END"
+            "CREATE TRIGGER jam BEFORE INSERT ON events BEGIN SELECT RAISE(ABORT, 'jammed'); END"
         )
         trial = run_headless(config, Expert(), writer)
         eventually(lambda: writer.trouble)

@@ -66,7 +66,7 @@ def test_replay_draws_what_was_drawn_live_and_its_controls_work(database, blank_
         assert has_clicked and place == pytest.approx(live.at(239, 200), abs=1.5)
         driver.click(SEEK_BAR.move(300, 0).center)
         assert recording.now_ms == pytest.approx(86_100, abs=200)
-        screen._inference.can_be_hidden = True  # the only difference, in its footer
+        screen._inference.can_be_hidden, screen.ui.marks_outlook = True, False  # as it was live
         screen.seek(seen_ms)
         for _ in range(6):
             driver.frame(0)

@@ -117,7 +117,7 @@ def test_wild_weights_still_give_probabilities():
 
 @pytest.mark.parametrize("operator", [Expert(), Expert(1500, 9000)], ids=["instant", "slow"])
 def test_the_shipped_states_mean_what_they_say_at_any_pace(operator):
-    model, events = load_model(), run_headless(config_of("mit-4"), operator).events
+    model, events = load_model("context"), run_headless(config_of("mit-4"), operator).events
     beliefs = [belief for _, belief in follow(model.parameters, steps(events))]
     named = defaultdict(list)
     for action, label, belief in zip(
