@@ -48,14 +48,14 @@ class TrialData:
         return infer(model, self.events, self.reader.surroundings(self.id, model.reads_pointer))
 
     @cached_property
-    def _findings(self) -> Inferences:
-        if self.trial.model is None:
-            return self.inferred_by(self.model)
-        return Inferences(self.reader.estimates(self.id, self.events), self.reader.alerts(self.id))
+    def _inferred(self) -> Inferences:
+        return self.inferred_by(self.model)
 
-    @property
+    @cached_property
     def estimates(self) -> list[Estimate]:
-        return self._findings.estimates
+        if self.trial.model:
+            return self.reader.estimates(self.id, self.events)
+        return self._inferred.estimates
 
     def estimate_rows(self, columns: Sequence[str]) -> list[Any]:
         """Give columns of the estimates as they are stored, or would be, with JSON as text."""
@@ -69,7 +69,7 @@ class TrialData:
 
     @property
     def alerts(self) -> list[Alert]:
-        return self._findings.alerts
+        return self.reader.alerts(self.id) if self.trial.model else self._inferred.alerts
 
     @property
     def shown_s(self) -> dict[int, float]:

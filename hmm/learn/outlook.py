@@ -18,10 +18,11 @@ USUAL_STATES = 4
 STRENGTHS = (1.5, 1.0, 0.67)  # multiples of the recipes' penalties
 _SHARPNESSES = np.arange(0.7, 1.31, 0.02)
 _INNER_FOLDS = 4
-# All that the simple baseline sees: who waits, in which order, and what the operator is on.
+# All that the simple baseline sees: who waits, in which order, and who was just handled.
 _QUEUE = {
     "waiting", "place in queue", "arrived first", "among waiting", "threatened", "current",
-    "always", "fleet size", "in a search", "some wait", "how many wait",
+    "since handled, 1.5 s", "since handled, 6 s", "always", "fleet size", "in a search",
+    "some wait", "how many wait",
 }  # fmt: skip
 
 

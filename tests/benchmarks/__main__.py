@@ -22,7 +22,7 @@ from app.trial.runner import Trial, run_headless
 from sim.operators.expert import Expert
 from tests.benchmarks.interfaces import interfaces
 from tests.benchmarks.measuring import report, spread, timed
-from tests.benchmarks.models import agreement, dynamax, hmmlearn, steps, training
+from tests.benchmarks.models import agreement, dynamax, hmmlearn, steps, training, unseen
 from tests.benchmarks.users import assistants, users
 from tests.end_to_end.kills import kill_once
 from tests.end_to_end.x11 import Display
@@ -114,6 +114,7 @@ PARTS = {
         interfaces,
         training,
         agreement,
+        unseen,
         hmmlearn,
         dynamax,
         assistants,

@@ -10,18 +10,26 @@ from joblib import Parallel, delayed
 
 from app.models.estimates import Estimate
 from app.models.inferring import Surroundings, estimator_for
-from app.models.operator_model import load_model
+from app.models.operator_model import OperatorModel, load_model
+from app.training import learners
 from app.training.corpus import read_corpus
-from app.training.splits import by_participant
+from app.training.forecasting import figures_by_fleet
+from app.training.learners import TrainingOptions
+from app.training.splits import Split, by_participant, by_person
 from app.trial.runner import run_headless
 from hmm.inference.tracking import follow
 from hmm.labels import rule_labels
 from hmm.learn.baum_welch import Options, baum_welch, random_start
 from hmm.learn.context import fit
+from hmm.learn.evaluation import figures_of
+from hmm.learn.outlook import fit_queue_alone
+from hmm.moments import ACTIVITIES
 from sim.operators.expert import Expert
 from tests.benchmarks.measuring import duke, report, spread, tenfold, timed, whole_process
 from tests.helpers import config_of, reschu
 from tests.hmm.oracle import in_hmmlearn
+
+_UNSEEN = {"1", "5", "7", "11", "13", "19", "20", "36", "39", "40"}
 
 
 def _by_command(events):
@@ -94,6 +102,28 @@ def agreement(folder):
     for kind, own in sorted(agrees.items()):
         if own:
             report(f"State as labelled: {kind}", f"{np.mean(own):.1%} of {len(own)}")
+
+
+def unseen(folder):
+    """The outlook model on the ten people who had no part in its design."""
+    if not (db := duke(folder)):
+        return
+    trials = read_corpus(db[1]).acted
+    split = Split(
+        *(
+            [t for t in trials if (t.stored.participant in _UNSEEN) == side]
+            for side in (False, True)
+        )
+    )
+    options = TrainingOptions([4], 1, 0, None)
+    models = {
+        name: getattr(learners, name)(split.seen, options)[:2] for name in ("context", "outlook")
+    }
+    models["queue alone"] = fit_queue_alone([t.packed for t in split.seen]), ACTIVITIES
+    for name, (model, names) in models.items():
+        scores = split.outlook_scores(OperatorModel(name, model, names, {}))
+        figures = figures_of(by_person(split.sums(model))) | figures_by_fleet(scores)
+        report(name, ", ".join(f"{k} {v:.3f}" for k, v in figures.items() if isinstance(v, float)))
 
 
 def _symbols(db):

@@ -1,6 +1,8 @@
 """The outlook, from a trial's events to all who read it."""
 
 import json
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from functools import cache
 from math import exp
@@ -301,3 +303,12 @@ def test_wild_weights_give_sound_estimates(tmp_path):
     for estimate in infer(api.load_model(tmp_path / "m.json"), played(), KNOWN).estimates:
         json.dumps([*estimate[3:6], *estimate[7:10], estimate.outlook.as_stored()], allow_nan=False)
         assert sum(estimate.outlook.next.values()) == pytest.approx(1, abs=1e-4)
+
+
+def test_a_damaged_outlook_is_named(database):
+    with Writer(database, config := config_of(small(duration_s=5), participant="a")) as writer:
+        run_headless(config, Expert(), writer)
+    with closing(sqlite3.connect(database.path)) as other, other:
+        other.execute("UPDATE estimates SET outlook = substr(outlook, 1, 30) WHERE time_ms = 3000")
+    with pytest.raises(api.Refusal, match="trial 1: an estimate is damaged"):
+        api.read_table(database.path, "outlook")
