@@ -1,6 +1,6 @@
 """Regenerates the README's picture: `python -m tests.screenshot`.
 
-The synthetic operator plays until the assistant has something to show.
+The synthetic operator plays until the assistant and the outlook have something to show.
 """
 
 import os
@@ -11,8 +11,6 @@ import pygame
 from app.ui.demo.demo_driver import DemoDriver
 from tests.app.ui.driver import Mission
 from tests.helpers import config_of
-
-ROUTING = ("assign", "reassign", "swap", "detour")
 
 
 def play_until(mission, is_time):
@@ -27,14 +25,16 @@ def play_until(mission, is_time):
 
 
 def worth_showing(trial):
-    shown, is_between_actions = trial.view.suggestion, trial.estimate.cause == "silence"
-    return trial.now_ms > 200_000 and is_between_actions and shown and shown.advice.rule in ROUTING
+    shown, outlook = trial.view.suggestion, trial.estimate.outlook
+    is_busy = outlook.waits and max(outlook.risk.values(), default=0) > 0.3
+    return trial.now_ms > 150_000 and is_busy and shown and not trial.view.search
 
 
 def main():
     os.environ["SDL_VIDEODRIVER"] = os.environ["SDL_AUDIODRIVER"] = "dummy"
     docs = Path(__file__).parents[1] / "docs"
-    with Mission(config_of("duke-4", seed=3, assistant="expert")) as mission:
+    with Mission(config_of("duke-6", seed=3, assistant="expert")) as mission:
+        mission.screen.ui.marks_outlook = True
         pygame.image.save(play_until(mission, worth_showing), docs / "mission.jpg")
         searching = play_until(mission, lambda trial: trial.view.search and trial.view.search.mark)
         pygame.image.save(searching.subsurface(0, 0, 452, 780), docs / "visual-task.jpg")

@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 
 from app.analysis.trial_data import TrialData
-from app.store.database import Damaged
 from hmm.learn.outlook_scores import BySecond
 from hmm.moments import last_of_each_second
 
@@ -23,26 +22,26 @@ def estimates(data: TrialData) -> pl.DataFrame:
         "time_ms": pl.Int64, "cause": pl.String, "action_index": pl.Int64,
         "surprise_bits": pl.Float64, "due_s": pl.String, "probabilities": pl.String,
     }  # fmt: skip
+    due = pl.col("due_s").str.json_decode(_NUMBERS).list
     frame = pl.DataFrame(data.estimate_rows(list(schema)), schema, orient="row").with_row_index()
-    due = _decoded(data, frame["due_s"], _NUMBERS).list
     frame = frame.with_columns(
         time_s=(pl.col("time_ms") / 1000).round(6),
         due_low_s=due.get(0),
         due_s=due.get(1),
         due_high_s=due.get(2),
     )
-    return _row_per_state(data, frame, "probabilities", data.model.state_names)
+    return _row_per_state(frame, "probabilities", data.model.state_names)
 
 
 def slow_states(data: TrialData) -> pl.DataFrame:
     seconds = _each_second(data, "slow_states")
-    return _row_per_state(data, seconds, "slow_states", data.model.slow_state_names)
+    return _row_per_state(seconds, "slow_states", data.model.slow_state_names)
 
 
 def outlook(data: TrialData) -> pl.DataFrame:
     """Give a row for each whole second and vehicle; none for a model without an outlook."""
     seconds = _each_second(data, "outlook")
-    parts = _decoded(data, seconds["outlook"], _OUTLOOK).struct.unnest()
+    parts = seconds["outlook"].str.json_decode(_OUTLOOK).struct.unnest()
     columns = {}
     for part, names in _PARTS.items():
         lengths = parts[part].list.len().to_numpy()
@@ -79,19 +78,10 @@ def _each_second(data: TrialData, column: str) -> pl.DataFrame:
     return pl.DataFrame(chosen, schema, orient="row").with_row_index("time_s")
 
 
-def _row_per_state(
-    data: TrialData, frame: pl.DataFrame, column: str, names: tuple[str, ...]
-) -> pl.DataFrame:
-    frame = frame.with_columns(probability=_decoded(data, frame[column], _NUMBERS))
+def _row_per_state(frame: pl.DataFrame, column: str, names: tuple[str, ...]) -> pl.DataFrame:
+    frame = frame.with_columns(probability=pl.col(column).str.json_decode(_NUMBERS))
     frame = frame.drop(column).explode("probability")
     state = np.arange(len(frame)) % max(1, len(names))
     return frame.with_columns(
         state=state + 1, state_name=pl.Series(names, dtype=pl.String).gather(state)
     )
-
-
-def _decoded(data: TrialData, stored: pl.Series, shape: pl.DataType) -> pl.Series:
-    try:
-        return stored.str.json_decode(shape)
-    except pl.exceptions.ComputeError as error:
-        raise Damaged(f"{data.reader.path}: trial {data.id}: an estimate is damaged") from error

@@ -14,7 +14,7 @@ _JSON_COLUMNS = {
     "events": ("data",),
     "commands": ("data",),
     "notes": ("data",),
-    "estimates": ("probabilities", "forecast"),
+    "estimates": ("probabilities", "forecast", "due_s", "slow_states", "outlook"),
     "trials": ("scenario_json", "model_json"),
 }
 

@@ -16,6 +16,8 @@ def test_a_pages_examples_work(page, printed, tmp_path, monkeypatch, request):
     if page == "models.md":
         shutil.copytree(request.getfixturevalue("duke_logs"), tmp_path / "duke-logs")
     assert printed in "".join(carry_out(page))
+    if page == "models.md":  # this one goes on from its database
+        assert "next vehicle, bits" in "".join(carry_out("outlook.md"))
 
 
 def test_every_link_leads_somewhere():

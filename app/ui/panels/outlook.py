@@ -104,6 +104,8 @@ class OutlookPanel(InferencePanel):
                 self._draw_bar(bar, "", turns[number], theme.FORECAST, 14)
             else:
                 painter.text(strings("outlook.in_hand"), bar, 14, theme.SOFT_INK, "centre")
+            for cell in (wait, risk):
+                painter.fill(cell, shade(theme.BACKGROUND, 0.55))
             if expected := outlook.waits.get(number):
                 painter.fill(wait, shade(theme.VEHICLE_WAITING, 0.6))
                 low, seconds, high = map(round, expected)
@@ -124,7 +126,8 @@ class OutlookPanel(InferencePanel):
     def _risk_text(self, threat: ExpectedThreat) -> str:
         if threat.hazard_s == 0:
             return self.strings("outlook.in_hazard")
-        return f"{threat.fix if threat.risk is None else threat.risk:.0%}"
+        chance = threat.fix if threat.risk is None else threat.risk
+        return f"{chance:.0%}" if chance >= 0.005 else "< 1%"
 
     def _draw_activity(self, estimate: Estimate) -> None:
         row = self._row(self.text_size + 14, gap=12).inflate(0, -4)

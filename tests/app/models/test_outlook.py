@@ -21,8 +21,12 @@ from app.models.user_models import operator_for
 from app.scenarios.loading import load_alone
 from app.store.reader import snapshot
 from app.store.writer import Writer
+from app.training.corpus import read_corpus
+from app.training.forecasting import figures_by_fleet
+from app.training.splits import by_participant
 from app.trial.runner import Trial, run_headless
 from hmm.grammar.moments import moments
+from hmm.learn.outlook import Tuning, fit, fit_queue_alone
 from hmm.moments import VEHICLE, Facts
 from sim.core import commands as cmd
 from sim.core import events as ev
@@ -310,5 +314,18 @@ def test_a_damaged_outlook_is_named(database):
         run_headless(config, Expert(), writer)
     with closing(sqlite3.connect(database.path)) as other, other:
         other.execute("UPDATE estimates SET outlook = substr(outlook, 1, 30) WHERE time_ms = 3000")
-    with pytest.raises(api.Refusal, match="trial 1: an estimate is damaged"):
-        api.read_table(database.path, "outlook")
+    with pytest.warns(match="the estimates of trial 1 cannot be read"):
+        assert api.read_table(database.path, "outlook").is_empty()
+
+
+@pytest.mark.slow
+def test_on_real_people_it_sees_further_than_the_queue_alone(duke_db):
+    split = by_participant(read_corpus(duke_db).acted, 4, 0)[0]
+    packed = [trial.packed for trial in split.seen]
+    own, simple = (
+        figures_by_fleet(split.outlook_scores(replace(model(), parameters=fitted)))
+        for fitted in (fit(packed, 4, Tuning()), fit_queue_alone(packed))
+    )
+    assert own["next_vehicle_bits"] < simple["next_vehicle_bits"] - 0.15
+    assert own["wait_r2"] > simple["wait_r2"] + 0.03 and own["fix_auc"] > 0.75
+    assert own["edits_as_monitoring"] == 0 and 0.85 < own["next_slope"] < 1.15
