@@ -114,6 +114,8 @@ class OutlookEstimator(Estimator):
         chosen = self._reader.steps.vehicles[moment.in_hand or 0]
         named, turns, by_chance = self._tally
         others = len(before.next) - (before.in_hand is not None)
+        if not others:  # a lone vehicle leaves nothing to foresee
+            return
         is_named = before.forecast_vehicle == chosen
         self._tally = Tally(named + is_named, turns + 1, round(by_chance + 1 / others, 4))
 
