@@ -17,11 +17,14 @@ from app.common.limits import check_limits
 from app.common.paths import default_database
 from app.extensions.assistants import AssistantConfig, standalone_assistant
 from app.extensions.host import import_path
+from app.extensions.naming import NamedClass
+from app.extensions.policies import PolicyClass
 from app.importers.sources import import_paths
 from app.models.operator_model import OperatorModel, load_model, save_model
 from app.models.user_models import UserModel, load_player, load_user_models, save_user_model
 from app.scenarios.loading import load_alone
 from app.simulation import batches
+from app.simulation.yoking import standalone_policy
 from app.store.reader import Reader, open_reader
 from app.training import scoring
 from app.training.corpus import Corpus, read_corpus
@@ -33,7 +36,7 @@ from sim.operators.users.follower import Trust
 __all__ = [
     "Refusal", "compare", "estimates", "evaluate", "fit_users", "identify", "import_logs",
     "load_model", "outlook", "read_table", "read_tables", "save_model", "save_user_model",
-    "simulate", "sweep", "train", "turing",
+    "simulate", "sweep", "train", "turing", "validate_users",
 ]  # fmt: skip
 
 Db = str | Path | None  # None is the database in the user's data folder
@@ -149,14 +152,20 @@ def simulate(
     db: Db = None,
     *,
     duration_s: float | None = None,
+    policy: str | Path | type | None = None,
+    reading_s: float | None = None,
+    heeding: float | None = None,
 ) -> pl.DataFrame:
     """As `reschu simulate`: a row for each trial. They are stored only if `db` is given."""
     check_limits(trials=trials, seed=seed, acceptance=acceptance, duration_s=duration_s)
+    check_limits(reading_s=reading_s, heeding=heeding)
     player = operator if isinstance(operator, UserModel) else load_player(operator)
     named = standalone_assistant(_name_of(assistant or "none"))
-    config = TrialConfig(load_alone(scenario, duration_s), seed, _model(model), assistant=named)
     seeds, path = range(seed, seed + trials), Path(db) if db else None
-    rows = batches.simulate_many(config, player, Trust(acceptance), seeds, path)
+    rules = standalone_policy(_name_of(policy or "none", PolicyClass), path)
+    world, trust = load_alone(scenario, duration_s), Trust.of(acceptance, reading_s, heeding)
+    config = TrialConfig(world, seed, _model(model), assistant=named, policy=rules)
+    rows = batches.simulate_many(config, player, trust, seeds, path)
     return _warned_of(pl.DataFrame(rows, infer_schema_length=None))
 
 
@@ -171,15 +180,23 @@ def identify(
 
 
 def fit_users(
-    db: Db, kind: Literal["rich", "paper"] = "rich", seed: int = 0, **which: Any
+    db: Db, kind: Literal["rich", "paper", "outlook"] = "rich", seed: int = 0, **which: Any
 ) -> list[UserModel]:
     """As `reschu users fit`, without writing files."""
     from app.users.matching import fit_all
 
-    if kind not in ("rich", "paper"):
-        raise Refusal(f'kind: should be "rich" or "paper", not {kind!r}')
+    if kind not in ("rich", "paper", "outlook"):
+        raise Refusal(f'kind: should be "rich", "paper" or "outlook", not {kind!r}')
     check_limits(seed=seed)
-    return fit_all(_traces(db, which), kind, seed)[0]
+    return fit_all(_traces(db, which, kind == "outlook"), kind, seed)[0]
+
+
+def validate_users(db: Db, seed: int = 0, **which: Any) -> dict[str, Any]:
+    """What `reschu users validate --json` prints."""
+    from app.users.validation import validate
+
+    check_limits(seed=seed)
+    return validate(_traces(db, which, with_exposure=True), seed)
 
 
 def turing(
@@ -194,26 +211,30 @@ def turing(
 
 def sweep(
     models: Users,
-    assistants: Sequence[str | type] = ("expert",),
+    assistants: Sequence[str | type] | None = None,
     p: Sequence[float] | float | None = None,
     trials: int = 10,
     seed: int = 1,
     scenario: str = "pickett",
     duration_s: float | None = None,
-    reading_s: float = 0,
+    reading_s: float | None = None,
     model: Model = None,
     dask: str | None = None,
+    *,
+    policies: Sequence[str | Path | type] = (),
+    heeding: float | None = None,
 ) -> pl.DataFrame:
     """The table of `reschu users sweep`. `model` is the operator-state model."""
     from app.users import sweep as method
 
     check_limits(trials_per_model=trials, seed=seed, reading_s=reading_s, duration_s=duration_s)
-    is_several = isinstance(assistants, Iterable) and not isinstance(assistants, str)
-    names = list(map(_name_of, assistants if is_several else [assistants]))
+    check_limits(heeding=heeding)
+    names = None if assistants is None else _names_of(assistants, AssistantConfig)
     levels = None if p is None else list(p) if isinstance(p, Iterable) else [p]
     design = method.design(
-        models, names, levels, trials, seed, scenario, duration_s, _model(model), reading_s
-    )
+        models, names, levels, trials, seed, scenario, duration_s, _model(model), reading_s,
+        _names_of(policies, PolicyClass), heeding,
+    )  # fmt: skip
     return _warned_of(method.sweep(design, cluster=dask)[0])
 
 
@@ -240,14 +261,19 @@ def _corpus(db: Db, which: dict[str, Any], with_pointer: bool) -> Corpus:
     return corpus
 
 
-def _traces(db: Db, which: dict[str, Any]) -> list[UserTrace]:
-    traces, chosen = read_traces(_path(db), **_filters(which))
+def _traces(db: Db, which: dict[str, Any], with_exposure: bool = False) -> list[UserTrace]:
+    traces, chosen = read_traces(_path(db), **_filters(which), with_exposure=with_exposure)
     _warn(chosen.omissions)
     return traces
 
 
-def _name_of(assistant: object) -> str:
-    return assistant if isinstance(assistant, str) else import_path(assistant, AssistantConfig)
+def _name_of(given: object, kind: type[NamedClass] = AssistantConfig) -> str:
+    return str(given) if isinstance(given, str | Path) else import_path(given, kind)
+
+
+def _names_of(given: object, kind: type[NamedClass]) -> list[str]:
+    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return [_name_of(one, kind) for one in several]
 
 
 def _path(db: Db) -> Path:

@@ -50,7 +50,8 @@ class Episodes:
         self.searches: list[Episode] = []  # from Engage to the answer
         self.interactions: list[Episode] = []  # the person's runs of work on one vehicle
         self.automated: list[Episode] = []  # the assistant's operations, which take no time
-        self.disabled_ms: dict[int, int] = {}
+        self.absences: list[Episode] = []  # while a vehicle is disabled or stands by
+        self.absent: dict[int, Episode] = {}
         self.waiting: dict[int, Episode] = {}
         self.threatened: dict[int, Threat] = {}
         self.searching: dict[int, Episode] = {}
@@ -73,8 +74,11 @@ class Episodes:
             case ev.RouteCleared(vehicle):
                 self._clear(vehicle)
             case ev.VehicleDisabled(vehicle):
-                self.disabled_ms[vehicle] = time_ms
+                if vehicle not in self.absent:
+                    self.absent[vehicle] = self._begin(self.absences, vehicle)
                 self._end(self.waiting.pop(vehicle, None), "gone")
+            case ev.VehicleReturned(vehicle):
+                self._end(self.absent.pop(vehicle), "gone")
             case ev.SearchAnswered(vehicle) if vehicle not in self.searching:
                 self._answer_unannounced(vehicle)
             case _ if isinstance(event, (*_OPERATIONS, *_STEPS)) and actor != "system":
@@ -86,9 +90,19 @@ class Episodes:
         if self._run:
             self._run.ending = "cut_off" if self.searching else "served"
             self._run.until_ms = self.end_ms if self.searching else self._run.until_ms
-        for going_on in (self.waiting, self.threatened, self.searching):
+        for going_on in (self.waiting, self.threatened, self.searching, self.absent):
             for episode in going_on.values():
                 self._end(episode, "cut_off")
+
+    def busy_ms(self, from_ms: int, until_ms: int) -> int:
+        """Give the time in interactions between two instants. An open search is still on."""
+        total_ms = 0
+        for run in reversed(self.interactions):
+            end_ms = until_ms if run is self._run and self.searching else run.until_ms
+            if end_ms <= from_ms:
+                break
+            total_ms += max(0, min(end_ms, until_ms) - max(run.from_ms, from_ms))
+        return total_ms
 
     def _begin(self, kind: list[Episode], vehicle: int) -> Episode:
         kind.append(Episode(vehicle, self.index, self.end_ms, self.end_ms))

@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 
 from app.analysis.trial_data import TrialData
+from app.models.estimates import Estimate
+from app.trial.signals import each_second
 from hmm.learn.outlook_scores import BySecond
 from hmm.moments import last_of_each_second
 
@@ -55,6 +57,23 @@ def outlook(data: TrialData) -> pl.DataFrame:
             columns[name][keys.searchsorted(1000 * second + vehicle)] = values
     states = pl.Series(data.model.state_names).gather(seconds["state"].gather(columns["time_s"]))
     return pl.DataFrame(columns, nan_to_null=True).with_columns(state=states)
+
+
+def signals(data: TrialData) -> pl.DataFrame:
+    """Give a row for each whole second and signal that has a value then."""
+    times_ms = np.array([row[0] for row in data.estimate_rows(["time_ms"])])
+    standing: list[Estimate | None] = [None] * (data.length_ms // 1000 + 1 if data.events else 0)
+    if len(times_ms):  # a model that failed has none from then on
+        until_ms = times_ms[-1] if data.filter_failed else data.length_ms
+        chosen = last_of_each_second(times_ms, until_ms).tolist()
+        standing[: len(chosen)] = data.estimates_at(chosen)
+    seconds = list(each_second(data.model, data.events, standing))
+    columns = {
+        "time_s": np.arange(len(seconds)).repeat([len(own) for own in seconds]),
+        "signal": pl.Series([name for own in seconds for name in own], dtype=pl.String),
+        "value": np.array([value for own in seconds for value in own.values()], dtype=float),
+    }
+    return pl.DataFrame(columns)
 
 
 def by_second(data: TrialData) -> BySecond | None:

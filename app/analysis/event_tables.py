@@ -1,4 +1,4 @@
-"""A trial's visual tasks, suggestions and questions, as rows."""
+"""A trial's visual tasks, suggestions and switches, as rows."""
 
 from collections.abc import Mapping, Sequence
 
@@ -60,24 +60,9 @@ def suggestions(events: Sequence[ev.TimedEvent], shown_s: Mapping[int, float]) -
     return rows
 
 
-def probes(events: Sequence[ev.TimedEvent]) -> list[Row]:
-    rows: dict[int, Row] = {}
-    for timed in events:
-        match timed.event:
-            case ev.QuestionAsked(question):
-                rows[question.number] = {
-                    "index": len(rows),
-                    "time_s": timed.time_ms / 1000,
-                    "type": "chat" if question.until_ms else "freeze",
-                    "question": question.topic or question.text,
-                    "vehicle": question.vehicle,
-                    "truth": "|".join(question.truth),
-                }
-            case ev.QuestionClosed(number, answer, correct, took_ms):
-                response_s = None if took_ms is None else took_ms / 1000
-                rows[number] |= {
-                    "answer": answer,
-                    "correct": int(correct),
-                    "response_s": response_s,
-                }
-    return list(rows.values())
+def switches(events: Sequence[ev.TimedEvent]) -> list[Row]:
+    return [
+        {"time_s": time_ms / 1000, **vars(event), "on": int(event.on)}
+        for time_ms, _, event, _ in events
+        if isinstance(event, ev.RuleSwitched)
+    ]

@@ -138,11 +138,14 @@ _DERIVED: dict[str, Callable[[TrialData], Iterable[Row]]] = {
     "state_shares": _state_shares,
     "visual_tasks": lambda data: event_tables.visual_tasks(data.events, data.shown_s),
     "suggestions": lambda data: event_tables.suggestions(data.events, data.shown_s),
-    "probes": lambda data: event_tables.probes(data.events),
+    "probes": lambda data: data.probes.rows,
+    "switches": lambda data: event_tables.switches(data.events),
+    "phases": lambda data: data.phases,
 }
 # The same, for the long tables that come as whole frames.
 _FRAMES: dict[str, Callable[[TrialData], pl.DataFrame]] = {
     "estimates": estimate_tables.estimates,
+    "signals": estimate_tables.signals,
     "outlook": estimate_tables.outlook,
     "slow_states": estimate_tables.slow_states,
 }

@@ -8,18 +8,29 @@ from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Any
 
+from pydantic_core import from_json
+
 from app.analysis.codebook import Row
-from app.analysis.measures import TrialMeasures
+from app.analysis.measures import WHOLE_TRIAL, TrialMeasures
+from app.analysis.probes import Probes
 from app.analysis.study_tables import condition_columns
 from app.common.stalls import STALLED_MS
-from app.models.estimates import Estimate
+from app.models.estimates import Estimate, Outlook
 from app.models.inferring import Inferences, infer
 from app.models.operator_model import OperatorModel
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from app.store.rows import estimate_row
 from hmm.inference.alerts import Alert
-from sim.core.events import TimedEvent
+from sim.core.events import (
+    AdviceWithheld,
+    PhaseStarted,
+    RuleSwitched,
+    SuggestionShown,
+    TimedEvent,
+    VehicleCued,
+)
+from sim.spells import Spell, automated, share_of
 
 
 class TrialData:
@@ -38,7 +49,52 @@ class TrialData:
 
     @cached_property
     def measured(self) -> TrialMeasures:
-        return TrialMeasures(self.events, self.length_ms, self.trial.assistant is not None)
+        return self._measured_in(WHOLE_TRIAL)
+
+    @cached_property
+    def probes(self) -> Probes:
+        held = (n for n in self.notes if n.kind == "clock_held" or n.data.get("clock_held"))
+        return Probes(self.events, self.length_ms, self.shown_s, [note.time_ms for note in held])
+
+    @cached_property
+    def automated(self) -> list[Spell]:
+        return automated(self.events, self.length_ms, self.trial.assistant is not None)
+
+    @cached_property
+    def phases(self) -> list[Row]:
+        starts = [(t.time_ms, t.event) for t in self.events if isinstance(t.event, PhaseStarted)]
+        ends_ms = [*(from_ms for from_ms, _ in starts[1:]), WHOLE_TRIAL.stop]
+        rows = []
+        for (from_ms, started), until_ms in zip(starts, ends_ms, strict=False):
+            span, to_s = range(from_ms, until_ms), min(until_ms, self.length_ms) / 1000
+            row = {"phase": started.phase, "from_s": from_ms / 1000, "to_s": to_s}
+            rows.append(
+                row
+                | {"phase_number": started.index + 1}
+                | self._measured_in(span).in_all()
+                | self._of_the_mission(span)
+            )
+        return rows
+
+    def _measured_in(self, span: range) -> TrialMeasures:
+        return TrialMeasures(self.events, self.length_ms, self.trial.assistant is not None, span)
+
+    def _of_the_mission(self, span: range) -> Row:
+        """Give the measures that belong to no one vehicle."""
+        from_ms, until_ms = span.start, min(span.stop, self.length_ms)
+        events = [timed.event for timed in self.events if timed.time_ms in span]
+        row = self.probes.measures(span)
+        row["automated_share"] = share_of(self.automated, from_ms, until_ms)
+        arrivals = sum(wait.from_ms in span for wait in self.measured.episodes.waits)
+        if until_ms > from_ms:
+            row["arrivals_per_min"] = 60_000 * arrivals / (until_ms - from_ms)
+        if advice := [e for e in events if isinstance(e, SuggestionShown | AdviceWithheld)]:
+            right = sum(isinstance(e, SuggestionShown) and not e.is_false for e in advice)
+            row["advice_right_share"] = right / len(advice)
+        if self.trial.policy:
+            row["switches"] = sum(isinstance(event, RuleSwitched) for event in events)
+            row["cues"] = sum(isinstance(event, VehicleCued) for event in events)
+        return row
 
     @cached_property
     def model(self) -> OperatorModel:
@@ -67,11 +123,28 @@ class TrialData:
             for row in rows
         ]
 
+    def estimates_at(self, indexes: Sequence[int]) -> list[Estimate]:
+        """Give some estimates, with only what signals need. Reading all of each takes longer."""
+        if not self.trial.model:
+            return [self.estimates[index] for index in indexes]
+        rows = self.estimate_rows(("time_ms", "state", "probabilities", "slow_states", "outlook"))
+        found = []
+        for time_ms, state, *as_text in (rows[index] for index in indexes):
+            chances, slow, outlook = (text and from_json(text) for text in as_text)
+            bare = Estimate(time_ms, "event", 0, state, chances, [], None, None)
+            outlook = outlook and Outlook.from_stored(outlook)
+            found.append(bare._replace(slow_states=slow, outlook=outlook))
+        return found
+
+    @property
+    def filter_failed(self) -> bool:
+        return any(note.kind == "error" and note.data["part"] == "filter" for note in self.notes)
+
     @property
     def alerts(self) -> list[Alert]:
         return self.reader.alerts(self.id) if self.trial.model else self._inferred.alerts
 
-    @property
+    @cached_property
     def shown_s(self) -> dict[int, float]:
         presented = (note.data for note in self.notes if note.kind == "presented")
         return {data["event"]: data["shown_ms"] / 1000 for data in presented}
@@ -89,7 +162,7 @@ class TrialData:
         row |= {"pilot": int(trial.pilot), "length_s": trial.length_ms and trial.length_ms / 1000}
         if trial.status == "damaged":
             return row
-        row = self.measured.in_all() | row
+        row = self.measured.in_all() | self._of_the_mission(WHOLE_TRIAL) | row
         kinds = Counter(note.kind for note in self.notes)
         if trial.window_width:
             row |= {"stalls": kinds["stall"], "focus_losses": kinds["focus_lost"]}

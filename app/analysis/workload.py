@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from app.analysis.durations import Duration, mean_until_served, restricted_mean
 from sim.episodes import Episode, Episodes
+from sim.spells import share_of
 
 
 class Need(NamedTuple):
@@ -19,6 +20,7 @@ class Need(NamedTuple):
 class Delay(NamedTuple):
     """How long a need went without attention."""
 
+    from_ms: int
     duration: Duration
     queued_s: float  # the part in which the operator was at work on other vehicles
     served_in: Episode | None
@@ -29,17 +31,27 @@ class VehicleWorkload:
     """One vehicle's share of the operator."""
 
     interactions: list[Episode]
-    neglects: list[Duration] = field(default_factory=list)
+    neglects: list[tuple[int, Duration]] = field(default_factory=list)  # with when each began
     delays: list[Delay] = field(default_factory=list)
+
+    def begun_in(self, span: range) -> "VehicleWorkload":
+        return VehicleWorkload(
+            [run for run in self.interactions if run.from_ms in span],
+            [neglect for neglect in self.neglects if neglect[0] in span],
+            [delay for delay in self.delays if delay.from_ms in span],
+        )
 
 
 def workload_of(episodes: Episodes, vehicle: int) -> VehicleWorkload:
     result = VehicleWorkload([run for run in episodes.interactions if run.vehicle == vehicle])
     automated = [done for done in episodes.automated if done.vehicle == vehicle]
+    # An absence ends a spell of neglect or waiting, as work does, but it serves nothing.
+    absences = [absence for absence in episodes.absences if absence.vehicle == vehicle]
     needs, left_ms = list(_needs(episodes, vehicle)), 0
-    for handling in (*sorted(result.interactions + automated, key=lambda e: e.index), None):
-        back_ms = episodes.disabled_ms.get(vehicle, episodes.end_ms)
-        back_ms = max(left_ms, handling.from_ms if handling else back_ms)
+    handlings = sorted(result.interactions + automated + absences, key=lambda e: e.index)
+    for handling in (*handlings, None):
+        back_ms = max(left_ms, handling.from_ms if handling else episodes.end_ms)
+        serving = None if handling in absences else handling
         # A need that outlives the last handling counts from the end of that.
         due = [
             (max(need.from_ms, left_ms), need.until_ms)
@@ -47,26 +59,32 @@ def workload_of(episodes: Episodes, vehicle: int) -> VehicleWorkload:
             if need.until_ms > left_ms and (handling is None or need.event < handling.index)
         ]
         needed_ms = due[0][0] if due else back_ms
-        result.neglects.append(Duration((needed_ms - left_ms) / 1000, is_cut_short=not due))
+        if due or needed_ms > left_ms or not absences:
+            neglect = Duration((needed_ms - left_ms) / 1000, is_cut_short=not due)
+            result.neglects.append((left_ms, neglect))
         for since_ms, gone_ms in due:
-            served_in, until_ms = handling if gone_ms >= back_ms else None, min(gone_ms, back_ms)
+            served_in, until_ms = serving if gone_ms >= back_ms else None, min(gone_ms, back_ms)
             queued_ms = sum(
                 max(0, min(run.until_ms, until_ms) - max(run.from_ms, since_ms))
                 for run in episodes.interactions
             )
             duration = Duration((until_ms - since_ms) / 1000, is_cut_short=served_in is None)
-            result.delays.append(Delay(duration, queued_ms / 1000, served_in))
+            result.delays.append(Delay(since_ms, duration, queued_ms / 1000, served_in))
         if handling:
             left_ms = max(left_ms, handling.until_ms)
     return result
 
 
-def workload(shares: Sequence[VehicleWorkload], length_ms: int) -> dict[str, float | None]:
-    """The measures of these vehicles together."""
+def workload(
+    shares: Sequence[VehicleWorkload], span: range, length_ms: int
+) -> dict[str, float | None]:
+    """The measures of these vehicles together, within a span of mission time of this length."""
+    runs = [(run.from_ms, run.until_ms) for share in shares for run in share.interactions]
+    shares = [share.begun_in(span) for share in shares]
     interactions = [run for share in shares for run in share.interactions]
     delays = [delay for share in shares for delay in share.delays]
     interaction_s = mean_until_served(interactions)
-    neglect_s = restricted_mean(neglect for share in shares for neglect in share.neglects)
+    neglect_s = restricted_mean(neglect for share in shares for _, neglect in share.neglects)
     delay_s = restricted_mean(delay.duration for delay in delays)
 
     def fan_out(waited_s: float) -> float | None:
@@ -74,10 +92,9 @@ def workload(shares: Sequence[VehicleWorkload], length_ms: int) -> dict[str, flo
             return None
         return neglect_s / (interaction_s + waited_s) + 1
 
-    busy_ms = sum(run.until_ms - run.from_ms for run in interactions)
     row = {
         "interactions": len(interactions),
-        "utilisation": busy_ms / length_ms if length_ms else None,
+        "utilisation": share_of(runs, span.start, span.start + length_ms),
         "interaction_time_s": interaction_s,
         "neglect_time_s": neglect_s,
         "fan_out": fan_out(0),

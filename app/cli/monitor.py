@@ -82,6 +82,7 @@ def describe(activity: dict[str, Any]) -> str:
         f"Logging  {trial['logging']}",
         *(f"FAULT    in the {part}; its traceback is stored" for part in trial["faults"]),
         *_alert_lines(trial["alerts"]),
+        *_policy_lines(trial),
         "",
     ]
     if (due_s := trial["next_action_due_s"]) is not None:
@@ -97,6 +98,17 @@ def describe(activity: dict[str, Any]) -> str:
         )
         lines += [_bar(row["next"], _ahead(row)) for row in trial["outlook"]]
     return "\n".join(lines)
+
+
+def _policy_lines(trial: dict[str, Any]) -> list[str]:
+    signals = [
+        f"{name} {value:.2g}" if value < 10 else f"{name} {value:.0f}"
+        for name, value in trial["signals"].items()
+        if ":" not in name
+    ]
+    parts = [trial["policy"], trial["automation"] and f"automation {trial['automation']}"]
+    lines = {"Signals": ", ".join(signals), "Policy": ": ".join(filter(None, parts))}
+    return [f"{title:<9}{text}" for title, text in lines.items() if text]
 
 
 def _bar(share: float, text: str) -> str:

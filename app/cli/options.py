@@ -48,9 +48,26 @@ ModelFile = Annotated[
     ),
 ]
 ASSISTANT_HELP = (
-    "expert, planner, state-aware or FILE.py:CLASS, then any of level=manual|consent|exception, "
-    "veto_s=S, misses=P and false_advice=P, all in quotes."
+    "expert, planner, state-aware or FILE.py:CLASS, then any of "
+    "level=off|manual|consent|exception, veto_s=S, jobs=routes+assignment, misses=P and "
+    "false_advice=P, all in quotes."
 )
+POLICY_HELP = (
+    "Rules that switch automation, cues or vehicles: a bundled name, a TOML file or a class."
+)
+PolicyName = Annotated[str | None, Option("--policy", metavar="NAME|FILE", help=POLICY_HELP)]
+Reading = Annotated[
+    float | None,
+    Option(
+        **bounds("reading_s"),
+        metavar="S",
+        help="Time to read a suggestion or cue; by default a model's own reaction time.",
+    ),
+]
+Heeding = Annotated[
+    float | None,
+    Option(**bounds("heeding"), metavar="P", help="The chance of answering a cue or probe; 0.9."),
+]
 AssistantName = Annotated[str | None, Option("--assistant", metavar="NAME", help=ASSISTANT_HELP)]
 OperatorName = Annotated[
     str, Option("--operator", metavar="NAME|FILE", help="expert, planner or a user model.")
@@ -85,6 +102,8 @@ def config(
     model_file: str | None,
     participant: str | None = None,
     assistant: str | None = None,
+    policy: str | None = None,
+    db: Path | None = None,
 ) -> "TrialConfig":
     from app.extensions.assistants import standalone_assistant
     from app.extensions.host import check_starts
@@ -94,7 +113,13 @@ def config(
 
     scenario, model = load_alone(scenario_name, duration_s), load_model(model_file)
     named = check_starts(standalone_assistant(assistant))
-    return TrialConfig(scenario, seed, model, participant and participant.strip(), named)
+    rules = None
+    if policy:
+        from app.simulation.yoking import standalone_policy
+
+        rules = standalone_policy(policy, db)
+    participant = participant and participant.strip()
+    return TrialConfig(scenario, seed, model, participant, named, policy=rules)
 
 
 class TrialFilter(NamedTuple):

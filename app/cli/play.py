@@ -77,6 +77,7 @@ def play(
     seed: opt.Seed = None,
     duration: opt.Duration = None,
     assistant: opt.AssistantName = None,
+    policy: opt.PolicyName = None,
     model_file: opt.ModelFile = None,
     inference: Annotated[bool, Option(help="Show the operator-state panel. F2 toggles it.")] = True,
     lecture: Lecture = False,
@@ -94,7 +95,14 @@ def play(
     if duration and mode != PlayMode.mission:
         raise Refusal(f"--duration: a {mode.value} trial has no time limit")
     config = opt.config(
-        scenario_name, duration, seed_or_random(seed), model_file, participant, assistant
+        scenario_name,
+        duration,
+        seed_or_random(seed),
+        model_file,
+        participant,
+        assistant,
+        policy,
+        db,
     )
     presentation = Presentation(load_strings(text), inference, start, lecture=lecture)
     with open_window(size, fullscreen, monitor) as window:
@@ -106,6 +114,8 @@ def demo(
     seed: opt.Seed = None,
     duration: opt.Duration = None,
     operator: opt.OperatorName = "expert",
+    assistant: opt.AssistantName = None,
+    policy: opt.PolicyName = None,
     model_file: opt.ModelFile = None,
     lecture: Lecture = False,
     speed: Annotated[
@@ -122,7 +132,9 @@ def demo(
     from app.models.user_models import load_player
     from app.ui.panels.base import Presentation
 
-    config = opt.config(scenario_name, duration, seed_or_random(seed), model_file)
+    config = opt.config(
+        scenario_name, duration, seed_or_random(seed), model_file, None, assistant, policy, db
+    )
     config = replace(config, player=load_player(operator))
     presentation = Presentation(load_strings(text), speed=speed, lecture=lecture)
     with open_window(size, fullscreen, monitor) as window:

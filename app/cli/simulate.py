@@ -17,12 +17,15 @@ def simulate(
     seed: opt.Seed = None,
     duration: opt.Duration = None,
     assistant: opt.AssistantName = None,
+    policy: opt.PolicyName = None,
     acceptance: Annotated[
         float,
         Option(
             **bounds("acceptance"), metavar="P", help="The chance of agreeing with a suggestion."
         ),
     ] = 0.5,
+    reading: opt.Reading = None,
+    heeding: opt.Heeding = None,
     model_file: opt.ModelFile = None,
     db: opt.OptionalDb = None,
     as_json: opt.Json = False,
@@ -33,8 +36,10 @@ def simulate(
     from sim.operators.users.follower import Trust
 
     player = load_player(operator)
-    first = opt.config(scenario_name, duration, seed_or_random(seed), model_file, None, assistant)
-    seeds, trust = range(first.seed, first.seed + trials), Trust(acceptance)
+    first = opt.config(
+        scenario_name, duration, seed_or_random(seed), model_file, None, assistant, policy, db
+    )
+    seeds, trust = range(first.seed, first.seed + trials), Trust.of(acceptance, reading, heeding)
     results = list(
         simulate_many(first, player, trust, seeds, db and opt.database_to_fill(db), show=True)
     )

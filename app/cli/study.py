@@ -1,6 +1,5 @@
 """Commands that make, check and run a study."""
 
-import json
 from contextlib import ExitStack
 from enum import StrEnum
 from itertools import groupby
@@ -15,7 +14,6 @@ from app.cli import options as opt
 from app.cli.output import counted, print_json, print_table, remark
 from app.cli.play import Fullscreen, Monitor, WindowSize, open_window
 from app.common.errors import Refusal
-from app.common.paths import ASSETS
 from app.common.progress import progress
 
 
@@ -23,6 +21,7 @@ class Template(StrEnum):
     example = "example"
     boussemart = "boussemart"
     pickett = "pickett"
+    adaptive = "adaptive"
 
 
 class Interrupted(StrEnum):
@@ -33,27 +32,19 @@ class Interrupted(StrEnum):
 def new(
     folder: Annotated[Path, Argument(metavar="DIR")],
     protocol: Annotated[
-        Template, Option(help="Start from one of the papers' protocols.")
+        Template, Option(help="Start from a paper's protocol, or one of adaptive automation.")
     ] = Template.example,
 ) -> None:
     """Write a commented study, which runs as it stands, as DIR/study.toml."""
-    from app.common.files.writing import writing
+    from app.study.templates import write_template
 
-    path = folder / "study.toml"
-    if path.exists():
-        raise Refusal(f"{path}: exists already; choose another folder")
-    text = (ASSETS / "studies" / f"{protocol.value}.toml").read_text(encoding="utf-8")
-    name = json.dumps(folder.resolve().name[:200] or "study", ensure_ascii=False)
-    with writing(path) as partial:
-        partial.write_text(
-            text.replace(f'name = "{protocol.value}"', f"format = 2\nname = {name}", 1),
-            encoding="utf-8",
-        )
-    print(f'Wrote {path}. Edit it, then try: reschu check "{path}"')
+    path, *others = write_template(protocol.value, folder)
+    beside = "".join(f" and {other.name}" for other in others)
+    print(f'Wrote {path}{beside}. Edit it, then try: reschu check "{path}"')
 
 
 def check(file: Annotated[str, Argument(metavar="FILE")], as_json: opt.Json = False) -> None:
-    """Check a study, a scenario or a questionnaire, and all that it refers to."""
+    """Check a study, scenario, policy or questionnaire, and all that it refers to."""
     from app.common.catalogue import bundled_scenarios
     from app.common.files.reading import read_toml
     from app.scenarios.loading import load_alone
@@ -68,6 +59,8 @@ def check(file: Annotated[str, Argument(metavar="FILE")], as_json: opt.Json = Fa
             "name": questionnaire.name,
             "items": len(questionnaire.items),
         }
+    elif "rules" in keys:
+        result = _check_policy(file)
     elif keys & {"steps", "factors", "order"} or not (keys or file.lower() in bundled_scenarios()):
         result = _check_study(file)
     else:
@@ -79,6 +72,23 @@ def check(file: Annotated[str, Argument(metavar="FILE")], as_json: opt.Json = Fa
     print(f"{file}: a sound {result['kind']}")
     if result["kind"] == "study":
         _print_study(result)
+
+
+def _check_policy(file: str) -> dict[str, Any]:
+    """Check a policy alone, where its signals are those of the default model."""
+    from app.models.operator_model import load_model
+    from app.trial.policy import load_policy, signal_problems
+
+    policy, model = load_policy(file), load_model()
+    assert policy
+    problems = [
+        f"{file}: rules, item {number}.{problem}"
+        for number, rule in enumerate(policy.rules, 1)
+        for problem in signal_problems(rule, model)
+    ]
+    if problems:
+        raise Refusal("\n".join(problems))
+    return {"kind": "policy", "name": policy.label, "rules": len(policy.rules)}
 
 
 def _check_study(file: str) -> dict[str, Any]:

@@ -32,12 +32,12 @@ def sweep(
     seed: Annotated[int, Option(**bounds("seed"), metavar="N", help="The first world.")] = 1,
     scenario_name: opt.ScenarioName = "pickett",
     duration: opt.Duration = None,
-    reading: Annotated[
-        float,
-        Option(
-            **bounds("reading_s"), metavar="S", help="Time to read a suggestion that it follows."
-        ),
-    ] = 0,
+    reading: opt.Reading = None,
+    policies: Annotated[
+        list[str] | None,
+        Option("--policy", metavar="NAME|FILE", help=f"{opt.POLICY_HELP} Repeat to compare."),
+    ] = None,
+    heeding: opt.Heeding = None,
     model_file: opt.ModelFile = None,
     dask: Annotated[
         str | None, Option(metavar="ADDRESS", help='A Dask scheduler to run on, or "local".')
@@ -60,8 +60,8 @@ def sweep(
     for path in (table, report):
         check_free(path, force or journal.exists())
     design = method.design(
-        models or [Path("users")], assistants or ["expert"], _acceptances(p), trials, seed,
-        scenario_name, duration, load_model(model_file), reading,
+        models or [Path("users")], assistants or None, _acceptances(p), trials, seed,
+        scenario_name, duration, load_model(model_file), reading, policies or (), heeding,
     )  # fmt: skip
     traces = traces_of(which) if which.db else []
     out.mkdir(parents=True, exist_ok=True)
@@ -77,6 +77,8 @@ def sweep(
         "models": len(design.models),
         "seeds": list(design.seeds),
         "reading_s": reading,
+        "heeding": design.trusts[0].heeding,
+        "has_policies": bool(policies),
         "assistants": hypotheses.summarise(rows),
         "hypotheses": hypotheses.about_the_models(traces, design.models, show=True),
     }
@@ -98,13 +100,14 @@ def _print_sweep(
         print_json({"table": table, "report": report, **result})
         return
     print(f"At p = {halfway[0]['p']:g}:")
-    rows = []
+    rows, shown = [], ["damage", "suggestions"]
+    shown += ["automated_share", "cues"] if result["has_policies"] else []
     for own, at in zip(result["assistants"], halfway, strict=True):
         name = f"{own['assistant']} (faulty)" if own["complaints"] else own["assistant"]
         scores = at["score"][0], at["gain"][0], _with_ends(own["behind"])
         verdicts = (row["verdict"] for row in own["hypotheses"])
-        rows.append((name, *scores, at["damage"], at["suggestions"], *verdicts))
-    columns = ["assistant", "score", "gain", "behind the first [95 %]", "damage", "suggestions"]
+        rows.append((name, *scores, *(at[key] for key in shown), *verdicts))
+    columns = ["assistant", "score", "gain", "behind the first [95 %]", *shown]
     print_table([*columns, "1. use helps", "2. the weak gain most"], rows)
     if halfway[0]["score"][1] is None:
         print("Intervals and verdicts take --trials 3 or more.")

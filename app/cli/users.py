@@ -79,15 +79,15 @@ def fit(
     which: opt.TrialFilter,
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the models.")] = Path("users"),
     kind: Annotated[
-        Literal["rich", "paper"],
-        Option(help="Timing and habits, or the paper's three constraints."),
+        Literal["rich", "paper", "outlook"],
+        Option(help="Timing and habits; the paper's three constraints; or choices by the outlook."),
     ] = "rich",
     seed: Seed = 0,
     force: opt.Force = False,
     as_json: opt.Json = False,
 ) -> None:
     """Fit a model to each participant, and report how well it matches."""
-    traces = traces_of(which)
+    traces = traces_of(which, with_exposure=kind == "outlook")
 
     import polars as pl
 
@@ -165,19 +165,55 @@ def turing(
         print("\nStricter: the model and the judge each saw another half of the person's trials.")
 
 
+@users.command()
+@opt.choosing_trials
+def validate(which: opt.TrialFilter, seed: Seed = 0, as_json: opt.Json = False) -> None:
+    """Test each kind of model on its person's other trials: the waits, and the missed threats."""
+    traces = traces_of(which, with_exposure=True)
+
+    from app.users import validation
+
+    result = validation.validate(traces, seed, show=True)
+    if as_json:
+        print_json(result)
+        return
+    figures = ("bias", "error", "correlation")
+    print_table(
+        [
+            "measure",
+            "people's mean",
+            "foretold by",
+            "bias",
+            "mean error",
+            "correlation over people",
+        ],
+        (
+            [row["measure"], _rounded(row["people_mean"]), row["source"]]
+            + [_rounded(row[key]) for key in figures]
+            for row in result["rows"]
+        ),
+    )
+    print(
+        f"\n{result['held_out']} held-out trials of {result['people']} people, "
+        "with each scenario's mean taken out. The models' trials are synthetic."
+    )
+
+
 _JUDGES = {"ours": "our features", "paper": "paper's features"}
 _PLAYERS = {
     "classifier": "the people, left out in turn",
     "rich": "rich models",
     "paper": "the paper's models",
+    "outlook": "outlook models",
     "random": "random models",
 }
 
 
-def traces_of(which: opt.TrialFilter) -> "list[UserTrace]":
+def traces_of(which: opt.TrialFilter, with_exposure: bool = False) -> "list[UserTrace]":
     from app.users.traces import read_traces
 
-    traces, chosen = read_traces(which.path, *which.filters, track=tracked("Reading", brief=True))
+    track = tracked("Reading", brief=True)
+    traces, chosen = read_traces(which.path, *which.filters, track, with_exposure)
     which.announce(counted(len(traces), "trial"), chosen)
     return traces
 

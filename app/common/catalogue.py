@@ -4,6 +4,7 @@ from app.common.paths import ASSETS
 
 SCENARIOS = ASSETS / "scenarios"
 DEFAULT_SCENARIO = "mit-4"
+POLICIES = ASSETS / "policies"
 MODELS = ASSETS / "models"
 DEFAULT_MODEL = "outlook"
 MAX_STATES = 30

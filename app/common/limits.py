@@ -11,6 +11,7 @@ LIMITS: dict[str, tuple[float, float]] = {
     "duration_s": (1.0, 4 * 3600.0),
     "false_alarms": (0.001, 0.9),
     "folds": (2, 1000),
+    "heeding": (0.0, 1.0),
     "hold_out": (1, 10**6),
     "panels": (0, 1000),
     "reading_s": (0.0, 60.0),

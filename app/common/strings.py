@@ -23,7 +23,7 @@ class Strings:
         self.own = dict(own or {})  # only what differs from the bundled text
         self._texts = _english() | self.own
 
-    def __call__(self, key: str, **fields: object) -> str:
+    def __call__(self, key: str, /, **fields: object) -> str:
         return self._texts[key].format_map(fields)
 
     def __contains__(self, key: str) -> bool:

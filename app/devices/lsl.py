@@ -1,4 +1,4 @@
-"""Lab Streaming Layer streams of events, states and the outlook, for other instruments."""
+"""Lab Streaming Layer streams of events, states, the outlook and signals, for other instruments."""
 
 import json
 import platform
@@ -13,13 +13,16 @@ from app.common.catalogue import MAX_STATES
 from app.common.errors import Refusal
 from app.models.estimates import Estimate, Outlook
 from app.trial.config import TrialConfig
-from app.trial.records import Record
+from app.trial.records import Note, Record
+from app.trial.signals import OF_THE_OUTLOOK, OF_THE_WORLD
 from hmm.inference.slow_states import MAX_SLOW_STATES
 from sim.core.events import TimedEvent
 from sim.core.messages import to_tagged
 from sim.core.scenario import MAX_VEHICLES
 
 EVENTS, STATES, OUTLOOK = "reschu-events", "reschu-states", "reschu-outlook"
+SIGNALS = "reschu-signals"
+_SIGNALS = [*OF_THE_WORLD, *OF_THE_OUTLOOK]
 _PER_VEHICLE = ("next", "wait_s", "fix", "risk")
 _VEHICLES = range(1, MAX_VEHICLES + 1)
 
@@ -60,6 +63,7 @@ class Streams:
         try:
             self._states = numbers(STATES, "OperatorState", states)
             self._outlook = numbers(OUTLOOK, "OperatorOutlook", outlook)
+            self._signals = numbers(SIGNALS, "Signals", _SIGNALS)
             self._events = lsl.StreamOutlet(
                 lsl.StreamInfo(EVENTS, "Markers", 1, 0, "string", f"{source}/events")
             )
@@ -89,6 +93,10 @@ class Streams:
                     **to_tagged(record.event),
                 }
                 self._events.push_sample([json.dumps(marker)], when)
+            elif isinstance(record, Note) and record.kind == "signals":
+                values = [record.data.get(name, nan) for name in _SIGNALS]
+                sample = [step, record.time_ms // 1000, *values]
+                self._signals.push_sample(sample, stamp(record.time_ms))
             elif isinstance(record, Estimate):
                 when, which = stamp(record.time_ms), [step, next(estimate_numbers)]
                 self._states.push_sample(which + _padded(record.probabilities, MAX_STATES), when)

@@ -4,19 +4,21 @@ import re
 from itertools import islice
 from math import isfinite
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from app.common.catalogue import ASSISTANTS
 from app.common.errors import Refusal
 from app.extensions.naming import NamedClass
 from sim.core import commands as cmd
-from sim.core.commands import AutomationLevel
+from sim.core.commands import AutomationSetting
 from sim.core.messages import from_tagged
 from sim.core.scenario import Scenario
-from sim.core.settings import Numeric
+from sim.core.settings import Amount, AnyCase, Numeric
 from sim.core.view import View
+from sim.operators.assistants.adviser import JOBS, Job, Reliability
+from sim.operators.assistants.errors import Dealing
 from sim.operators.interfaces import MOST_IDEAS
 
 _MOST_COMMANDS = 30
@@ -24,8 +26,16 @@ _MOST_COMMANDS = 30
 Rate = Annotated[float, Field(ge=0, le=1), Numeric]
 VetoTime = Annotated[float, Field(ge=0.5, le=120), Numeric]
 AnyLevel = Annotated[
-    AutomationLevel, BeforeValidator(lambda word: re.sub("^by[ _-]", "", str(word).strip().lower()))
+    AutomationSetting,
+    BeforeValidator(lambda word: re.sub("^by[ _-]", "", str(word).strip().lower())),
 ]
+AnyDealing = Annotated[Dealing, AnyCase]
+# After an assistant's name, the items of a list are joined by +.
+_Joined = BeforeValidator(
+    lambda given: given if isinstance(given, list | tuple) else str(given).split("+")
+)
+Jobs = Annotated[tuple[Annotated[Job, AnyCase], ...], _Joined, Field(min_length=1)]
+Times = Annotated[tuple[Amount, ...], _Joined, Field(max_length=60)]
 
 
 class AssistantConfig(NamedClass):
@@ -35,6 +45,21 @@ class AssistantConfig(NamedClass):
     misses: Rate = 0.0
     false_advice: Rate = 0.0
     veto_s: VetoTime = 5.0
+    jobs: Jobs = JOBS
+    errors: AnyDealing = "even"
+    misses_at_s: Times = ()
+    false_advice_at_s: Times = ()
+    during_search: bool | None = None  # by default, as its class's attribute of this name says
+
+    @model_validator(mode="after")
+    def _can_err(self) -> Self:
+        if set(self.jobs) == {"engagement"} and (self.false_advice or self.false_advice_at_s):
+            raise ValueError("false advice is a goal or a detour, so it needs one of those jobs")
+        return self
+
+    @property
+    def reliability(self) -> Reliability:
+        return Reliability(*(getattr(self, name) for name in Reliability._fields))
 
     @staticmethod
     def call(instance: Any, scenario: Scenario, /, *arguments: Any) -> list[cmd.Advice]:

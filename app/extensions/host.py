@@ -20,9 +20,11 @@ from app.common.files.reading import read_bytes
 from app.extensions.naming import NamedClass
 from app.extensions.worker import constants, listen
 from sim.core.scenario import Scenario
+from sim.core.view import View
 
 TIME_LIMIT_S = 1.0  # for one call of its method
 _LOAD_LIMIT_S = 60.0
+_WINDOW_WAIT_S = 0.002  # a slower answer is picked up in a later frame
 _SERVING = "RESCHU_SERVING_A_CLASS"  # without this mark, a script could start itself for ever
 
 _kept = threading.local()
@@ -79,6 +81,13 @@ class UserProcess:
         """Whether the process is idle, and runs the stored code, or else what is now on disk."""
         wanted = stored or {file: read_bytes(file) for file in self.sources if file.is_file()}
         return self.sources == wanted and self.close.alive and not self.is_awaited
+
+    def ask(self, view: View, more: tuple[Any, ...], can_wait: bool) -> Any:
+        """Call its method with the view and more. The process has the scenario already."""
+        wait_s = 0 if self.is_awaited else _WINDOW_WAIT_S
+        tables = {key: dict(getattr(view, key)) for key in ("vehicles", "targets", "hazards")}
+        sendable = view._replace(scenario=None, **tables)  # type: ignore[arg-type]
+        return self.call((sendable, *more), None if can_wait else wait_s)
 
     def call(self, arguments: tuple[Any, ...], wait_s: float | None) -> Any:
         """Call its method. None means not ready yet; a later call then only fetches the answer."""

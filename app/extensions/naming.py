@@ -16,6 +16,14 @@ _SETTING = re.compile(r"[\s,;]+([A-Za-z_][\w-]*)\s*=\s*((?:by[ _-])?[^\s,;=]+)$"
 _IMPORT_PATH = re.compile(r".+:[^\W\d]\w*", re.DOTALL)
 
 
+def names_a_class(text: str) -> bool:
+    """Whether text is FILE.py:CLASS or module:CLASS, with any settings, and not a file's path."""
+    name = text.strip()
+    while found := _SETTING.search(name):
+        name = name[: found.start()]
+    return bool(_IMPORT_PATH.fullmatch(name)) or name.lower().endswith(".py")
+
+
 class NamedClass(Settings):
     """A bundled class or a user's own. Each kind is a subclass, whose fields are its settings."""
 
@@ -93,4 +101,8 @@ class NamedClass(Settings):
     def _with_settings(self, name: str) -> str:
         changed = self.model_dump(include=set(self.setting_names()), exclude_defaults=True)
         pairs = *self.arguments, *changed.items()
-        return " ".join([name, *(f"{key}={value}" for key, value in pairs)])
+        return " ".join([name, *(f"{key}={_as_typed(value)}" for key, value in pairs)])
+
+
+def _as_typed(value: object) -> str:
+    return "+".join(map(str, value)) if isinstance(value, tuple) else str(value)

@@ -56,7 +56,9 @@ class Estimator(ABC):
         """Say which silence counts from this step or event on."""
         if not isinstance(read, Step) and isinstance(read.event, ev.MissionEnded):
             sign = None
-        commanded = isinstance(read, Step) or read.actor == "operator"
+        commanded = isinstance(read, Step) or (
+            read.actor == "operator" and not isinstance(read.event, ev.ASIDES)
+        )
         self._commanded_ms = read.time_ms if commanded else self._commanded_ms
         self.detector.expect(sign, read.time_ms, commanded)
 

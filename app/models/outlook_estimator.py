@@ -46,8 +46,8 @@ class OutlookEstimator(Estimator):
         self._model, self._filter = parameters, OutlookFilter(parameters)
         self._reader = MomentReader(hazards)
         self._pointer = pointer if parameters.reads_pointer else None
-        # One hazard, drawn at random, moves at a time.
-        self._hazard_stays_s = (hazards and hazards.count * hazards.move_every_s) or inf
+        self._hazard_count = hazards.count if hazards else 0
+        self._move_every_s = hazards.move_every_s if hazards else 0
         self._expected: Forecast | None = None  # as it stood after the last action
         self._latest: Estimate | None = None
         self._tally = Tally()
@@ -96,6 +96,8 @@ class OutlookEstimator(Estimator):
             if not isinstance(read, Moment):
                 if isinstance(read, Step) and self._expected:
                     found += self._count(read, self._expected)
+                if not isinstance(read, Step) and isinstance(read.event, ev.PhaseStarted):
+                    self._move_every_s = read.event.hazards_move_every_s
                 self._time_silence(read, sign)
                 continue
             if read.step or not self._expected:
@@ -152,7 +154,8 @@ class OutlookEstimator(Estimator):
     def _threat(self, fix: float, hazard_s: float) -> ExpectedThreat:
         if hazard_s == inf:
             return ExpectedThreat(round(fix, _DECIMALS), None, None)
-        risk = risk_of_damage(fix, hazard_s, self._hazard_stays_s)
+        # One hazard, drawn at random, moves at a time.
+        risk = risk_of_damage(fix, hazard_s, self._hazard_count * self._move_every_s or inf)
         return ExpectedThreat(round(fix, _DECIMALS), hazard_s, round(risk, _DECIMALS))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +13,9 @@ from app.common.errors import Refusal, did_you_mean
 from app.common.files.reading import lower_keys, parse_json, read_text
 from app.common.files.validation import validate
 from app.common.files.writing import check_free, lay_out_json, writing
+from app.models.operator_model import load_model
+from app.models.outlook_user import OutlookUser
+from hmm.inference.outlook import OutlookModel
 from sim.core.commands import Advice
 from sim.core.settings import Label, Settings
 from sim.core.view import View
@@ -19,7 +23,7 @@ from sim.operators.expert import Expert, expert_advice
 from sim.operators.interfaces import Operator
 from sim.operators.users.follower import AdviceFollower, Trust
 from sim.operators.users.paper_user import PaperUser
-from sim.operators.users.profiles import PaperProfile, Profile
+from sim.operators.users.profiles import OutlookProfile, PaperProfile, Profile
 from sim.operators.users.rich_user import RichUser
 
 MAX_MODELS = 5000
@@ -59,7 +63,9 @@ def load_user_model(path: Path) -> UserModel:
     except RecursionError as error:
         raise Refusal(f"{path}: is nested too deeply") from error
     except Refusal as refusal:  # pydantic puts the kind into each place, but the file does not
-        raise Refusal(re.sub(r": profile\.(rich|paper)\b", ": profile", str(refusal))) from refusal
+        raise Refusal(
+            re.sub(r": profile\.(rich|paper|outlook)\b", ": profile", str(refusal))
+        ) from refusal
 
 
 def load_user_models(sources: Iterable[UserModel | str | Path]) -> list[UserModel]:
@@ -114,6 +120,13 @@ def advice_of(name: str) -> Callable[[View], Iterable[Advice]]:
     return PlannerAssistant().advise
 
 
+@cache
+def bundled_outlook() -> OutlookModel:
+    parameters = load_model("outlook").parameters
+    assert isinstance(parameters, OutlookModel)
+    return parameters
+
+
 def operator_for(player: Player, seed: int, trust: Trust | None = None) -> Operator:
     """Make an operator for one trial. Without `trust` it ignores any assistant."""
     operator: Operator
@@ -121,6 +134,8 @@ def operator_for(player: Player, seed: int, trust: Trust | None = None) -> Opera
         operator = Expert(advice=advice_of(player))
     elif isinstance(player.profile, PaperProfile):
         operator = PaperUser(player.profile)
+    elif isinstance(player.profile, OutlookProfile):
+        operator = OutlookUser(player.profile, bundled_outlook(), seed, player.participant)
     else:
         operator = RichUser(player.profile, seed, player.participant)
     return AdviceFollower(operator, trust, seed) if trust else operator

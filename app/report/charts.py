@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from io import StringIO
 from itertools import cycle
 from random import Random
-from textwrap import fill
+from textwrap import fill, shorten
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,14 @@ Line = Sequence[tuple[float, float]]
 
 MARK = "<!-- reschu report -->"  # tells our chart files from the user's own
 _BLUE, _FAINT, _INK = "#0072b2", "#9fb3c8", "#22262c"
-_LOOKS = (_BLUE, "-"), ("#d55e00", "--"), ("#009e73", ":")
+_LOOKS: tuple[tuple[str, str], ...] = (_BLUE, "-"), ("#d55e00", "--"), ("#009e73", ":")
+_LOOKS += (
+    ("#cc79a7", "-."),
+    ("#e69f00", "-"),
+    ("#56b4e9", "--"),
+    ("#6e6e6e", ":"),
+    ("#beb228", "-."),
+)
 _LEAST_EDGE = 0.05
 _CALIBRATIONS = {
     "next": ("The next vehicle", "chance given", "share that were next"),
@@ -124,6 +131,41 @@ def line_chart(
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=axes.dataLim.width > 1))
         axes.set(xlabel=x_label, ylabel=y_label)
         axes.grid(axis="y")
+        return _svg(axes, f"{y_label} by {x_label}")
+
+
+def course_chart(
+    series: Mapping[str, Line], x_label: str, y_label: str, ticks: Sequence[str] = ()
+) -> Markup:
+    """Draw a line for each condition. `ticks` can name the places, from 0."""
+    across = 3 if max(map(len, series)) < 19 else 2
+    legend_in = 0.1 + 0.2 * -(-len(series) // across)
+    with _axes(2.6 + legend_in, 0.8, top_in=legend_in) as axes:
+        for line, (colour, dashes) in zip(series.values(), cycle(_LOOKS)):
+            axes.plot(*zip(*line, strict=True), color=colour, linestyle=dashes, marker="o", ms=3)
+        names = [shorten(name, 34, placeholder="…") for name in series]
+        axes.legend(axes.lines, names, loc=(-0.1, 1.01), ncols=across, frameon=False, fontsize=8)
+        axes.xaxis.set_major_locator(MaxNLocator(10, integer=True))
+        if ticks:
+            axes.set_xticks(range(len(ticks)), ticks)
+            axes.set_xlim(-0.3, len(ticks) - 0.7)
+        axes.set(xlabel=x_label, ylabel=y_label)
+        axes.grid(axis="y")
+        return _svg(axes, f"{y_label} by {x_label}")
+
+
+def numbered_points(
+    points: Sequence[tuple[float, float, float, float]], x_label: str, y_label: str
+) -> Markup:
+    """Draw and number points, each given as a share, a value and the ends of its interval."""
+    x, y, low, high = np.array(points, dtype=float).T
+    with _axes(3.2, 0.8) as axes:
+        axes.errorbar(x, y, (y - low, high - y), fmt="o", color=_BLUE, ecolor=_FAINT, clip_on=False)
+        for number, place in enumerate(zip(x, y, strict=True), 1):
+            axes.annotate(str(number), place, (6, 3), textcoords="offset points", color=_INK)
+        axes.update_datalim([(0, 0)])
+        axes.set(xlim=(-0.03, 1.05), xlabel=x_label, ylabel=y_label)
+        axes.grid()
         return _svg(axes, f"{y_label} by {x_label}")
 
 

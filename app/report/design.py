@@ -37,6 +37,7 @@ def condition_names(chosen: TrialSelection, studies: Mapping[str, Protocol]) -> 
         parts = list(levels.values()) or [
             trial.scenario or "unknown scenario",
             trial.assistant or "",
+            trial.policy or "",
         ]
         if len(chosen.datasets) > 1:
             parts.insert(0, trial.dataset)

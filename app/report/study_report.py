@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from app.analysis import codebook, event_tables
+from app.analysis import codebook
 from app.analysis.codebook import Row
 from app.analysis.intervals import summarise
 from app.analysis.selection import TrialSelection
@@ -18,6 +18,7 @@ from app.models.operator_model import load_model
 from app.report import design, trial_figures
 from app.report.calibration import OutlookCheck
 from app.report.charts import measure_chart
+from app.report.courses import Courses
 from app.report.figure_files import write_figures
 from app.report.page import write_page
 from app.report.ratings import Series, rating_series
@@ -27,7 +28,9 @@ from app.store.sessions import SessionReader
 from hmm.alphabet import MODES
 
 _TROUBLES = ("stalls", "focus_losses", "errors", "experimenter_notes")
-_PROBES = {"freeze": "Freeze questions right", "chat": "Chat questions right"}
+_TRIALS_NAMED = 12
+# Where these are 0 throughout, there is nothing to chart.
+_ONLY_IF_USED = ("suggestions_automatic", "automated_share", "cues")
 
 
 def write_report(
@@ -43,15 +46,13 @@ def write_report(
     studies = design.protocols(reader, sessions)
     conditions = design.condition_names(chosen, studies)
     trials, stand_in, outlook = [], load_model(), OutlookCheck()
+    courses = Courses()
     for trial in track(chosen.trials):
         data = TrialData(reader, trial, stand_in)
         row = data.row() | {"condition": conditions[trial.trial_id], "who": _who(trial, chosen)}
-        probes = event_tables.probes(data.events)
-        for kind in _PROBES:
-            right = [probe.get("correct", 0) for probe in probes if probe["type"] == kind]
-            row[kind] = fmean(right) if right else None
         trials.append(row | {"figures": trial_figures.figures(data)})
         outlook.add(data)
+        courses.add(row, data)
 
     stored = [trial for trial in reader.usable_trials if trial.dataset in chosen.datasets]
     about_study = [
@@ -80,7 +81,12 @@ def write_report(
         database=reader.path.name,
         trials=trials,
         simulated=simulated,
-        flags=[*reader.omissions, *SessionReader(reader.connection).mixed_versions(session_ids)],
+        flags=[
+            *reader.omissions,
+            *SessionReader(reader.connection).mixed_versions(session_ids),
+            *_idle_aids(trials),
+            *_unlike_donors(reader, chosen.trials),
+        ],
         balance=list(design.balance(chosen, sessions, studies)),
         skipped=[row for row in session_rows if row.get("steps_skipped")],
         unfinished=[trial for trial in stored if trial.status != "complete"],
@@ -90,10 +96,30 @@ def write_report(
         cells=[(name, len(who), len(set(who))) for name, who in people.items()],
         factors=factors,
         measures=measures,
+        by_phase=courses.by_phase(order, bool(simulated)),
+        by_minute=courses.by_minute(order, bool(simulated)),
         outlook=outlook.shown(),
         modes=MODES,
         figure=trial_figures,
     )
+
+
+def _idle_aids(trials: list[Row]) -> Iterator[str]:
+    """Say where a policy or an assistant never acted: such a trial is a control in disguise."""
+    for aid, deeds in (("policy", "switches"), ("assistant", "suggestions_shown")):
+        for condition in dict.fromkeys(row["condition"] for row in trials if row[aid]):
+            own = [row for row in trials if row[aid] and row["condition"] == condition]
+            if idle := [str(row["trial_id"]) for row in own if not row.get(deeds)]:
+                which = ", ".join(idle[:_TRIALS_NAMED]) + (", …" if idle[_TRIALS_NAMED:] else "")
+                count = f"{len(idle)} of {len(own)} trials"
+                yield f'The {aid} never acted in {count} of "{condition}" (trial {which}).'
+
+
+def _unlike_donors(reader: Reader, trials: list[StoredTrial]) -> Iterator[str]:
+    for trial in (trial for trial in trials if trial.yoked_to and trial.person[1] == "real"):
+        policy = reader.policy(trial.trial_id)
+        if policy and policy.donor and policy.donor.kind != "real":
+            yield f"Trial {trial.trial_id} was yoked to a {policy.donor.kind} trial."
 
 
 def _who(trial: StoredTrial, chosen: TrialSelection) -> str:
@@ -108,12 +134,9 @@ def _who(trial: StoredTrial, chosen: TrialSelection) -> str:
 def _trial_series(trials: list[Row]) -> Iterator[Series]:
     columns = codebook.columns("trials")
     for name, title in codebook.chart_titles().items():
-        if name != "suggestions_automatic" or any(row.get(name) for row in trials):
+        if name not in _ONLY_IF_USED or any(row.get(name) for row in trials):
             observations = [(row, row.get(name)) for row in trials]
             yield Series(title, columns[name].unit, columns[name].meaning, observations)
-    for kind, title in _PROBES.items():
-        meaning = "An unanswered question counts as wrong."
-        yield Series(title, "share", meaning, [(row, row[kind]) for row in trials])
 
 
 def _charts(

@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from app.report.charts import line_chart
+from app.report.charts import line_chart, numbered_points
 from app.report.page import write_page
 from app.users.hypotheses import nearest_half
 
 _AXES = "p, the chance of agreeing with a suggestion", "score"
+_SHARE_AXES = "share of the time with automation on", "gain in score (synthetic)"
 
 
 def write_sweep(result: dict[str, Any], path: Path) -> None:
@@ -30,7 +31,12 @@ def write_sweep(result: dict[str, Any], path: Path) -> None:
         for rank, own in enumerate(summaries[:3], 1)
     }
     leaders = line_chart(lines, *_AXES)
-    write_page("sweep.html", path, **result, charts=charts, ranked=ranked, leaders=leaders)
+    gains = [
+        (at["automated_share"], *(end or at["gain"][0] for end in at["gain"])) for _, at in ranked
+    ]
+    by_share = result["has_policies"] and numbered_points(gains, *_SHARE_AXES)
+    figures = {"charts": charts, "leaders": leaders, "by_share": by_share}
+    write_page("sweep.html", path, **result, **figures, ranked=ranked)
 
 
 def _legend(rank: int, name: str) -> str:

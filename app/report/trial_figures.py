@@ -34,10 +34,15 @@ def figures(data: TrialData) -> dict[str, Any]:
         marks[mode] += f"M{x(action.time_ms)} {MODES.index(mode) * LANE + 2}v{LANE - 4}"
     for start_ms, end_ms, state in data.spells():
         spells[state] += f"M{x(start_ms)} {(state + 0.5) * LANE:g}H{x(end_ms)}"
+    lanes = data.model.state_names
+    if data.trial.policy and data.trial.assistant:
+        for start_ms, end_ms in data.automated:
+            spells[len(lanes)] += f"M{x(start_ms)} {(len(lanes) + 0.5) * LANE:g}H{x(end_ms)}"
+        lanes += ("automation on",)
     return {
         "actions": "".join(marks.values()),
         "states": dict(spells),
-        "state_names": data.model.state_names,
+        "state_names": lanes,
         "minutes": [
             (x(ms), ms // 60_000)
             for ms in range(0, data.length_ms + 1, 60_000 * (1 + data.length_ms // 900_000))

@@ -36,6 +36,8 @@ class StoredTrial(NamedTuple):
     session_id: int | None
     step: int | None
     conditions: dict[str, str] | None
+    policy: str | None
+    yoked_to: str | None
 
     @property
     def person(self) -> tuple[str, str, str | int]:

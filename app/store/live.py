@@ -67,6 +67,10 @@ def _trial(connection: Connection, trial: Any) -> dict[str, Any]:
     estimate, duration_s = newest(schema.estimates), _field(trial.scenario_json, "duration_s")
     is_open_ended = trial.purpose != "mission" and duration_s >= OPEN_ENDED_S
     names = _field(trial.model_json, "state_names")
+    signals = newest(schema.notes, notes.kind == "signals")
+    level = (
+        newest(schema.events, schema.events.c.type == "automation_set") if trial.assistant else None
+    )
     return {
         "trial_id": trial.id,
         "participant": trial.participant,
@@ -79,6 +83,9 @@ def _trial(connection: Connection, trial: Any) -> dict[str, Any]:
         "states": dict(zip(names, estimate.probabilities, strict=True)) if estimate else {},
         **_outlook(estimate, _field(trial.model_json, "slow_state_names")),
         "next_action_due_s": _due_s(estimate, trial.length_ms) if status == "running" else None,
+        "policy": trial.policy,
+        "automation": level and json.loads(level.data)["level"],
+        "signals": signals.data if signals else {},
         "alerts": _alerts(connection, trial),
         "faults": [
             note["part"]

@@ -19,6 +19,7 @@ from app.store.database import NEWER, Damaged, Database
 from app.store.listing import StoredTrial, list_trials
 from app.store.people import Person, still_here, withdrawn_elsewhere
 from app.trial.pointer import PointerOnMap
+from app.trial.policy import Policy
 from app.trial.records import Note, PointerMove, Record
 from hmm.grammar.actions import actions
 from hmm.inference.alerts import Alert
@@ -92,6 +93,11 @@ class Reader:
         query = select(schema.trials.c.model_json).where(schema.trials.c.id == trial_id)
         stored = self.connection.scalar(query)
         return parse_model(stored, self.path) if stored else None
+
+    def policy(self, trial_id: int) -> Policy | None:
+        query = select(schema.trials.c.policy_json).where(schema.trials.c.id == trial_id)
+        stored = self.connection.scalar(query)
+        return Policy.model_validate_json(stored) if stored else None
 
     def surroundings(self, trial_id: int, with_pointer: bool) -> Surroundings:
         scenario, pointer = self.scenario(trial_id), PointerOnMap()

@@ -15,7 +15,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.schema import SchemaItem
 
-REVISION = "0004"
+REVISION = "0005"
 APPLICATION_ID = 0x52534348  # "RSCH", in the file's header
 
 metadata = MetaData()
@@ -131,6 +131,9 @@ trials = Table(
     Column("scenario_json", Text),
     Column("model_json", Text),
     Column("person", Text),
+    Column("policy", Text),
+    Column("policy_json", Text),  # its rules, with any times that were copied
+    Column("yoked_to", Text),  # a trial's uid; that trial may be elsewhere, or erased
     sqlite_autoincrement=True,  # an erased trial's number is never given out again
 )
 

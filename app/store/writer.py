@@ -185,6 +185,9 @@ class Writer:
             "scenario_json": config.scenario.model_dump_json(),
             "model_json": config.model.json,
         }
+        if policy := config.policy:
+            columns |= {"policy": policy.label, "yoked_to": policy.donor and policy.donor.trial_uid}
+            columns["policy_json"] = policy.model_dump_json(exclude={"own"})
         if place:
             # A rescue file has no sessions. A merge finds this trial's session again.
             columns["session_id"] = None if self.rescued_to else place.session_id

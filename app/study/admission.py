@@ -17,6 +17,7 @@ from app.study.protocol import Protocol
 from app.study.seeds import SeedNumbers, own_seed_numbers
 from app.study.stored import stored_plan, stored_protocol
 from app.study.study import Study
+from app.study.yoking import Donors
 
 _NOT_THE_WORLD: Any = {
     "name": True,
@@ -103,6 +104,16 @@ class Admission:
     def default_model(self) -> str | None:
         """Find the last participant's default model, so that a new release does not change it."""
         return self._plan(self._peers[-1]).models.get("default") if self._peers else None
+
+    def donors(self, study: Study) -> Donors:
+        is_yoked = any(m.planned.policy and m.planned.policy.yoked_rules for m in study.missions)
+        peers = [(session, self._plan(session)) for session in self._peers if is_yoked]
+        return Donors(self._database, study.missions, self._request.kind, peers)
+
+    def slots_in_use(self, station: int) -> list[int]:
+        with stored_sessions(self._database) as stored:
+            peers = [s for s in stored.sessions(self._name) if s.kind == self._request.kind]
+        return [s.slot for s in peers if s.station == station and not s.dropped_out]
 
     def _began_here(self, session: StoredSession) -> bool:
         return session.begun_at in (None, self._database.uid)

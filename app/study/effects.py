@@ -33,6 +33,7 @@ class MissionStep(NamedTuple):
         assert scenario
         settings = dict(leaves(scenario.model_dump(mode="json", exclude={"name", "description"})))
         settings |= self.planned.model_dump(include={"model", "show_inference"})
+        settings["policy"] = self.planned.policy.label if self.planned.policy else "none"
         return settings | {"assistant": assistant.label if assistant else "none"}
 
 
@@ -73,7 +74,7 @@ def _idle_assistance(treatment: Treatment, missions: list[MissionStep]) -> Itera
 
 def _is_off(treatment: Treatment, key: str) -> bool:
     """Whether a key only spells out a control condition: no automation, or no wrong advice."""
-    return getattr(treatment, key) in (0, "manual")
+    return getattr(treatment, key) in (0, "manual", "off")
 
 
 def _idle_in_scenario(treatment: Treatment, missions: list[MissionStep]) -> Iterator[str]:

@@ -10,13 +10,15 @@ from typing import Literal
 
 from app.common.errors import Refusal
 from app.common.files.reading import path_from
-from app.extensions.assistants import AssistantConfig, parse_assistant
+from app.extensions.assistants import parse_assistant
+from app.extensions.host import Named
 from app.models.operator_model import parse_model
 from app.store.versions import StudyFiles
 from app.study.protocol import MISSIONS
 from app.study.questionnaire import Item, Questionnaire
 from app.trial import modes
 from app.trial.config import StudyPlace, TrialConfig
+from app.trial.policy import Policy
 from sim.core.scenario import Scenario
 from sim.core.settings import Settings
 from sim.core.streams import stream
@@ -32,6 +34,7 @@ class PlannedStep(Settings):
     questionnaire: Questionnaire | None = None
     scenario: Scenario | None = None
     assistant: str | None = None
+    policy: Policy | None = None
     model: str = ""  # a key of the plan's models
     show_inference: bool = False
     until_score: int | None = None
@@ -92,23 +95,25 @@ class Plan(Settings):
         step = self.steps[place.step - 1]
         assert step.scenario is not None
         model = parse_model(self.models[step.model], Path(step.model))
-        assistant = self._assistant(step, files)
+        assistant = self._with_stored_code(parse_assistant(step.assistant), files)
+        policy = step.policy
+        policy = policy and policy.model_copy(
+            update={"own": self._with_stored_code(policy.own, files)}
+        )
         config = TrialConfig(step.scenario, step.seed, model, participant, assistant, operator)
-        config = replace(config, until_score=step.until_score, in_study=place)
+        config = replace(config, until_score=step.until_score, in_study=place, policy=policy)
         if step.type == "tutorial":
             return modes.tutorial(config)
         return modes.practice(config, step.duration_s) if step.type == "practice" else config
 
-    def _assistant(self, step: PlannedStep, files: StudyFiles) -> AssistantConfig | None:
-        """Configure a step's assistant. A user's own comes with its stored code."""
-        named = parse_assistant(step.assistant)
+    def _with_stored_code(self, named: Named | None, files: StudyFiles) -> Named | None:
         if not named or named.is_bundled:
             return named
         code = [name for name in files.checksums if name.lower().endswith(".py")]
         folder = path_from(Path(), self.folder) if self.folder else _folder_of(named.file, code)
         sources = {(folder / name).resolve(): files.read(name) for name in code}
         if None in sources.values():
-            raise Refusal(f"the stored copy of the assistant {named.label} is damaged")
+            raise Refusal(f"the stored copy of the {named.KIND} {named.label} is damaged")
         return named.model_copy(update={"sources": sources})
 
 

@@ -62,7 +62,7 @@ class Rehearsal:
         pace = random.lognormvariate(0, 0.25)
         pauses = {name: [pace * seconds for seconds in points] for name, points in Pauses()}
         self._profile = RichProfile(pauses=Pauses.model_validate(pauses))
-        self._trust = Trust(random.uniform(0.5, 0.95), reading_ms=round(1000 * pace))
+        self._trust = Trust(random.uniform(0.5, 0.95), heeding=random.uniform(0.8, 0.98))
 
     def ask(self, query: Query, details: str, options: Sequence[str]) -> str:
         if query in _MAY_BE_SOMEONE_ELSE:

@@ -5,18 +5,17 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from app.common.limits import LIMITS
-from app.extensions.assistants import AnyLevel, Rate, VetoTime
+from app.extensions.assistants import AnyDealing, AnyLevel, Jobs, Rate, Times, VetoTime
 from sim.core.settings import Amount, AnyCase, Count, Label, Settings, one_of
 
 FileName = Annotated[str, Field(min_length=1, max_length=1000)]
 
 ASSISTANCE = {
     "automation": "level",
-    "veto_s": "veto_s",
-    "misses": "misses",
-    "false_advice": "false_advice",
+    **{key: key for key in ("veto_s", "jobs", "during_search", "errors")},
+    **{key: key for key in ("misses", "misses_at_s", "false_advice", "false_advice_at_s")},
 }
-_TREATMENT = {"scenario", "settings", "assistant", *ASSISTANCE, "model", "show_inference"}
+_TREATMENT = {"scenario", "settings", "assistant", *ASSISTANCE, "policy", "model", "show_inference"}
 
 
 class StepType(NamedTuple):
@@ -47,6 +46,12 @@ class Treatment(Settings):
     veto_s: VetoTime | None = None
     misses: Rate | None = None
     false_advice: Rate | None = None
+    jobs: Jobs | None = None
+    during_search: bool | None = None
+    errors: AnyDealing | None = None
+    misses_at_s: Times | None = None
+    false_advice_at_s: Times | None = None
+    policy: FileName | None = None  # "none" takes it away
     model: FileName | None = None
     show_inference: bool | None = None
 

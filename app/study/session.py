@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from functools import partial
+from functools import cache, partial
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -114,14 +114,18 @@ class Session:
             raise study
         station, numbers = admission.station(study), admission.seed_numbers()
         admission.check_newcomer(study, station, self._writer)
-        default_model = admission.default_model()
+        default_model, donors = admission.default_model(), admission.donors(study)
 
-        def draw_up(slots_in_use: list[int]) -> tuple[int, int, str]:
-            slot = next_slot(study.protocol, slots_in_use)
+        @cache
+        def plan_for(slot: int) -> tuple[int, int, str]:
             order = order_for(study.protocol, slot, station)
             plan = study.plan(order, request.participant, numbers, default_model)
-            return slot, order.number, plan.model_dump_json()
+            return slot, order.number, donors.yoke(plan).model_dump_json()
 
+        def draw_up(slots_in_use: list[int]) -> tuple[int, int, str]:
+            return plan_for(next_slot(study.protocol, slots_in_use))
+
+        draw_up(admission.slots_in_use(station))  # a lack of donors must show before consent
         # Up to consent, every plan is the same.
         opening = study.plan(order_for(study.protocol, 0), request.participant)
         self._presenter.prepare(opening)

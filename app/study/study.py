@@ -16,7 +16,7 @@ from app.common.paths import ASSETS
 from app.common.strings import load_strings
 from app.extensions.assistants import parse_assistant
 from app.extensions.host import check_starts
-from app.models.operator_model import load_model
+from app.models.operator_model import load_model, parse_model
 from app.scenarios.loading import load_scenario
 from app.store.versions import STUDY_FILE, StudyFiles
 from app.study import checks
@@ -27,6 +27,8 @@ from app.study.protocol import MISSIONS, Protocol, StudyStep
 from app.study.questionnaire import load_questionnaire
 from app.study.seeds import SeedNumbers, own_seed_numbers, step_ranks
 from app.study.treatments import assistant_for, combined
+from app.study.yoking import check_yoking, unfit_donors
+from app.trial.policy import load_policy
 from sim.core.settings import as_text
 from sim.core.streams import stream
 
@@ -57,6 +59,7 @@ class Study:
         self._resolved: dict[str, PlannedStep] = {}
         self.missions: list[MissionStep] = []
         self._assistant = cache(lambda name: check_starts(parse_assistant(name, self._folder)))
+        self._policy = cache(lambda name: load_policy(name, self._folder))
         self._questionnaire = cache(lambda name: load_questionnaire(name, self._folder))
         with keeping_copies() as copies:
             data = _data(self.path)
@@ -151,8 +154,13 @@ class Study:
         assistant = assistant_for(step, levels, self._assistant)
         if (model := chosen.get("model", "default")) not in self._models:
             self._models[model] = self._model(model)
+        scenario = load_scenario(chosen["scenario"], chosen["settings"], self._folder)
+        if policy := self._policy(chosen.get("policy")):
+            policy.check_fits(scenario, parse_model(self._models[model], Path(model)), assistant)
+            check_yoking(policy, self.protocol, condition, step.type)
         fields = {
-            "scenario": load_scenario(chosen["scenario"], chosen["settings"], self._folder),
+            "scenario": scenario,
+            "policy": policy,
             "assistant": assistant and str(assistant),
             "model": model,
             "show_inference": chosen.get("show_inference", self.protocol.show_inference),
@@ -177,6 +185,7 @@ class Study:
             "screen_text": lambda name: load_strings(self._in_folder(name)),
             "model": self._model,
             "assistant": self._assistant,
+            "policy": self._policy,
             "scenario": lambda name: load_scenario(name, folder=self._folder),
         }
         problems = []
@@ -209,7 +218,11 @@ class Study:
                         for line in str(refusal).splitlines():
                             cause = line.removeprefix(f"{ASSETS / 'scenarios'}{sep}")
                             problems.setdefault(cause, f"{place}: {cause}")
-        idle = () if problems else idle_settings(self.protocol, self.missions)
+        idle = (
+            ()
+            if problems
+            else [*idle_settings(self.protocol, self.missions), *unfit_donors(self.missions)]
+        )
         return [*problems.values(), *(f"{self.path}: {problem}" for problem in idle)]
 
     def _in_folder(self, name: str | None) -> Path | None:

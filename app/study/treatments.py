@@ -6,6 +6,7 @@ from typing import Any
 
 from app.common.errors import Refusal
 from app.common.files.reading import deep_merge, leaves
+from app.common.files.validation import validate
 from app.extensions.assistants import AssistantConfig
 from app.scenarios.loading import written_settings
 from app.study.protocol import ASSISTANCE, FactorLevel, StudyStep, Treatment
@@ -65,4 +66,6 @@ def assistant_for(
         if is_in_name and are_equals and value != getattr(assistant, field):
             raise Refusal(f'{key} is also set in assistant = "{naming.assistant}"; set it once')
         changes[field] = value
-    return assistant.model_copy(update=changes)
+    return validate(
+        AssistantConfig, assistant.model_dump(exclude_unset=True) | changes, "assistant"
+    )

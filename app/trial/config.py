@@ -8,6 +8,7 @@ from app.common.errors import Refusal
 from app.extensions.assistants import AssistantConfig
 from app.models.operator_model import OperatorModel
 from app.models.user_models import Player
+from app.trial.policy import Policy
 from sim.core.scenario import Scenario
 
 MAX_PARTICIPANT_LENGTH = 64
@@ -45,11 +46,14 @@ class TrialConfig:
     until_score: int | None = None  # ends practice
     in_study: StudyPlace | None = None
     player: Player | None = None  # who plays a demonstration; by default the expert
+    policy: Policy | None = None
     uid: str = field(default_factory=lambda: uuid4().hex, init=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.participant is not None:
             check_participant(self.participant)
+        if self.policy and not self.rehearsal:  # it was checked against the mission's scenario
+            self.policy.check_fits(self.scenario, self.model, self.assistant)
 
     @property
     def dataset(self) -> str:
@@ -62,6 +66,11 @@ class TrialConfig:
     @property
     def purpose(self) -> str:
         return self.rehearsal or ("mission" if self.participant or self.operator else "practice")
+
+    @property
+    def needs_sound(self) -> bool:
+        has_tones = any(entry.stimulus == "tone" for entry in self.scenario.entries("detection"))
+        return has_tones or bool(self.policy and any(rule.sound for rule in self.policy.rules))
 
     @property
     def is_open_ended(self) -> bool:

@@ -20,7 +20,7 @@ def trials_for(mode: Mode, config: TrialConfig) -> list[TrialConfig]:
         case "demo":
             player = config.player or "expert"
             name = f"{player} (paced)" if isinstance(player, str) else player.name
-            return [replace(config, participant=None, assistant=None, operator=name)]
+            return [replace(config, participant=None, operator=name)]
         case "practice":
             return [practice(config)]
         case "tutorial":
@@ -35,12 +35,21 @@ def practice(config: TrialConfig, duration_s: float | None = None) -> TrialConfi
 def tutorial(config: TrialConfig) -> TrialConfig:
     scenario = tutorial_scenario(config.scenario)
     return replace(
-        config, scenario=scenario, seed=_TUTORIAL_SEED, assistant=None, rehearsal="tutorial"
+        config,
+        scenario=scenario,
+        seed=_TUTORIAL_SEED,
+        assistant=None,
+        policy=None,
+        rehearsal="tutorial",
     )
 
 
 def practice_scenario(scenario: Scenario, duration_s: float | None = None) -> Scenario:
-    return _changed(scenario, {"duration_s": duration_s or OPEN_ENDED_S})
+    """Keep of the script only what has keys to learn: ratings and the detection task."""
+    length_s = duration_s or OPEN_ENDED_S
+    probes = [*scenario.entries("rating"), *scenario.entries("detection")]
+    script = [entry.model_dump() for entry in probes if entry.first_s[-1] < length_s]
+    return _changed(scenario, {"duration_s": length_s, "script": script})
 
 
 def tutorial_scenario(scenario: Scenario) -> Scenario:
@@ -69,7 +78,7 @@ def tutorial_scenario(scenario: Scenario) -> Scenario:
 
 
 def _changed(scenario: Scenario, changes: dict[str, Any]) -> Scenario:
-    """Make a rehearsal's scenario: with no script, and none of the mission's pictures."""
+    """Make a rehearsal's scenario: with no script or phases, and none of the mission's pictures."""
     search: dict[str, Any] = {"photos": [], "sequence": None, "round": 1000}
-    rehearsal = {"duration_s": OPEN_ENDED_S, "search": search, "script": []}
+    rehearsal = {"duration_s": OPEN_ENDED_S, "search": search, "script": [], "phases": []}
     return Scenario.model_validate(deep_merge(scenario.model_dump(), rehearsal | changes))

@@ -1,4 +1,4 @@
-"""Runs a trial, with or without a window: simulator, filter, assistant and recorder."""
+"""Runs a trial, with or without a window: simulator, filter, policy, assistant and recorder."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,20 +11,23 @@ from app.models.inferring import Surroundings, estimator_for
 from app.trial.assistant_runner import AssistantRunner
 from app.trial.config import TrialConfig
 from app.trial.pointer import PointerOnMap
+from app.trial.policy_runner import PolicyRunner
 from app.trial.records import Note, Outcome, Record
+from app.trial.signals import Signals
 from hmm.inference.alerts import Alert
-from sim.core.commands import OPERATIONS, Command, DropSuggestion, EndMission, TimedCommand
+from sim.core.commands import OPERATIONS, Command, EndMission, SetAutomation, TimedCommand
 from sim.core.events import TimedEvent
 from sim.core.exposure import NEVER_MS
 from sim.core.messages import Actor
 from sim.core.simulator import Simulator
 from sim.core.view import View
 from sim.operators.interfaces import Operator, OperatorState
+from sim.operators.users.responder import Responder
 from sim.operators.users.scheduler import OperatorScheduler
 
-# The assistant is asked when something happens, and on this beat of mission time: at the same
-# instants at any frame rate, or without a window.
-_ADVICE_PERIOD_MS = 500
+# The policy and the assistant are asked when something happens, and on this beat of mission time:
+# at the same instants at any frame rate, or without a window.
+_BEAT_MS = 500
 _ENOUGH_PRACTICE_MS = 120_000  # for a synthetic operator
 
 
@@ -53,7 +56,12 @@ class Trial:
         self._assistant = config.assistant and AssistantRunner(
             config.assistant, config.scenario, config.seed
         )
-        self._next_beat_ms = _ADVICE_PERIOD_MS
+        self._next_beat_ms = _BEAT_MS
+        self.signals = Signals(config.model, self._latest_estimate)
+        self._policy = config.policy and PolicyRunner(config, self.signals)
+        self._follows_signals = bool(self._policy) or not headless
+        self._check_ms = 0  # just after a command, which may move a signal
+        self._next_sample_ms = NEVER_MS if headless else 0
         self._review_ms = 0  # just after the operator's work, which may overtake the suggestion
         self._scheduler: OperatorScheduler | None = None
         self._events_read = self._events_estimated = 0
@@ -92,28 +100,67 @@ class Trial:
     def start(self) -> None:
         self.simulator.start()
         self._read_events()
+        if self._assistant and self.config.assistant:
+            self.submit(self._assistant.at_level(self.config.assistant.level), "policy")
+        self.steer()
 
     def attach_operator(self, operator: Operator) -> None:
         """Let a synthetic operator play. It then acts within `advance`, at its own instants."""
-        self._scheduler = OperatorScheduler(operator)
+        config = self.config
+        keys = config.policy.keys if config.policy else []
+        self._scheduler = OperatorScheduler(operator, Responder.of(operator, config.seed, keys))
 
     def advance(self, to_ms: int) -> None:
-        """Move time on. At each instant the world goes first, then assistant, then operator."""
+        """Move time on. At each instant the world goes first, then policy, assistant, operator."""
+        if self._policy and self._policy.is_awaited:
+            self.steer()
         if self._assistant and self._assistant.is_awaited:
             self.consult()
         self._operate()
         while self.simulator.time_flows and self.now_ms < to_ms:
+            if self.now_ms >= self._next_sample_ms:
+                self._sample_signals()
+            check_ms = self._next_check_ms() if self._policy else NEVER_MS
             advice_ms = self._next_advice_ms() if self._assistant else NEVER_MS
             look_ms = self._scheduler.next_look_ms(self.simulator) if self._scheduler else NEVER_MS
-            self.simulator.advance(min(to_ms, advice_ms, look_ms))
+            self.simulator.advance(min(to_ms, check_ms, advice_ms, look_ms, self._next_sample_ms))
             self._read_events()
-            if self.now_ms == advice_ms:
+            has_switched = self.now_ms == check_ms and self.steer()
+            if self.now_ms == advice_ms or has_switched:
                 self.consult()
                 if self._scheduler:
                     self._scheduler.notice_advice()
-            while self._assistant and self._next_beat_ms <= self.now_ms:
-                self._next_beat_ms += _ADVICE_PERIOD_MS
+            self._next_beat_ms = (self.now_ms // _BEAT_MS + 1) * _BEAT_MS
             self._operate()
+
+    def steer(self) -> bool:
+        """Check the policy, and say if it did anything. One that fails undoes what it ordered."""
+        if not (self._policy and self.running):
+            return False
+        commands: list[Command] = []
+        with self.surviving("policy"):
+            commands = self._policy.review(self.view, self._operator_state, self._headless)
+        if "policy" in self.faults:
+            commands, self._policy = self._policy.stand_down(), None
+        for command in commands:
+            if not isinstance(command, SetAutomation):
+                self.submit(command, "policy")
+            elif self._assistant:  # one that has failed stays off
+                self.submit(self._assistant.at_level(command.level), "policy")
+        return bool(commands)
+
+    def _next_check_ms(self) -> int:
+        assert self._policy
+        others = self.simulator.next_due_ms, self._check_ms, self._policy.next_due_ms(self.now_ms)
+        return int(min([self._next_beat_ms, *(at_ms for at_ms in others if at_ms > self.now_ms)]))
+
+    def _sample_signals(self) -> None:
+        """Give the signals to those who watch live, once a second."""
+        self._next_sample_ms = (self.now_ms // 1000 + 1) * 1000
+        self.record(Note(self.now_ms, "signals", self.signals.all(self.now_ms)))
+
+    def _latest_estimate(self) -> Estimate | None:
+        return self._estimates[-1] if self.estimates and "filter" not in self.faults else None
 
     def _operate(self) -> None:
         for command in self._scheduler.commands(self.simulator) if self._scheduler else ():
@@ -137,8 +184,7 @@ class Trial:
                 self.submit(command, "assistant")
         if "assistant" in self.faults:
             self._assistant = None
-            if shown := self.view.suggestion:
-                self.submit(DropSuggestion(shown.number, "outdated"), "assistant")
+            self.submit(SetAutomation("off"), "policy")
 
     def _operator_state(self) -> OperatorState:
         self._estimate()
@@ -165,6 +211,7 @@ class Trial:
         self._read_events()
         if done and actor == "operator" and isinstance(command, OPERATIONS):
             self._review_ms = self.now_ms + 1
+        self._check_ms = self.now_ms + 1
         enough = self.config.until_score
         if enough and self.running and self.simulator.world.score >= enough:
             self.submit(EndMission("complete"), "system")
@@ -183,6 +230,10 @@ class Trial:
             self.outcome.read(timed)
             if self._assistant:
                 self._assistant.notice(timed)
+            if self._follows_signals:
+                self.signals.read(timed)
+            if self._policy:
+                self._policy.notice(timed)
         # Estimates are quicker in bulk, so they wait until somebody needs them.
         if self.listeners and not (self._headless and self.running):
             self._estimate()

@@ -16,12 +16,21 @@ from app.simulation.batches import played_by, simulate
 from app.trial.config import TrialConfig
 from app.users.paper_features import GOAL_CHANGES, HAZARD_DISTANCE, IDLE
 from app.users.traces import UserTrace, trace_of
+from app.users.urges import fitted_urges
 from sim.core.streams import stream
-from sim.operators.users.profiles import Choices, Diligence, PaperProfile, Pauses, RichProfile
+from sim.operators.users.profiles import (
+    Choices,
+    Diligence,
+    OutlookProfile,
+    PaperProfile,
+    Pauses,
+    RichProfile,
+    Urges,
+)
 
-Kind = Literal["rich", "paper"]
+Kind = Literal["rich", "paper", "outlook"]
 
-_ROUNDS, _TRIALS_PER_ROUND = 5, 6
+_ROUNDS, _TRIALS_PER_ROUND = {"rich": 5, "paper": 5, "outlook": 2}, 6
 # A person's few observations are blended with this many of the typical value.
 _PRIOR_PAUSES, _PRIOR_CHOICES = 1.5, 1.0
 _FOR_SPREAD = 6  # a spread takes more to pin down than a median does
@@ -42,7 +51,9 @@ def play(model: UserModel, like: Sequence[UserTrace], trials: int, purpose: str)
 
 def fit(own: Sequence[UserTrace], kind: Kind, seed: int = 0) -> UserModel:
     """Fit a model: read off what the logs show, then calibrate the rest by playing."""
-    profile = _read_manner(own) if kind == "rich" else _read_constraints(own)
+    profile: PaperProfile | RichProfile | OutlookProfile = _read_manner(own)
+    if kind != "rich":
+        profile = _read_constraints(own) if kind == "paper" else _read_urges(own)
     provenance = {
         "trials": len(own),
         "scenarios": sorted({trace.scenario.name for trace in own if trace.scenario}),
@@ -50,12 +61,14 @@ def fit(own: Sequence[UserTrace], kind: Kind, seed: int = 0) -> UserModel:
     }
     model = UserModel(participant=own[0].person, profile=profile, provenance=provenance)
     per_round = max(1, _TRIALS_PER_ROUND // len(own)) * min(len(own), 2 * _TRIALS_PER_ROUND)
-    for number in range(_ROUNDS):
+    for number in range(_ROUNDS[kind]):
         played = play(model, own, per_round, f"fit {seed} {number}")
         gain = 1 / max(1, number)  # later rounds average out the noise of the earlier ones
         if isinstance(profile, RichProfile):
             diligence = _adjusted(profile.diligence, own, played, gain)
             profile = profile.model_copy(update={"diligence": diligence})
+        elif isinstance(profile, OutlookProfile):
+            profile = profile.model_copy(update={"urges": _spurred(profile.urges, own, played)})
         else:
             profile = _tightened(profile, own, played, gain)
         model = model.model_copy(update={"profile": profile})
@@ -117,6 +130,21 @@ def _read_manner(own: Sequence[UserTrace]) -> RichProfile:
     return RichProfile(
         pauses=Pauses.model_validate(pauses), choices=Choices.model_validate(choices)
     )
+
+
+def _read_urges(own: Sequence[UserTrace]) -> OutlookProfile:
+    manner = _read_manner(own)
+    urges = fitted_urges([trace.exposure for trace in own if trace.exposure])
+    return OutlookProfile(pauses=manner.pauses, choices=manner.choices, urges=urges)
+
+
+def _spurred(urges: Urges, own: Sequence[UserTrace], played: Sequence[UserTrace]) -> Urges:
+    """Make up for the urges that come to nothing, because no better route or goal is to be had."""
+    changes = {}
+    for work, click in (("detour", "added"), ("goal", "goal")):
+        wanted, got = (fmean(t.habits.counts.get(click, 0) for t in ts) + 1 for ts in (own, played))
+        changes[work] = round(min(100, getattr(urges, work) * max(0.5, min(2, wanted / got))), 4)
+    return urges.model_copy(update=changes)
 
 
 def _adjusted(

@@ -24,7 +24,7 @@ HYPOTHESES = (
 )
 _FEWEST = 3  # for an interval
 _Z = 1.96
-_AVERAGED = ("damage", "commands", "suggestions")
+_AVERAGED = ("damage", "commands", "suggestions", "automated_share", "cues", "time_in_hazards_s")
 
 
 def interval(values: Array) -> Interval:
@@ -66,7 +66,7 @@ def summarise(rows: pl.DataFrame) -> list[dict[str, Any]]:
         # Two kinds of model of one person are not two people.
         cells = own.group_by("participant", "p", "seed", maintain_order=True)
         scores = cells.agg(pl.col("score").mean())["score"].to_numpy().reshape(shape)
-        means = own.group_by("p").agg(pl.col(*_AVERAGED).mean()).sort("p").to_dicts()
+        means = own.group_by("p").agg(pl.col(*_AVERAGED).fill_null(0).mean()).sort("p").to_dicts()
         for index, at_p in enumerate(means):
             at_p["score"] = _across_both(scores[:, index])
             at_p["gain"] = _across_both(scores[:, index] - scores[:, 0])

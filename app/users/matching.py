@@ -15,8 +15,14 @@ _CHECK_TRIALS = 8
 _FITTED = {
     "paper": {HAZARD_DISTANCE, GOAL_CHANGES, IDLE, "per minute: goal changes"},
     "rich": {GOAL_CHANGES, "tally: add WP", "tally: change WP"},
+    "outlook": {GOAL_CHANGES, "tally: add WP"},
 }
 _NEVER_FITTED = {"share: review_first", "per minute: waypoints deleted", "per minute: engagements"}
+# The outlook model decides these, whatever the person's own were.
+_LEFT_TO_THE_OUTLOOK = (
+    "reaction", "after_search", "after_operation", "newest_first", "lapse", "idle clicks",
+    "waypoints moved",
+)  # fmt: skip
 
 
 def _fit_and_play(own: list[UserTrace], kind: Kind, seed: int) -> tuple[UserModel, list[UserTrace]]:
@@ -39,8 +45,9 @@ def fit_all(
                 theirs.names, _means(theirs), _means(models), strict=True
             ):
                 is_fitted = name in _FITTED[kind] or (
-                    (kind, features) == ("rich", "ours") and name not in _NEVER_FITTED
+                    kind != "paper" and features == "ours" and name not in _NEVER_FITTED
                 )
+                is_fitted &= not (kind == "outlook" and name.endswith(_LEFT_TO_THE_OUTLOOK))
                 rows.append(
                     {"participant": person, "feature": name, "fitted": int(is_fitted)}
                     | {"person": real, "model": synthetic}

@@ -8,15 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.analysis.durations import mean_reaction, mean_until_served
 from app.analysis.selection import TrialSelection, choose
 from app.common.progress import Track
 from app.importers.java_events import playable_scenario
 from app.store.reader import open_reader
 from app.users.habits import Habits, habits
 from app.users.paper_features import NEED_POSITIONS, paper_features
+from app.users.urges import Exposure, exposure_of
 from hmm.model import Array
 from sim.core import events as ev
 from sim.core.scenario import Scenario
+from sim.episodes import episodes_of
 from sim.operators.users.profiles import Choices, Pauses
 
 _PAUSES = [name for name in Pauses.model_fields if name not in ("lapse", "look_to_engage")]
@@ -36,12 +39,34 @@ class UserTrace(NamedTuple):
     habits: Habits
     paper: dict[str, float]
     has_positions: bool
+    service: dict[str, float]  # see `service_of`
+    exposure: Exposure | None = None  # only where it was asked for
 
 
-def trace_of(person: str, scenario: Scenario | None, events: Sequence[ev.TimedEvent]) -> UserTrace:
+def trace_of(
+    person: str,
+    scenario: Scenario | None,
+    events: Sequence[ev.TimedEvent],
+    with_exposure: bool = False,
+) -> UserTrace:
     has_positions = any(isinstance(timed.event, ev.RoutePlanned) for timed in events)
     paper = paper_features(events, scenario.hazards.radius_cells if scenario else 0)
-    return UserTrace(person, scenario, habits(events), paper, has_positions)
+    hazards = scenario.hazards if scenario and has_positions else None
+    exposure = exposure_of(events, hazards) if with_exposure else None
+    service = service_of(events)
+    return UserTrace(person, scenario, habits(events), paper, has_positions, service, exposure)
+
+
+def service_of(events: Sequence[ev.TimedEvent]) -> dict[str, float]:
+    """Measure how well the vehicles were served. NaN is for a trial with no wait, or no threat."""
+    episodes = episodes_of(events)
+    missed = [threat.served_by != "operator" for threat in episodes.threats]
+    values = {
+        "wait_s": mean_until_served(episodes.waits),
+        "threats_missed": sum(missed) / len(missed) if missed else None,
+        "time_to_fix_s": mean_reaction(episodes.threats),
+    }
+    return {name: nan if value is None else value for name, value in values.items()}
 
 
 def read_traces(
@@ -50,6 +75,7 @@ def read_traces(
     pool: bool = False,
     include: Collection[str] = (),
     track: Track = iter,
+    with_exposure: bool = False,
 ) -> tuple[list[UserTrace], TrialSelection]:
     """Unassisted trials that have a participant. IDs belong to their dataset and kind."""
     traces, scenarios = [], dict[Scenario, Scenario]()
@@ -66,7 +92,7 @@ def read_traces(
             if len(kinds[trial.dataset, trial.participant]) > 1 and trial.person[1] != "real":
                 person += f" ({trial.person[1]})"
             shared = scenario and scenarios.setdefault(scenario, scenario)
-            traces.append(trace_of(person, shared, reader.events(trial.trial_id)))
+            traces.append(trace_of(person, shared, reader.events(trial.trial_id), with_exposure))
     return traces, chosen
 
 

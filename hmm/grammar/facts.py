@@ -214,7 +214,8 @@ class FactSheet:
     def _overall(self, statuses: list[str], current: Row | None) -> Row:
         row, past, dealings = OVERALL.blank.copy(), self._past, self._dealings
         waits, threats = self._episodes.waiting, self._episodes.threatened
-        row["always"], row["fleet size"], row["since start"] = 1.0, log(len(statuses) / 7), 0.0
+        working = sum(status != "disabled" for status in statuses) or 1
+        row["always"], row["fleet size"], row["since start"] = 1.0, log(working / 7), 0.0
         row["some wait"], row["how many wait"] = bool(waits), log1p(len(waits))
         tracks = self._chart.tracks
         searchers = [n for n in waits if n in tracks and tracks[n].family != "hale"]

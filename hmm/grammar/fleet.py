@@ -53,7 +53,12 @@ class VehicleState:
                 self.waypoints = self.visits = self.passed_over = 0
             case ev.SearchStarted():
                 self._become("searching", now_ms)
-            case ev.SearchAnswered() | ev.TargetDesignated() | ev.TargetAcquired():
+            case (
+                ev.SearchAnswered()
+                | ev.TargetDesignated()
+                | ev.TargetAcquired()
+                | ev.VehicleReturned()
+            ):
                 self._become("idle", now_ms)
             case ev.VehicleDisabled():
                 self._become("disabled", now_ms)

@@ -15,7 +15,7 @@ from sim.core.scenario import HazardSettings
 _BESIDE_THE_POINT = {
     ev.CameraPanned, ev.CameraZoomed, ev.MarkChanged, ev.SceneShown, ev.MessageSent,
     ev.SuggestionShown, ev.SuggestionTaken, ev.SuggestionDropped, ev.AdviceWithheld,
-    ev.QuestionAsked, ev.QuestionClosed, ev.CueReached, ev.WaypointReached,
+    ev.QuestionAsked, ev.QuestionClosed, ev.CueReached, ev.WaypointReached, *ev.ASIDES,
 }  # fmt: skip
 _CONSEQUENCES = {ev.RoutePlanned, ev.TargetTurnedRed}  # these bear the actor of their command
 

@@ -13,6 +13,7 @@ Edit = Literal["place_goal", "drag_goal", "add_waypoint", "drag_waypoint"]
 Ending = Literal["complete", "aborted"]
 # Advice is only shown; or is done on a key press; or is done unless the operator stops it.
 AutomationLevel = Literal["manual", "consent", "exception"]
+AutomationSetting = Literal["off", AutomationLevel]
 DropCause = Literal["dismissed", "outdated"]
 
 
@@ -109,6 +110,24 @@ class Answer(Command, name="answer"):
     took_ms: int
 
 
+class Rate(Command, name="rate"):
+    rating: int
+
+
+class ReportStimulus(Command, name="report_stimulus"):
+    """The detection task's key. Whether it was a hit depends on when the stimulus was presented."""
+
+
+class AnswerSum(Command, name="answer_sum"):
+    total: int
+
+
+class RequestSwitch(Command, name="request_switch"):
+    """A key by which the operator switches a policy's rule."""
+
+    key: str
+
+
 class EndMission(Command, name="end_mission"):
     """End before time: `complete` for a trial that lasts until it is ended, such as practice."""
 
@@ -156,3 +175,29 @@ class AcceptSuggestion(Command, name="accept_suggestion"):
 class DropSuggestion(Command, name="drop_suggestion"):
     number: int
     cause: DropCause
+
+
+# What a policy decides
+
+
+class SwitchRule(Command, name="switch_rule"):
+    """Put a rule's switch on record. What follows from it are commands of their own."""
+
+    rule: int  # from 1
+    signal: str
+    value: float | None
+    on: bool
+
+
+class SetAutomation(Command, name="set_automation"):
+    level: AutomationSetting
+    during_search: bool = False  # by exception, it also acts while the map is locked
+
+
+class SetCues(Command, name="set_cues"):
+    vehicles: tuple[int, ...]
+    sound: bool = False
+
+
+class SetFleetSize(Command, name="set_fleet_size"):
+    size: int | None  # None leaves it to the scenario

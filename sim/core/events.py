@@ -7,7 +7,15 @@ trial simply goes without them.
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from sim.core.commands import Advice, AutomationLevel, DropCause, Edit, Ending, SelectedVia
+from sim.core.commands import (
+    Advice,
+    AutomationLevel,
+    AutomationSetting,
+    DropCause,
+    Edit,
+    Ending,
+    SelectedVia,
+)
 from sim.core.geometry import Point
 from sim.core.kinds import VehicleKind
 from sim.core.messages import Actor, Message
@@ -19,7 +27,7 @@ Reason = Literal[
     "not_at_target", "no_route", "no_such_waypoint", "off_map", "on_land", "target_reserved",
     "target_finished", "target_grey", "target_red", "target_inland", "no_search", "zoom_busy",
     "zoom_limit", "no_mark", "off_picture", "no_such_suggestion",
-    "frozen", "no_such_question", "suggestion_manual",
+    "frozen", "no_such_question", "suggestion_manual", "interrupted",
 ]  # fmt: skip
 
 
@@ -158,6 +166,16 @@ class VehicleDisabled(Event, name="vehicle_disabled"):
     vehicle: int
 
 
+class VehicleLeft(VehicleDisabled, name="vehicle_left"):
+    """A phase or a policy stands it down. Until it returns, it is as if disabled."""
+
+
+class VehicleReturned(Event, name="vehicle_returned"):
+    """It is back from standing by, or from a failure."""
+
+    vehicle: int
+
+
 # Targets
 
 
@@ -256,7 +274,45 @@ class SuggestionDropped(Event, name="suggestion_dropped"):
     cause: DropCause
 
 
-# The script
+# Policies
+
+
+class RuleSwitched(Event, name="rule_switched"):
+    rule: int
+    signal: str
+    value: float | None
+    on: bool
+
+
+class SwitchRequested(Event, name="switch_requested"):
+    key: str
+
+
+class AutomationSet(Event, name="automation_set"):
+    level: AutomationSetting
+    during_search: bool
+
+
+class VehicleCued(Event, name="vehicle_cued"):
+    vehicle: int
+    sound: bool
+
+
+class VehicleUncued(Event, name="vehicle_uncued"):
+    vehicle: int
+
+
+class FleetSizeSet(Event, name="fleet_size_set"):
+    size: int | None
+
+
+# Phases and the script
+
+
+class PhaseStarted(Event, name="phase_started"):
+    index: int  # from 0
+    phase: str
+    hazards_move_every_s: float
 
 
 @dataclass(frozen=True)
@@ -269,6 +325,7 @@ class Question:
     text: str | None
     truth: tuple[str, ...]  # the right answers, as things stood when it was asked
     tolerance_cells: float
+    choices: tuple[str, ...] = ()  # of a lab's own question in a freeze
 
 
 class QuestionAsked(Event, name="question_asked"):
@@ -280,6 +337,51 @@ class QuestionClosed(Event, name="question_closed"):
     answer: str | None  # None if it went unanswered
     correct: bool
     took_ms: int | None
+
+
+@dataclass(frozen=True)
+class Rating:
+    """A scale from 1 to `points`, to be answered while the mission runs."""
+
+    asked_ms: int
+    until_ms: int
+    points: int
+    text: str | None  # None for the bundled question on workload
+    labels: tuple[str, ...]  # of its two ends, or none for the bundled ones
+
+
+class RatingAsked(Event, name="rating_asked"):
+    rating: Rating
+
+
+class RatingClosed(Event, name="rating_closed"):
+    rating: int | None  # None if its time ran out
+
+
+class StimulusShown(Event, name="stimulus_shown"):
+    stimulus: Literal["light", "tone"]
+    until_ms: int  # when a light goes out, unless the key comes first
+
+
+class StimulusReported(Event, name="stimulus_reported"):
+    pass
+
+
+class InterruptionStarted(Event, name="interruption_started"):
+    until_ms: int
+
+
+class SumShown(Event, name="sum_shown"):
+    terms: tuple[int, int]
+
+
+class SumAnswered(Event, name="sum_answered"):
+    total: int
+    correct: bool
+
+
+class InterruptionEnded(Event, name="interruption_ended"):
+    pass
 
 
 class CueReached(Event, name="cue_reached"):
@@ -294,6 +396,13 @@ class CueReached(Event, name="cue_reached"):
 # The operations that an operator completes.
 ROUTE_CHANGES = (GoalSet, WaypointAdded, WaypointMoved, WaypointDeleted)
 ENGAGEMENTS = (SearchStarted, TargetDesignated, TargetAcquired)
+
+# What a policy or a probe puts on screen, and the answers to it. None of it is work on a vehicle.
+ASIDES = (
+    RuleSwitched, SwitchRequested, AutomationSet, VehicleCued, VehicleUncued, FleetSizeSet,
+    PhaseStarted, RatingAsked, RatingClosed, StimulusShown, StimulusReported, InterruptionStarted,
+    SumShown, SumAnswered, InterruptionEnded,
+)  # fmt: skip
 
 
 def points(event: Event) -> int:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, dataclass_transform
 
 from pydantic import TypeAdapter
 
-Actor = Literal["operator", "assistant", "system"]
+Actor = Literal["operator", "assistant", "policy", "system"]
 
 
 @dataclass_transform(frozen_default=True)

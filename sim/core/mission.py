@@ -34,7 +34,7 @@ def opening(world: World, seed: int) -> Iterator[ev.Event]:
     for hazard, place in enumerate(given_hazards):
         yield ev.HazardPlaced(hazard, place)
 
-    targets = scenario.targets
+    targets = world.in_force.targets
     wanted = [(False, _given(targets.land_places, index)) for index in range(targets.land)]
     wanted += [(True, _given(targets.shore_places, index)) for index in range(targets.shore)]
     still_to_come = [place for _, place in wanted if place]
@@ -44,8 +44,41 @@ def opening(world: World, seed: int) -> Iterator[ev.Event]:
     for hazard in range(len(given_hazards), scenario.hazards.count):
         random = stream(seed, "hazards", "opening", hazard)
         yield ev.HazardPlaced(hazard, clear_place(world, 0, "anywhere", random))
+    yield from muster(world, seed, 0)
     for number in world.vehicles:
         yield from assign(world, seed, 0, number)
+
+
+def start_phase(world: World, seed: int, now_ms: int, index: int) -> Iterator[ev.Event]:
+    """Bring the fleet and the targets to a phase's numbers. A target that is in use stays."""
+    pace_s = world.scenario.in_phase(index).hazards.move_every_s
+    yield ev.PhaseStarted(index, world.scenario.phases[index].name, pace_s)
+    for on_shore in (False, True):
+        for _ in range(_targets_lacking(world, on_shore)):
+            yield _new_target(world, seed, now_ms, on_shore)
+    yield from muster(world, seed, now_ms)
+    for target in [world.targets[letter] for letter in reversed(world.free_targets)]:
+        if not target.extra and _targets_lacking(world, target.on_shore) < 0:
+            yield ev.TargetRemoved(target.letter)
+
+
+def muster(world: World, seed: int, now_ms: int) -> Iterator[ev.Event]:
+    """Stand vehicles down or bring them back. One in a visual task leaves after the answer."""
+    for number, vehicle in list(world.vehicles.items()):
+        if _is_wanted(world, number):
+            if vehicle.stands_by:
+                yield ev.VehicleReturned(number)
+                yield from assign(world, seed, now_ms, number)
+        elif vehicle.status not in ("disabled", "searching"):
+            yield from disable(world, now_ms, number, ev.VehicleLeft)
+
+
+def repair(world: World, seed: int, now_ms: int, number: int) -> Iterator[ev.Event]:
+    if _is_wanted(world, number):
+        yield ev.VehicleReturned(number)
+        yield from assign(world, seed, now_ms, number)
+    else:
+        yield ev.VehicleLeft(number)
 
 
 def arrivals(world: World, now_ms: int) -> Iterator[ev.Event]:
@@ -66,7 +99,7 @@ def move_hazard(world: World, seed: int, now_ms: int, move: int) -> Iterator[ev.
 def replace_finished(world: World, seed: int, now_ms: int) -> Iterator[ev.Event]:
     for target in [target for target in world.targets.values() if target.finished]:
         yield ev.TargetRemoved(target.letter)
-        if not target.extra:
+        if not target.extra and _targets_lacking(world, target.on_shore) > 0:
             yield _new_target(world, seed, now_ms, target.on_shore)
 
 
@@ -75,9 +108,11 @@ def extra_target(world: World, now_ms: int, random: Random) -> ev.TargetCreated:
     return ev.TargetCreated(_free_letter(world), place, grey=False, on_shore=False, extra=True)
 
 
-def disable(world: World, now_ms: int, number: int) -> Iterator[ev.Event]:
+def disable(
+    world: World, now_ms: int, number: int, how: type[ev.VehicleDisabled] = ev.VehicleDisabled
+) -> Iterator[ev.Event]:
     halt = Stop(position(world.vehicles[number].route, now_ms), now_ms, "start")
-    yield ev.VehicleDisabled(number)
+    yield how(number)
     yield ev.RoutePlanned(number, (halt,))
 
 
@@ -100,6 +135,18 @@ def assign(world: World, seed: int, now_ms: int, number: int) -> Iterator[ev.Eve
     yield ev.GoalSet(number, target.place, target.letter)
     route = plan(world.scenario, vehicle.kind, here, now_ms, [(target.place, "goal")])
     yield ev.RoutePlanned(number, route)
+
+
+def _is_wanted(world: World, number: int) -> bool:
+    phases = world.scenario.phases
+    size = world.fleet_size or (phases[world.phase].vehicles if phases else None)
+    return size is None or number <= size
+
+
+def _targets_lacking(world: World, on_shore: bool) -> int:
+    wanted = world.in_force.targets
+    there = sum(t.on_shore == on_shore and not t.extra for t in world.targets.values())
+    return (wanted.shore if on_shore else wanted.land) - there
 
 
 def _given(places: Sequence[Point], index: int) -> Point | None:

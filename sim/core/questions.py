@@ -56,6 +56,8 @@ def is_right(view: View, question: Question, answer: str) -> bool:
     if question.topic == "position_of":
         places = [_place(text) for text in (answer, question.truth[0])]
         return None not in places and dist(*filter(None, places)) <= question.tolerance_cells
+    if question.choices:
+        return answer in question.truth
     if question.topic is None:
         return _plain(answer) in map(_plain, question.truth)
     # The mission runs on during a chat, so what was true when asked or when answered is right.

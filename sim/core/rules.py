@@ -8,6 +8,7 @@ from sim.core import events as ev
 from sim.core.camera import PAN_PX_PER_S, ZOOM_LEVELS, ZOOM_STEP_MS
 from sim.core.geometry import Point, within_box
 from sim.core.kinds import family
+from sim.core.probes import next_sum
 from sim.core.questions import is_right
 from sim.core.route import Mark, nearest_leg, plan
 from sim.core.scene import lay_out, setting_for
@@ -17,14 +18,22 @@ from sim.core.world import World
 # Stored with each trial. Raise it whenever a seed and timed commands would give other events.
 RULES_VERSION = 1
 
+_ADVISING = (cmd.Suggest, cmd.Withhold, cmd.AcceptSuggestion, cmd.DropSuggestion)
+_STEERING = (cmd.SwitchRule, cmd.SetAutomation, cmd.SetCues, cmd.SetFleetSize)
+RESPONSES = (cmd.Rate, cmd.ReportStimulus, cmd.AnswerSum, cmd.RequestSwitch)
+
 
 class Refused(Exception):
     def __init__(self, reason: ev.Reason, target: str | None = None) -> None:
         self.reason, self.target = reason, target
 
 
-def decide(world: World, seed: int, now_ms: int, command: cmd.Command) -> Iterator[ev.Event]:
+def decide(
+    world: World, seed: int, now_ms: int, command: cmd.Command, advised: bool = False
+) -> Iterator[ev.Event]:
+    """Yield a command's events. An `advised` one is a step of a suggestion that was taken."""
     view = world.view(now_ms)
+    is_automation = advised or isinstance(command, _ADVISING)
     if not view.running:
         raise Refused("mission_over")
     match command:
@@ -36,8 +45,14 @@ def decide(world: World, seed: int, now_ms: int, command: cmd.Command) -> Iterat
             yield ev.QuestionClosed(number, answer, is_right(view, view.freeze, answer), took_ms)
         case cmd.CancelEdit(number, edit):
             yield from _cancel(view, _vehicle(view, number), edit)
+        case _ if isinstance(command, _STEERING):
+            yield from _steer(view, command)
         case _ if view.freeze:
             raise Refused("frozen")
+        case _ if isinstance(command, RESPONSES):
+            yield from _respond(world, seed, command)
+        case _ if view.interruption and not is_automation:
+            raise Refused("interrupted")
         case cmd.SendMessage(text):
             yield ev.MessageSent(text)
             if asked := view.chat:
@@ -49,7 +64,9 @@ def decide(world: World, seed: int, now_ms: int, command: cmd.Command) -> Iterat
             yield _search(view, view.search, command)
         case cmd.DropSuggestion(number, cause):
             yield ev.SuggestionDropped(number, _advice(view, number).vehicle, cause)
-        case _ if view.search:
+        case _ if view.search and not (is_automation and world.acts_during_search):
+            raise Refused("map_locked")
+        case _ if view.search and opens_search(view, command):
             raise Refused("map_locked")
         case cmd.Suggest(advice, level, acts_ms, is_false):
             yield from _withdraw_suggestion(view)
@@ -84,6 +101,44 @@ def end_mission(world: World, now_ms: int, status: cmd.Ending) -> Iterator[ev.Ev
     for question in world.questions:
         yield ev.QuestionClosed(question.number, None, False, None)
     yield ev.MissionEnded(status, world.score, world.damage_at(now_ms))
+
+
+def opens_search(view: View, command: cmd.Command) -> bool:
+    if not isinstance(command, cmd.Engage) or view.scenario.engagement != "visual":
+        return False
+    return family(_vehicle(view, command.vehicle).kind) != "hale"
+
+
+def _steer(view: View, command: cmd.Command) -> Iterator[ev.Event]:
+    match command:
+        case cmd.SwitchRule(rule, signal, value, on):
+            yield ev.RuleSwitched(rule, signal, value, on)
+        case cmd.SetAutomation(level, during_search):
+            yield from _withdraw_suggestion(view)  # it was offered at another level
+            yield ev.AutomationSet(level, during_search)
+        case cmd.SetFleetSize(size):
+            yield ev.FleetSizeSet(size)
+        case cmd.SetCues(cued, sound):
+            for number, vehicle in list(view.vehicles.items()):
+                if vehicle.cued != (number in cued):
+                    yield (
+                        ev.VehicleUncued(number) if vehicle.cued else ev.VehicleCued(number, sound)
+                    )
+
+
+def _respond(world: World, seed: int, command: cmd.Command) -> Iterator[ev.Event]:
+    match command:
+        case cmd.Rate(rating) if world.rating and 1 <= rating <= world.rating.points:
+            yield ev.RatingClosed(rating)
+        case cmd.AnswerSum(total) if world.interruption:
+            yield ev.SumAnswered(total, total == sum(world.interruption.terms))
+            yield next_sum(world, seed)
+        case cmd.ReportStimulus():
+            yield ev.StimulusReported()
+        case cmd.RequestSwitch(key):
+            yield ev.SwitchRequested(key)
+        case _:
+            raise Refused("no_such_question")
 
 
 def _vehicle(view: View, number: int) -> Vehicle:
@@ -183,7 +238,7 @@ def _engage(world: World, seed: int, vehicle: Vehicle) -> Iterator[ev.Event]:
     elif world.scenario.engagement == "instant":
         yield ev.TargetAcquired(vehicle.number, vehicle.target)
     else:
-        search = world.scenario.search
+        search = world.in_force.search
         setting = setting_for(search, vehicle.kind, world.targets[vehicle.target].on_shore)
         scene = lay_out(search, seed, setting, world.scenes_shown[setting])
         yield ev.SearchStarted(vehicle.number, vehicle.target)

@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from sim.core.coast import Coast
 from sim.core.geometry import Point
 from sim.core.kinds import KINDS, VehicleKind, family
+from sim.core.phases import Distractors, HazardPeriod, ObjectSize, OtherObjects, Phase, Similarity
 from sim.core.script_entries import ScriptEntry
 from sim.core.settings import Amount, AnyCase, Count, Numeric, Place, Settings
 
@@ -16,6 +17,7 @@ MAP_WIDTH, MAP_HEIGHT = 395, 450  # cells
 MAX_VEHICLES = 12
 MAX_TARGETS = 26  # one letter each
 MAX_DURATION_S = 4 * 3600
+_PHASED = {"targets", "hazards", "search"}
 _SHORE_REACH_CELLS = 5  # how far out to sea a shore target may be placed
 
 # The original's shore is a staircase of five-cell steps. This line stays within one step of it
@@ -85,18 +87,11 @@ class TargetSettings(Settings):
 class HazardSettings(Settings):
     count: Count = Field(default=14, le=100)
     places: tuple[Place, ...] = ()
-    move_every_s: Amount = 5.0  # 0: hazards stay
+    move_every_s: HazardPeriod = 5.0  # 0: hazards stay
     radius_cells: Amount = Field(default=15.0, ge=1, le=100)
     core_radius_cells: Amount = 10.0
     damage_per_s: Amount = 0.3 / 3
     core_damage_per_s: Amount = 0.5 / 3
-
-    @field_validator("move_every_s")
-    @classmethod
-    def _slow_enough_to_see(cls, period_s: float) -> float:
-        if 0 < period_s < 0.1:
-            raise ValueError("must be at least 0.1, or 0 for hazards that stay")
-        return period_s
 
 
 class Photo(Settings):
@@ -115,10 +110,10 @@ class Photo(Settings):
 
 class SearchSettings(Settings):
     # Each distractor shares the wanted object's shape or its colour.
-    distractors: Count = Field(default=14, le=20)
-    similarity: Amount = Field(default=0.5, le=1)  # the share of them also close in the other
-    other_objects: Count = Field(default=20, le=24)
-    object_px: Count = Field(default=60, ge=30, le=90)
+    distractors: Distractors = 14
+    similarity: Similarity = 0.5  # the share of them also close in the other
+    other_objects: OtherObjects = 20
+    object_px: ObjectSize = 60
     tolerance_px: Count = Field(default=75, ge=10, le=100)
     sequence: Count | None = None  # the pictures' own seed; by default the trial's
     round: Count = 0  # each round of a sequence has other pictures
@@ -138,14 +133,33 @@ class Scenario(Settings):
     hazards: HazardSettings = HazardSettings()
     search: SearchSettings = SearchSettings()
     script: tuple[ScriptEntry, ...] = Field(default=(), max_length=500)
+    phases: tuple[Phase, ...] = Field(default=(), max_length=100)
 
     @property
     def duration_ms(self) -> int:
         return round(self.duration_s * 1000)
 
+    def in_phase(self, index: int) -> "Scenario":
+        """Give the scenario with one phase's settings in place of its own."""
+        if not self.phases:
+            return self
+        changes = self.phases[index].model_dump(include=_PHASED, exclude_none=True)
+        parts = {name: getattr(self, name).model_copy(update=own) for name, own in changes.items()}
+        return self.model_copy(update=parts)
+
+    @property
+    def most_targets(self) -> int:
+        """The most that are on the map at once, apart from those that the script adds."""
+        each = [self.in_phase(index).targets for index in range(len(self.phases) or 1)]
+        return max(own.land for own in each) + max(own.shore for own in each)
+
+    def entries(self, kind: str) -> list[ScriptEntry]:
+        return [entry for entry in self.script if entry.type == kind]
+
     @model_validator(mode="after")
     def _is_playable(self) -> Self:
         problems = [*self._count_problems(), *self._place_problems(), *self._script_problems()]
+        problems += self._phase_problems()
         if problems:
             raise ValueError("\n".join(problems))
         return self
@@ -173,23 +187,47 @@ class Scenario(Settings):
         return [problem for problem, holds in checks.items() if not holds]
 
     def _script_problems(self) -> list[str]:
-        problems, targets = [], self.targets.land + self.targets.shore
+        problems, targets = [], self.most_targets
         for number, entry in enumerate(self.script, 1):
             targets += entry.count if entry.type == "targets" else 0
-            is_in_time = entry.at_s[-1] < self.duration_s
+            is_in_time = entry.first_s[-1] < self.duration_s
             has_vehicle = entry.vehicle in (None, *range(1, len(self.fleet.vehicles) + 1))
             has_room = entry.type != "targets" or targets <= MAX_TARGETS
+            is_typed = entry.type == "detection" and len(entry.key) == 1 and self.entries("chat")
             checks = {
                 f"at_s must be before the end, at {self.duration_s:g}": is_in_time,
                 f"there is no vehicle {entry.vehicle}": has_vehicle,
                 f"this makes over {MAX_TARGETS} targets": has_room,
+                f"the key {entry.key} would be typed into a chat answer; use tab": not is_typed,
             }
             problems += [f"script, item {number}: {cause}" for cause in checks if not checks[cause]]
         return problems
 
+    def _phase_problems(self) -> list[str]:
+        problems, fleet = [], len(self.fleet.vehicles)
+        for index, phase in enumerate(self.phases):
+            targets = self.in_phase(index).targets
+            is_next = phase.from_ms > self.phases[index - 1].from_ms if index else not phase.from_ms
+            is_painted = self.engagement == "visual" and not self.search.photos
+            checks = {
+                "from_s must be 0 in the first phase, and later in each of the others": is_next,
+                f"from_s must be before the end, at {self.duration_s:g}": (
+                    phase.from_ms < self.duration_ms
+                ),
+                f"vehicles: the fleet has only {fleet}": (phase.vehicles or 0) <= fleet,
+                "targets: a phase needs one at least": targets.land + targets.shore > 0,
+                "search: has no effect with photographs, or without a visual task": (
+                    is_painted or not phase.search.model_dump(exclude_none=True)
+                ),
+            }
+            problems += [f"phases, item {index + 1}: {c}" for c in checks if not checks[c]]
+        if self.phases and self.most_targets > MAX_TARGETS:
+            problems.append(f"phases: the most land and shore targets add up to over {MAX_TARGETS}")
+        return problems
+
     def _place_problems(self) -> list[str]:
         """Check the places that are used: a list may be longer than its count."""
-        coast, targets = self.map.coast, self.targets
+        coast, targets = self.map.coast, self.in_phase(0).targets
         lists: dict[str, tuple[tuple[Point, ...], list[str]]] = {
             "fleet.places": (self.fleet.places, list(map(family, self.fleet.vehicles))),
             "targets.land_places": (targets.land_places, ["land"] * min(targets.land, 99)),

@@ -29,8 +29,8 @@ class Simulator:
         self.now_ms = 0
         self.events: list[ev.TimedEvent] = []
         self.next_due_ms = NEVER_MS
-        hazards = scenario.hazards
-        self._hazard_period_ms = round(hazards.move_every_s * 1000) if hazards.count else 0
+        self._hazard_period_ms = 0
+        self._phases_due = [phase.from_ms for phase in scenario.phases]
         self._sweep_period_ms = round(scenario.targets.replace_every_s * 1000)
         self._exposures: list[Exposure] = []
         self._script = Script(self.world, seed)
@@ -47,6 +47,7 @@ class Simulator:
 
     def start(self) -> None:
         self._emit([ev.MissionStarted()])
+        self._follow_phases()
         self._settle()
 
     def advance(self, to_ms: int) -> None:
@@ -63,21 +64,24 @@ class Simulator:
         done = self._carry_out(command, actor)
         if done and shown and isinstance(command, cmd.AcceptSuggestion):
             # Later steps rest on earlier ones, so a refusal ends the suggestion.
-            assisted = actor == "operator"
-            return all(self._carry_out(step, actor, assisted) for step in shown.advice.commands)
+            return all(self._carry_out(step, actor, advised=True) for step in shown.advice.commands)
         return done
 
-    def _carry_out(self, command: cmd.Command, actor: Actor, assisted: bool = False) -> bool:
-        first = len(self.events)
+    def _carry_out(self, command: cmd.Command, actor: Actor, advised: bool = False) -> bool:
+        world, first, assisted = self.world, len(self.events), advised and actor == "operator"
         try:
-            self._emit(decide(self.world, self.seed, self.now_ms, command), actor, assisted)
+            self._emit(decide(world, self.seed, self.now_ms, command, advised), actor, assisted)
         except Refused as refusal:
             vehicle = getattr(command, "vehicle", None)
             event = ev.CommandRefused(command.NAME, refusal.reason, vehicle, refusal.target)
             self._emit([event], actor, assisted)
             return False
-        if isinstance(outcome := self.events[first].event, _ENGAGEMENT_ENDS):
+        outcome = self.events[first].event if len(self.events) > first else None
+        if isinstance(outcome, ev.FleetSizeSet):
+            self._emit(mission.muster(world, self.seed, self.now_ms))
+        elif isinstance(outcome, _ENGAGEMENT_ENDS):
             self._emit(self._script.failures(self.now_ms))
+            self._emit(mission.muster(world, self.seed, self.now_ms))
             if not self._sweep_period_ms:
                 self._emit(mission.replace_finished(self.world, self.seed, self.now_ms))
             self._emit(mission.assign(self.world, self.seed, self.now_ms, outcome.vehicle))
@@ -93,8 +97,10 @@ class Simulator:
             self._emit(end_mission(world, now_ms, "complete"))
         else:
             self._emit(mission.arrivals(world, now_ms))
+            if now_ms in self._phases_due:
+                self._follow_phases()
             if self._hazard_period_ms and now_ms % self._hazard_period_ms == 0:
-                move = now_ms // self._hazard_period_ms
+                move = now_ms if world.scenario.phases else now_ms // self._hazard_period_ms
                 self._emit(mission.move_hazard(world, self.seed, now_ms, move))
             if self._sweep_period_ms and now_ms % self._sweep_period_ms == 0:
                 self._emit(mission.replace_finished(world, self.seed, now_ms))
@@ -103,13 +109,21 @@ class Simulator:
                 self._emit(self._script.happen(now_ms))
         self._settle()
 
+    def _follow_phases(self) -> None:
+        world, phases = self.world, self.world.scenario.phases
+        if self._phases_due:
+            index = len(phases) - len(self._phases_due)
+            self._emit(mission.start_phase(world, self.seed, self._phases_due.pop(0), index))
+        hazards = world.in_force.hazards
+        self._hazard_period_ms = round(hazards.move_every_s * 1000) if hazards.count else 0
+
     def _settle(self) -> None:
         """Bring damage and threats up to date, and find the next instant with something due."""
         world, now_ms = self.world, self.now_ms
         if not world.running:
             self.next_due_ms = NEVER_MS
             return
-        due = [world.scenario.duration_ms, *self._script.times_ms()]
+        due = [world.scenario.duration_ms, *self._phases_due[:1], *self._script.times_ms()]
         for exposure in self._exposures:
             if exposure.is_due(now_ms):
                 self._emit(exposure.changes(now_ms))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from sim.core.camera import Camera
-from sim.core.commands import Advice, AutomationLevel
-from sim.core.events import Question, Reason
+from sim.core.commands import Advice, AutomationLevel, AutomationSetting
+from sim.core.events import Question, Rating, Reason
 from sim.core.geometry import Point, within_box
 from sim.core.kinds import VehicleKind, family
 from sim.core.route import Route, Stop, position
@@ -29,6 +29,8 @@ class Vehicle:
     damage_per_s: float = 0.0
     exposed_ms: int = 0
     engagements: int = 0
+    stands_by: bool = False  # it is disabled only because a phase or a policy has taken it away
+    cued: bool = False
 
     @property
     def can_be_routed(self) -> bool:
@@ -73,6 +75,12 @@ class Suggestion(NamedTuple):
     acts_ms: int | None = None
 
 
+class Interruption(NamedTuple):
+    until_ms: int
+    terms: tuple[int, int] = (0, 0)  # of the sum on screen
+    sums_shown: int = 0
+
+
 class View(NamedTuple):
     now_ms: int
     scenario: Scenario
@@ -85,6 +93,10 @@ class View(NamedTuple):
     score: int
     running: bool
     questions: tuple[Question, ...]
+    automation: AutomationSetting | None = None  # None without an assistant
+    rating: Rating | None = None
+    interruption: Interruption | None = None
+    lit_until_ms: int = 0  # the detection task's light
 
     @property
     def freeze(self) -> Question | None:

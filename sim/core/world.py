@@ -8,10 +8,15 @@ from typing import Any
 
 from sim.core import events as ev
 from sim.core.camera import Camera
+from sim.core.commands import AutomationSetting
 from sim.core.geometry import Point
 from sim.core.scenario import Scenario
 from sim.core.scene_kinds import Setting
-from sim.core.view import Search, Suggestion, Target, Vehicle, View
+from sim.core.script_entries import LONGEST_RESPONSE_MS
+from sim.core.view import Interruption, Search, Suggestion, Target, Vehicle, View
+
+_REST_MS = 1000  # between a rating or an interruption and the next probe
+_PRESENTING_MS = 100  # for a stimulus to reach the screen
 
 
 @dataclass
@@ -32,6 +37,19 @@ class World:
     targets_created: int = 0
     suggestions_shown: int = 0
     scenes_shown: Counter[Setting] = field(default_factory=Counter)
+    phase: int = 0
+    fleet_size: int | None = None  # as a policy has set it
+    automation: AutomationSetting | None = None
+    acts_during_search: bool = False
+    rating: ev.Rating | None = None
+    interruption: Interruption | None = None
+    lit_until_ms: int = 0
+    probed_until_ms: int = 0  # until when the last probe keeps others away
+
+    @property
+    def in_force(self) -> Scenario:
+        """The scenario, with the settings of the phase that is under way."""
+        return self.scenario.in_phase(self.phase)
 
     def view(self, now_ms: int) -> View:
         return View(
@@ -46,6 +64,10 @@ class World:
             self.score,
             self.running,
             self.questions,
+            self.automation,
+            self.rating,
+            self.interruption,
+            self.lit_until_ms,
         )
 
     def damage_at(self, time_ms: int) -> float:
@@ -78,13 +100,17 @@ class World:
                 self._change(number, damage=damage, damage_per_s=rate, exposed_ms=time_ms)
             case ev.VehicleDisabled(number):
                 self._release(number)
-                self._change(number, status="disabled", target=None)
+                stands_by = isinstance(event, ev.VehicleLeft)
+                self._change(number, status="disabled", target=None, stands_by=stands_by)
+            case ev.VehicleReturned(number):
+                self._change(number, status="idle", stands_by=False)
             case ev.TargetCreated(letter, place, grey, on_shore, extra):
                 self.targets[letter] = Target(letter, place, bool(on_shore), grey, extra=extra)
                 self.free_targets.append(letter)
                 self.targets_created += not extra
             case ev.TargetRemoved(letter):
                 del self.targets[letter]
+                self.free_targets = [free for free in self.free_targets if free != letter]
             case ev.TargetDesignated(number):
                 self._release(number)
                 self._end_engagement(number)
@@ -125,6 +151,36 @@ class World:
                 self.running = True
             case ev.MissionEnded():
                 self.running, self.ended_ms = False, time_ms
+                self.rating = self.interruption = None
+            case _ if isinstance(event, ev.ASIDES):
+                self._apply_aside(time_ms, event)
+
+    def _apply_aside(self, time_ms: int, event: ev.Event) -> None:
+        match event:
+            case ev.PhaseStarted(index):
+                self.phase = index
+            case ev.FleetSizeSet(size):
+                self.fleet_size = size
+            case ev.AutomationSet(level, during_search):
+                self.automation, self.acts_during_search = level, during_search
+            case ev.VehicleCued(number) | ev.VehicleUncued(number):
+                self._change(number, cued=isinstance(event, ev.VehicleCued))
+            case ev.RatingAsked(rating):
+                self.rating = rating
+            case ev.RatingClosed():
+                self.rating, self.probed_until_ms = None, time_ms + _REST_MS
+            case ev.StimulusShown(stimulus, until_ms):
+                self.lit_until_ms = until_ms if stimulus == "light" else 0
+                self.probed_until_ms = time_ms + _PRESENTING_MS + LONGEST_RESPONSE_MS
+            case ev.StimulusReported():
+                self.lit_until_ms = 0
+            case ev.InterruptionStarted(until_ms):
+                self.interruption = Interruption(until_ms)
+            case ev.SumShown(terms) if self.interruption:
+                until_ms, _, shown = self.interruption
+                self.interruption = Interruption(until_ms, terms, shown + 1)
+            case ev.InterruptionEnded():
+                self.interruption, self.probed_until_ms = None, time_ms + _REST_MS
 
     def _change(self, number: int, **changes: Any) -> None:
         self.vehicles[number] = replace(self.vehicles[number], **changes)

@@ -29,6 +29,7 @@ class ExpertAssistant:
     """Suggests whatever the expert would do, whatever state the operator is in."""
 
     reads_state = False  # so nothing need be estimated for it
+    during_search = True
 
     def advise(self, view: View, state: object) -> Iterator[cmd.Advice]:
         return expert_advice(view)
@@ -42,7 +43,8 @@ class Expert:
 
     def act(self, view: View) -> Decision:
         if view.freeze:
-            return Decision([cmd.Answer(view.freeze.number, view.freeze.truth[0], took_ms=0)])
+            answer = (view.freeze.truth or view.freeze.choices)[0]
+            return Decision([cmd.Answer(view.freeze.number, answer, took_ms=0)])
         if view.search:
             return self._search(view, view.search)
         if view.chat:

@@ -14,6 +14,7 @@ class Decision(NamedTuple):
     busy_ms: int = 0  # until the next look; with no commands, 0 waits for the next event
     patience_ms: int | None = None  # the longest that it waits for one
     absorbed: bool = False  # the next look goes on with this work, and misses any advice
+    delay_ms: int = 0  # it only puts off, by so much, whatever the operator was going to do
 
 
 class OperatorState(NamedTuple):

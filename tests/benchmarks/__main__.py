@@ -23,6 +23,7 @@ from sim.operators.expert import Expert
 from tests.benchmarks.interfaces import interfaces
 from tests.benchmarks.measuring import report, spread, timed
 from tests.benchmarks.models import agreement, dynamax, hmmlearn, steps, training, unseen
+from tests.benchmarks.policies import policies
 from tests.benchmarks.users import assistants, users
 from tests.end_to_end.kills import kill_once
 from tests.end_to_end.x11 import Display
@@ -119,6 +120,7 @@ PARTS = {
         dynamax,
         assistants,
         users,
+        policies,
     )
 }
 

@@ -58,4 +58,5 @@ def users(folder):
         )
     report("  shuffled", f"{reschu_json('users', 'identify', '--shuffle', *db)['accuracy']:.1%}")
     print(reschu("users", "fit", "--out", folder / "matched", *db).stdout)
+    print(reschu("users", "validate", *db, timeout=1800).stdout)
     print(reschu("users", "turing", "--panels", 30, *db, timeout=1800).stdout)

@@ -24,6 +24,7 @@ def validate(model: type[Model], data: Any, source: object) -> Model:
         details = [
             d for d in details if not (d["type"] == "too_short" and d["loc"] in failed_inside)
         ]
+        details = [d for d in details if d["type"] != "default_factory_not_called"]
         shown = details[:_MAX_PROBLEMS]
         problems = [line for detail in shown for line in _explain(model, detail).splitlines()]
         if (more := len(problems) - _MAX_PROBLEMS + len(details) - len(shown)) > 0:

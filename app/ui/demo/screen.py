@@ -10,6 +10,18 @@ from app.ui.panels import symbols
 from app.ui.screens.mission import MissionScreen
 from app.ui.toolkit.inputs import Input
 from sim.core.streams import stream
+from sim.core.view import View
+from sim.operators.interfaces import Decision
+from sim.operators.users.follower import AdviceFollower, Trust
+
+_TRUST = Trust(0.8, reading_ms=1500)  # slow enough for people to read along
+
+
+class _Onlooker:
+    """Leaves the work to the pointer's driver, so that only advice and probes are answered here."""
+
+    def act(self, view: View) -> Decision:
+        return Decision()
 
 
 class DemoScreen(MissionScreen):
@@ -19,9 +31,10 @@ class DemoScreen(MissionScreen):
         self._driver: DemoDriver | ModelDriver
         if isinstance(player, UserModel):
             mouse = VirtualMouse(self, super().handle, stream(seed, "operator"))
-            self._driver = ModelDriver(self, mouse, operator_for(player, seed))
+            self._driver = ModelDriver(self, mouse, operator_for(player, seed, _TRUST))
         else:
             self._driver = DemoDriver(self, super().handle, advice_of(player))
+            self.trial.attach_operator(AdviceFollower(_Onlooker(), _TRUST, seed))
 
     def toggle_inference(self) -> None:
         super().toggle_inference()

@@ -40,7 +40,8 @@ class ImageCache:
         self._terrains: dict[float, Picture] = {}
         self._pictures: dict[Scene, Picture] = {}
         scenario = world.scenario
-        grounds = {False: scenario.targets.land, True: scenario.targets.shore}
+        each = [scenario.in_phase(index).targets for index in range(len(scenario.phases) or 1)]
+        grounds = {False: any(own.land for own in each), True: any(own.shore for own in each)}
         self._settings: set[Setting] = {
             setting_for(scenario.search, kind, on_shore)
             for kind in scenario.fleet.vehicles
@@ -79,7 +80,7 @@ class ImageCache:
         wanted = [world.search.camera.scene] if world.search else []
         for setting in sorted(self._settings):
             number = world.scenes_shown[setting]
-            wanted.append(lay_out(world.scenario.search, self._seed, setting, number))
+            wanted.append(lay_out(world.in_force.search, self._seed, setting, number))
         self.keep(wanted)
 
     def keep(self, wanted: list[Scene]) -> None:

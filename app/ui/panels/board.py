@@ -10,7 +10,7 @@ from app.ui.toolkit import theme
 from app.ui.toolkit.inputs import Input
 from app.ui.toolkit.widgets import ENTER, Button, TextField
 from sim.core import events as ev
-from sim.core.commands import SendMessage
+from sim.core.commands import Advice, SendMessage
 from sim.core.geometry import Point
 from sim.core.kinds import family
 from sim.core.view import View
@@ -32,9 +32,14 @@ class BoardPanel(Panel):
         self.messages: list[tuple[str, str]] = []  # wall-clock time and text
         self._asked: tuple[str, str] | None = None
         self._lines_back = 0
+        self._advice: Advice | None = None  # the last that was shown
+        self._mustered: tuple[tuple[int, str], list[int]] = (0, ""), []
+        self._roll_call_at = 0  # its message's place
 
     def notice(self, timed: ev.TimedEvent) -> None:
         self.entry.focused &= not isinstance(timed.event, ev.MissionEnded)
+        if isinstance(timed.event, ev.SuggestionShown):
+            self._advice = timed.event.advice
         if text := self._message(timed):
             self.messages.append((self.ui.time_of_day(timed.time_ms), text))
             self._lines_back = 0
@@ -46,6 +51,20 @@ class BoardPanel(Panel):
         match timed.event:
             case ev.MissionStarted():
                 return strings("board.started")
+            case ev.VehicleLeft(vehicle) if timed.time_ms:
+                return self._roll_call("board.left", vehicle, timed.time_ms)
+            case ev.VehicleLeft():
+                return None
+            case ev.VehicleReturned(vehicle):
+                return self._roll_call("board.joined", vehicle, timed.time_ms)
+            case ev.AutomationSet(level) if timed.time_ms:
+                return strings(f"board.automation_{level}")
+            case ev.SuggestionTaken() if timed.actor == "assistant" and self._advice:
+                return self._deed(self._advice)
+            case ev.VehicleCued(vehicle):
+                return strings("board.cued", vehicle=vehicle)
+            case ev.GoalSet(vehicle) if self._mustered[0] == (timed.time_ms, "board.joined"):
+                return None
             case ev.GoalSet(vehicle) if timed.actor == "system":
                 return strings("board.assigned", vehicle=vehicle)
             case ev.VehicleArrived(vehicle, str()) if family(vehicles[vehicle].kind) != "hale":
@@ -67,6 +86,26 @@ class BoardPanel(Panel):
             case ev.QuestionAsked(question) if question.until_ms:
                 return strings("probe.chat", question=strings.question(question))
         return None
+
+    def _roll_call(self, key: str, vehicle: int, time_ms: int) -> str:
+        """Name in one message all the vehicles that come or go together."""
+        occasion, vehicles = self._mustered
+        if occasion == (time_ms, key):
+            del self.messages[self._roll_call_at]
+        self._mustered = (
+            (time_ms, key),
+            [*(vehicles if occasion == (time_ms, key) else ()), vehicle],
+        )
+        self._roll_call_at, named = len(self.messages), self._mustered[1]
+        if len(named) == 1:
+            return self.strings(key, vehicle=vehicle)
+        return self.strings(f"{key}_together", vehicles=", ".join(map(str, named)))
+
+    def _deed(self, advice: Advice) -> str:
+        key = f"automation.did_{advice.rule}"
+        if key not in self.strings:  # a user's own assistant can give its reason in words
+            return self.strings("automation.did", vehicle=advice.vehicle, reason=advice.rule)
+        return self.strings(key, vehicle=advice.vehicle, target=advice.target)
 
     def buttons(self, view: View) -> list[Button]:
         return [
@@ -112,7 +151,13 @@ class BoardPanel(Panel):
         return lines[-count:]
 
     def content(self, view: View) -> object:
-        return len(self.messages), self._lines_back, astuple(self.entry), view.chat
+        return (
+            len(self.messages),
+            self.messages[-1:],
+            self._lines_back,
+            astuple(self.entry),
+            view.chat,
+        )
 
     def draw(self, view: View) -> None:
         painter = self.painter

@@ -11,6 +11,7 @@ from app.ui.panels.advice import draw_advice
 from app.ui.panels.base import Panel, UiContext, is_unlocked
 from app.ui.panels.layout import MAP_AREA, UNITS_PER_CELL, cell_at, on_screen
 from app.ui.panels.map_gestures import Gesture, MapGestures
+from app.ui.panels.map_signs import draw_cues, draw_signs, is_lit
 from app.ui.panels.map_status import MapStatus
 from app.ui.panels.outlook_marks import draw_outlook
 from app.ui.toolkit import theme
@@ -64,7 +65,8 @@ class MapPanel(Panel):
         gesture = self.gestures.current
         things = [*view.vehicles.values(), *view.targets.values(), *view.hazards.values()]
         overlays = view.selected, view.suggestion, view.search is None, self.status.warning
-        return things, overlays, gesture, gesture and gesture.pressed_at and self.ui.pointer
+        signs = view.automation, is_lit(view)
+        return things, overlays, signs, gesture, gesture and gesture.pressed_at and self.ui.pointer
 
     def clear(self) -> None:
         """Clear only the title's strip: the map and the status line paint over all of theirs."""
@@ -83,11 +85,13 @@ class MapPanel(Panel):
             self._draw_symbols(view)
             if gesture and gesture.edit and not gesture.menu_at:
                 self._draw_preview(view, gesture)
+        with painter.within(MAP_AREA):  # these stay bright on a locked map
             if view.suggestion:
                 draw_advice(painter, view, view.suggestion.advice)
-        if self.ui.marks_outlook:
-            with painter.within(MAP_AREA):
+            draw_cues(self.ui, view)
+            if self.ui.marks_outlook:
                 draw_outlook(self.ui, view)
+            draw_signs(self.ui, view)
         if border:
             painter.frame(MAP_AREA, border, _BORDER)
         self.status.draw(view)

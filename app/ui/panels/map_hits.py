@@ -28,6 +28,7 @@ def grab(view: View, cell: Point, mouse_button: str = "left") -> Hit | None:
         for number, vehicle in view.vehicles.items()
         if within_box(cell, place := view.position(vehicle), _VEHICLE_REACH_X, _VEHICLE_REACH_Y)
     ]
+    vehicles.sort(key=lambda hit: view.vehicles[hit.vehicle].stands_by)  # they hide no other
     handles = [h for h in _handles(view, cell) if mouse_button == "left" or h.kind == "waypoint"]
     handle = min(handles, key=lambda h: (h.kind == "goal", dist(cell, h.place)), default=None)
     if handle and all(dist(cell, handle.place) <= dist(cell, v.place) for v in vehicles):

@@ -126,7 +126,7 @@ class SidebarPanel(Panel):
         painter, strings = self.painter, self.strings
         symbols.draw_vehicle(painter, glyph.center, vehicle, view.now_ms)
         damage, hurt = self._damage(view, vehicle)
-        painter.fill(readings, theme.ROW, 2)
+        painter.fill(readings, theme.BACKGROUND if vehicle.stands_by else theme.ROW, 2)
         line = readings.inflate(-10, -2)
         line.height /= 2
         if hurt:  # reversed out of red, which shows without colour vision too
@@ -137,8 +137,11 @@ class SidebarPanel(Panel):
         task = strings("sidebar.designation_task" if is_hale else "sidebar.search_task")
         doing = strings("sidebar.task", task=task)
         if vehicle.status == "disabled":
-            doing = strings("sidebar.out_of_action")
+            doing = self._absence(vehicle)
         painter.text(doing, line.move(0, line.height), size)
+
+    def _absence(self, vehicle: Vehicle) -> str:
+        return self.strings("sidebar.standing_by" if vehicle.stands_by else "sidebar.out_of_action")
 
     def _draw_vehicle(self, view: View, vehicle: Vehicle) -> None:
         painter, strings, page = self.painter, self.strings, self._page()
@@ -166,4 +169,4 @@ class SidebarPanel(Panel):
             prompt = strings.prompt(view.search.camera.scene)
             painter.paragraph(prompt, sheet.inflate(-14, -8), 18, bold=True)
         elif vehicle.status == "disabled":
-            painter.paragraph(strings("sidebar.out_of_action"), sheet.inflate(-14, -8), 16)
+            painter.paragraph(self._absence(vehicle), sheet.inflate(-14, -8), 16)

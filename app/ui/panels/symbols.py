@@ -27,7 +27,7 @@ def draw_glyph(
     """Draw a vehicle. A waiting one blinks: twice a second on the map, and once in the panels."""
     lit = now_ms // (500 if on_map else 1000) % 2
     if vehicle.status == "disabled":
-        fill: Colour = theme.VEHICLE_DISABLED
+        fill: Colour = (*theme.VEHICLE_DISABLED, 110 if vehicle.stands_by else 255)
     elif vehicle.status == "waiting":
         fill = theme.VEHICLE_WAITING if lit else theme.VEHICLE
     else:
@@ -35,7 +35,7 @@ def draw_glyph(
     if family(vehicle.kind) == "hale" and on_map:
         painter.sprite(centre, hale_disc)
     painter.sprite(centre, half_ellipse, family(vehicle.kind) == "uuv", fill, size)
-    if vehicle.status == "disabled":
+    if vehicle.status == "disabled" and not vehicle.stands_by:
         painter.sprite(centre, cross, size * 0.55, theme.ALARM)
 
 

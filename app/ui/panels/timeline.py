@@ -5,7 +5,9 @@ from pygame import FRect
 from app.common.strings import clock_text
 from app.ui.panels import symbols
 from app.ui.panels.base import Panel
+from app.ui.panels.rating import draw_rating, rating_buttons
 from app.ui.toolkit import theme
+from app.ui.toolkit.widgets import Button
 from sim.core.view import Vehicle, View
 
 _SPAN_S, _RULE_S = 120, 30
@@ -16,10 +18,17 @@ class TimelinePanel(Panel):
     name = "timeline"
 
     def content(self, view: View) -> object:
-        return list(view.vehicles.values())
+        return list(view.vehicles.values()), view.rating
+
+    def buttons(self, view: View) -> list[Button]:
+        return rating_buttons(view.rating, self.rect, self.sends) if view.rating else []
 
     def draw(self, view: View) -> None:
         painter, rect = self.painter, self.rect
+        if view.rating:
+            draw_rating(self.ui, view.rating, rect)
+            self.draw_buttons(view)
+            return
         self.draw_border()
         lanes = FRect(rect.left + 38, rect.top + 32, rect.width - 46, rect.height - 64)
         height = min(_LANE_HEIGHT, lanes.height / len(view.vehicles))

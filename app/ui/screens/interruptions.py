@@ -1,4 +1,4 @@
-"""Whatever stands between the operator and the mission: dialogs, freezes and pauses."""
+"""Whatever stands between the operator and the mission: dialogs, freezes, sums and pauses."""
 
 from collections.abc import Callable
 from typing import Literal, Protocol
@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 from app.trial.runner import Trial
 from app.ui.panels.base import UiContext
 from app.ui.screens import mission_dialogs as dialogs
-from app.ui.screens.overlays import Freeze, Overlay, Pause
+from app.ui.screens.overlays import Freeze, Overlay, Pause, Sums
 from app.ui.screens.window_log import WindowLog
 from app.ui.toolkit.widgets import Dialog
 from sim.core.commands import Ending, EndMission
@@ -37,6 +37,7 @@ class Interruptions:
         self._saver = saver
         self._start = start
         self._freeze: Freeze | None = None
+        self._sums: Sums | None = None
         self._pause: Pause | None = None
         self._asking_to_quit = False
         self.leaving = False
@@ -49,9 +50,11 @@ class Interruptions:
 
     @property
     def overlay(self) -> Overlay | None:
-        if (question := self._trial.view.freeze) != (self._freeze and self._freeze.question):
+        view = self._trial.view
+        self._sums = (self._sums or Sums(self._ui)) if view.interruption else None
+        if (question := view.freeze) != (self._freeze and self._freeze.question):
             self._freeze = Freeze(self._ui, question) if question else None
-        return self._pause or self._freeze
+        return self._pause or self._freeze or self._sums
 
     @property
     def save_trouble(self) -> str | None:

@@ -11,6 +11,7 @@ from dataclasses import replace
 from pygame import FRect, Rect, Surface
 
 from app.common.errors import Refusal
+from app.trial.config import TrialConfig
 from app.trial.runner import Trial
 from app.ui.imagery.cache import ImageCache
 from app.ui.panels.base import Panel, Presentation, UiContext
@@ -28,7 +29,7 @@ from app.ui.toolkit.painter import Painter
 from app.ui.toolkit.timing import MissionClock
 from app.ui.toolkit.widgets import Button, button_at, button_for
 from sim.core import events as ev
-from sim.core.commands import Command, Mark
+from sim.core.commands import Command, Mark, ReportStimulus, RequestSwitch
 
 
 class MissionScreen(Screen):
@@ -57,7 +58,10 @@ class MissionScreen(Screen):
         self._ready_guard = PressGuard(GuardTiming(settle_s=0))
         # A participant may be clicking hard as the time runs out.
         self._end_guard = PressGuard(GuardTiming(settle_s=1))
-        sounds.sounds()  # opening the audio device can take a while, so do it off the clock
+        # Opening the audio device can take a while, so it is done off the clock.
+        if not sounds.sounds() and trial.config.needs_sound:
+            raise Refusal("this trial has tones or audible cues, but this PC has no audio device")
+        self._own_keys = _keys_of(trial.config)
         self.set_up()
         self.log.note("presentation", rehearsal=trial.config.rehearsal, **ui.presentation.as_note())
 
@@ -143,14 +147,16 @@ class MissionScreen(Screen):
     def reason_to_hold(self) -> str | None:
         """Why mission time should stand still. Nobody plays on while data cannot be saved."""
         overlay = self.interruptions.overlay
-        return overlay.reason if overlay else self.interruptions.save_trouble
+        return (
+            overlay.reason if overlay and overlay.holds_clock else self.interruptions.save_trouble
+        )
 
     def notice(self, index: int, timed: ev.TimedEvent) -> None:
         for panel in self._original_panels:
             panel.notice(timed)
         sounds.play_for(timed.event)
-        self.log.notice(index, timed.event, self.map.status.warns_of(timed.event))
-        if isinstance(timed.event, ev.SceneShown):
+        self.log.notice(index, timed.event, self.map.status.warns_of(timed.event), self.clock_ns)
+        if isinstance(timed.event, ev.SceneShown | ev.PhaseStarted):
             self.ui.images.look_ahead()
 
     def _advance(self, clock_ns: int) -> None:
@@ -243,6 +249,8 @@ class MissionScreen(Screen):
             tab.press()
         elif given.is_key("f2"):
             self.toggle_inference()
+        elif command := self._command_of(given):
+            self.trial.submit(command)
         elif self.board.entry.focused:
             self.board.type(given)
         elif given.is_key("escape") and (search := self.trial.view.search) and search.mark:
@@ -254,6 +262,15 @@ class MissionScreen(Screen):
         elif button := button_for(self.buttons(), given, self.ui.pointer):
             button.press()
 
+    def _command_of(self, given: Input) -> Command | None:
+        """Find what the detection task's or a policy's key does. A letter may be being typed."""
+        for key, command in self._own_keys.items():
+            if given.is_key(key) and not (
+                given.alt or (len(key) == 1 and self.board.entry.focused)
+            ):
+                return command
+        return None
+
     # Drawing
 
     def draw(self, surface: Surface, listen: Callable[[], None]) -> None:
@@ -264,6 +281,8 @@ class MissionScreen(Screen):
         if overlay:
             surface.fill(theme.BACKGROUND)
             self._repainter.forget()
+            if not overlay.holds_clock:
+                self.log.drawn_over()
         else:
             to_cover = [*self.areas_drawn_over(), *([dialog.rect] if dialog else [])]
             self._repainter.paint(self.panels, view, to_cover, listen)
@@ -292,3 +311,10 @@ class MissionScreen(Screen):
             self._drawn_overlay.shown(shown_ns)
         if self.phase == "mission":
             self.log.frame(work_ns, shown_ns)
+
+
+def _keys_of(config: TrialConfig) -> dict[str, Command]:
+    keys: dict[str, Command] = {
+        e.key: ReportStimulus() for e in config.scenario.entries("detection")
+    }
+    return keys | {key: RequestSwitch(key) for key in (config.policy.keys if config.policy else ())}

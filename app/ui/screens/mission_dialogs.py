@@ -1,12 +1,14 @@
 """The cards that a mission shows over its map."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from app.common.strings import clock_text
+from app.common.strings import Strings, clock_text
+from app.trial.config import TrialConfig
 from app.trial.records import Outcome
 from app.ui.panels.base import UiContext
 from app.ui.panels.layout import MAP_AREA
 from app.ui.toolkit.widgets import ENTER, UNPLACED, Button, Dialog
+from sim.core.scenario import Scenario
 
 Act = Callable[[], None]
 
@@ -21,12 +23,40 @@ def ready(ui: UiContext, start: Act) -> Dialog:
     paragraphs = [
         strings(f"ready.{config.scenario.engagement}"),
         strings("ready.controls"),
-        *([strings(f"ready.{config.assistant.level}")] if config.assistant else []),
+        *_about_aids(strings, config),
+        *_about_probes(strings, config.scenario),
         length,
     ]
     label = strings("ready.start" if is_ready else "ready.preparing")
     button = Button("start", UNPLACED, label, start, is_ready, "main", keys=(*ENTER, "space"))
     return Dialog(ui.painter, MAP_AREA.center, strings("ready.title"), paragraphs, [button])
+
+
+def _about_aids(strings: Strings, config: TrialConfig) -> Iterator[str]:
+    rules = config.policy.rules if config.policy else ()
+    if config.assistant:
+        levels = dict.fromkeys([config.assistant.level, *(rule.automation for rule in rules)])
+        about = [strings(f"ready.{level}") for level in levels if level not in (None, "off")]
+        if config.policy and (config.policy.levels or config.policy.own):
+            about.append(strings("ready.switched"))
+        yield from [" ".join(about)] if about else ()
+    for key in config.policy.keys if config.policy else ():
+        yield strings("ready.key", key=key.capitalize())
+    if any(rule.cue for rule in rules):
+        yield strings("ready.cues")
+    if any(rule.vehicles for rule in rules) or any(own.vehicles for own in config.scenario.phases):
+        yield strings("ready.fleet")
+
+
+def _about_probes(strings: Strings, scenario: Scenario) -> Iterator[str]:
+    about = [
+        strings(f"ready.{entry.stimulus}", key=entry.key.capitalize())
+        for entry in scenario.entries("detection")
+    ]
+    about += [
+        strings(f"ready.{kind}") for kind in ("rating", "interruption") if scenario.entries(kind)
+    ]
+    yield from dict.fromkeys(about)
 
 
 def quit_question(ui: UiContext, end_now: Act, stay: Act) -> Dialog:

@@ -1,4 +1,4 @@
-"""Overlays hide the whole mission and hold its clock: a freeze's questions, and a pause."""
+"""Overlays hide the whole mission: a freeze's questions, an interrupting task, and a pause."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,9 +12,10 @@ from app.ui.panels.layout import MAP_AREA, cell_at, on_screen
 from app.ui.toolkit import theme
 from app.ui.toolkit.inputs import Input
 from app.ui.toolkit.widgets import ENTER, Button, TextField, button_for
-from sim.core.commands import Answer
+from sim.core.commands import Answer, AnswerSum
 from sim.core.events import Question
 from sim.core.geometry import Point
+from sim.core.probes import LARGEST_SUM
 from sim.core.questions import NONE, choices
 
 _SETTLE_MS = 400  # a click that was meant for the mission, or a double click, is no answer
@@ -22,6 +23,7 @@ _SETTLE_MS = 400  # a click that was meant for the mission, or a double click, i
 
 class Overlay:
     reason: str
+    holds_clock = True
 
     def __init__(self, ui: UiContext) -> None:
         self.ui, self.strings = ui, ui.strings
@@ -69,13 +71,18 @@ class Freeze(Overlay):
         area = FRect(120, 420, 220, 52) if self._on_map else self.column(720, 52).inflate(-680, 0)
         label, is_chosen = self.strings("form.next"), bool(self._chosen)
         buttons = [Button("next", area, label, self._answer, is_chosen, "main", 19, ENTER)]
-        options = [] if self._on_map else choices(self.ui.trial.view, self.question.topic or "")
+        own = self.question.choices
+        options = own or (
+            () if self._on_map else choices(self.ui.trial.view, self.question.topic or "")
+        )
+        across = 7 if max(map(len, own), default=0) < 5 else 3
+        pitch = 910 / across
         for index, option in enumerate(options):
-            row, column = divmod(index, 7)
-            in_row = min(7, len(options) - 7 * row)
-            area = self.column(360 + 80 * row, 68).move_to(width=120)
-            area.left += 130 * column + 65 * (7 - in_row)
-            label = self.strings("probe.none") if option == NONE else option
+            row, column = divmod(index, across)
+            in_row = min(across, len(options) - across * row)
+            area = self.column(360 + 80 * row, 68).move_to(width=pitch - 10)
+            area.left += pitch * (column + (across - in_row) / 2)
+            label = self.strings("probe.none") if option == NONE and not own else option
             button = Button(f"option:{option}", area, label, partial(self._choose, option), size=24)
             buttons.append(button._replace(look="main") if option == self._chosen else button)
         return buttons
@@ -122,6 +129,46 @@ class Freeze(Overlay):
         if self._chosen:
             place = Point(*map(float, self._chosen.split(",")))
             painter.sprite(on_screen(place), symbols.dot, theme.ACCENT, 10)
+
+
+class Sums(Overlay):
+    """The interrupting task, behind which the mission runs on."""
+
+    reason, holds_clock = "interruption", False
+
+    def __init__(self, ui: UiContext) -> None:
+        super().__init__(ui)
+        self._shown_ns: int | None = None
+
+    def shown(self, shown_ns: int) -> None:
+        self._shown_ns = shown_ns if self._shown_ns is None else self._shown_ns
+
+    def buttons(self) -> list[Button]:
+        row = self.column(540, 76).move_to(width=92)
+        return [
+            Button(
+                f"sum:{total}",
+                row.move(101 * (total - 1), 0),
+                str(total),
+                partial(self.ui.trial.submit, AnswerSum(total)),
+                size=28,
+                keys=(str(total),),
+            )
+            for total in range(1, LARGEST_SUM + 1)
+        ]
+
+    def handle(self, given: Input) -> None:
+        if self._shown_ns is not None and given.clock_ns - self._shown_ns >= _SETTLE_MS * 10**6:
+            super().handle(given)
+
+    def draw(self) -> None:
+        painter, task = self.ui.painter, self.ui.trial.view.interruption
+        assert task
+        lead = self.strings("interruption.lead")
+        painter.paragraph(lead, self.column(230, 80), 21, theme.SOFT_INK, "centre")
+        text = "{} + {} = ?".format(*task.terms)
+        painter.text(text, self.column(360, 110), 72, align="centre", bold=True)
+        super().draw()
 
 
 class Pause(Overlay):

@@ -27,6 +27,7 @@ from sim.core.geometry import Point
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16)
 _CONTROLS = FRect(0, HEIGHT, 1620, 76)
 SEEK_BAR = FRect(640, HEIGHT + 12, 830, 26)
+_HIDDEN = FRect(MAP_AREA.left, MAP_AREA.top + 70, MAP_AREA.width, 44)
 _CLICK_SHOWN_MS, _JUMP_MS = 500, 10_000
 
 
@@ -163,7 +164,13 @@ class ReplayScreen(Screen):
         painter, theirs = self.ui.painter, self.their_pointer()
         painter.surface = surface
         covered = [FRect(0, 0, 70, 70).move_to(center=theirs[0])] if theirs else []
+        covered += [_HIDDEN] if self.recording.view.interruption else []
         self._repainter.paint(self._panels, self.recording.view, covered, listen)
+        if self.recording.view.interruption:
+            painter.veil(_HIDDEN, (0, 0, 0, 190))
+            painter.text(
+                self.ui.strings("replay.interrupted"), _HIDDEN, 19, theme.WHITE, "centre", True
+            )
         if theirs:
             painter.sprite(theirs[0], symbols.pointer, theirs[1])
         self._draw_controls()

@@ -16,6 +16,10 @@ from sim.core import events as ev
 
 _LOGGED_KINDS = get_args(InputKind)
 _HEARTBEAT_NS = 200_000_000
+_PRESENTED: dict[type, str] = {
+    ev.StimulusShown: "light", ev.RatingAsked: "rating", ev.VehicleCued: "cue",
+    ev.InterruptionStarted: "interruption", ev.InterruptionEnded: "return",
+}  # fmt: skip
 
 
 class WindowLog:
@@ -65,7 +69,7 @@ class WindowLog:
         self._has_stalled = True
         self.note("stall", length_ms=round(length_ns / 1e6, 1), clock_held=True)
 
-    def notice(self, index: int, event: ev.Event, is_warning: bool) -> None:
+    def notice(self, index: int, event: ev.Event, is_warning: bool, clock_ns: int) -> None:
         match event:
             case ev.SceneShown():
                 self._to_present[index] = "prompt"
@@ -75,6 +79,11 @@ class WindowLog:
                 self._to_present[index] = "arrival"
             case ev.QuestionAsked(question) if question.until_ms:
                 self._to_present[index] = "question"
+            case ev.StimulusShown(stimulus="tone"):  # it has just been handed to the audio device
+                shown_ms = round(self._clock.exact_ms(clock_ns), 2)
+                self.note("presented", what="tone", event=index, shown_ms=shown_ms)
+            case _ if type(event) in _PRESENTED:
+                self._to_present[index] = _PRESENTED[type(event)]
             case ev.MissionEnded():
                 self.note("frames", **self.frames.summary())
             case _ if is_warning:
@@ -84,6 +93,10 @@ class WindowLog:
         """Note that what has been noticed so far is in the frame about to be shown."""
         waiting = self._to_present.items()
         self._in_frame = [n for n, what in waiting if not (what == "prompt" and picture_is_loading)]
+
+    def drawn_over(self) -> None:
+        """Note that the frame about to be shown is an interruption, which hides all else."""
+        self._in_frame = [n for n, what in self._to_present.items() if what == "interruption"]
 
     def frame(self, work_ns: int, shown_ns: int) -> None:
         # Reaction times should start here, from the first frame that showed the thing.

@@ -1,4 +1,4 @@
-"""The original's three sounds, synthesised. A PC without audio simply stays silent."""
+"""The original's three sounds and the probes', synthesised. A PC without audio stays silent."""
 
 from functools import cache
 
@@ -12,6 +12,9 @@ _TUNES = {  # pitch in hertz and length in seconds, note by note
     "arrival": ((880, 0.22),),
     "right": ((659, 0.11), (784, 0.11), (1047, 0.24)),
     "wrong": ((233, 0.18), (175, 0.34)),
+    "cue": ((1319, 0.08), (1319, 0.08), (1319, 0.12)),
+    "rating": ((523, 0.14), (392, 0.22)),
+    "tone": ((2000, 0.3),),  # well apart from all the others
 }
 
 
@@ -43,6 +46,12 @@ def sound_for(event: ev.Event) -> str | None:
             return "right" if correct else "wrong"
         case ev.TargetAcquired():
             return "right"
+        case ev.VehicleCued(sound=True):
+            return "cue"
+        case ev.RatingAsked():
+            return "rating"
+        case ev.StimulusShown(stimulus="tone"):
+            return "tone"
     return None
 
 

@@ -32,6 +32,8 @@ LOCKED_BORDER = (224, 60, 60)
 MARK = (40, 90, 255)
 WARNING = (255, 240, 0)
 ADVICE = (255, 170, 40)
+CUE = (214, 0, 130)
+LAMP = (255, 30, 30)
 FORECAST, RISK = (104, 52, 178), (200, 80, 0)
 
 # Okabe and Ito's colours, which stay apart under colour blindness. States also have numbers.

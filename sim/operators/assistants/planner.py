@@ -19,6 +19,7 @@ class PlannerAssistant:
     """Advises in one trial. It remembers its advice, but never assumes that it was followed."""
 
     reads_state = False
+    during_search = True
 
     def __init__(self) -> None:
         self._navigator = Navigator()

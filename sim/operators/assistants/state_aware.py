@@ -1,6 +1,6 @@
-"""An assistant that speaks only when the operator model says that it is needed."""
+"""An assistant that speaks only when the outlook says that it is needed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from math import dist
 
@@ -12,8 +12,8 @@ from sim.operators.expert import engagements
 from sim.operators.interfaces import OperatorState
 from sim.operators.planning.assignment import reassignments
 
-_OVERDUE = 0.98  # the operator would have acted by now this often
-_SILENT_S = 15.0  # stands in for that, with a model that has no timing
+_LEFT_WAITING_S = 8.0  # a vehicle that is expected to wait this much longer is worth a word
+_AT_RISK = 0.3  # and so is a threat that is this likely to do damage
 _FORESEEN = 0.3  # this likely to turn to a vehicle next, they need no telling
 _BACKLOG = 3  # with this many vehicles waiting, it is the operator's time that is short
 _WORTH_S = 10.0  # the least travel that a goal change must save
@@ -23,31 +23,31 @@ _IDLE_S = 150.0  # what being without a target counts as
 class StateAwareAssistant:
     """Offers the expert's goal changes and the planner's detours, but keeps quiet about most."""
 
+    during_search = True
+
     def __init__(self) -> None:
         self._planner = PlannerAssistant()
 
     def advise(self, view: View, state: OperatorState) -> Iterator[Advice]:
-        if view.search:
-            return
-        is_overdue = (
-            state.silent_s > _SILENT_S if state.lateness is None else state.lateness > _OVERDUE
-        )
         # What it has begun to say, it does not take back merely because the operator stirs.
         shown = view.suggestion and view.suggestion.advice.vehicle
 
-        def is_needed(advice: Advice) -> bool:
-            return (
-                is_overdue or state.attention[advice.vehicle] < _FORESEEN or advice.vehicle == shown
-            )
+        def is_unforeseen(advice: Advice) -> bool:
+            return state.attention[advice.vehicle] < _FORESEEN or advice.vehicle == shown
+
+        def reaches(forecasts: Mapping[int, float], least: float, advice: Advice) -> bool:
+            """Whether the outlook calls for it. A model without one has only attention to go by."""
+            if advice.vehicle not in forecasts or advice.vehicle == shown:
+                return is_unforeseen(advice)
+            return forecasts[advice.vehicle] >= least
 
         waiting = list(engagements(view))
-        if len(waiting) >= _BACKLOG or is_overdue:
-            yield from filter(is_needed, waiting)
+        yield from (a for a in waiting if reaches(state.wait_s, _LEFT_WAITING_S, a))
         if len(waiting) < _BACKLOG:
             changes = [a for a in reassignments(view) if _saving_s(view, a) >= _WORTH_S]
-            if any(map(is_needed, changes)):
+            if any(map(is_unforeseen, changes)):
                 yield from (_with_the_rest(first, changes) for first in changes)
-            yield from filter(is_needed, self._planner.detours(view))
+            yield from (a for a in self._planner.detours(view) if reaches(state.risk, _AT_RISK, a))
 
 
 def _goals(advice: Advice) -> dict[int, Point]:

@@ -1,4 +1,4 @@
-"""The parameters of the two kinds of user model."""
+"""The parameters of the three kinds of user model."""
 
 from typing import Annotated, Any, Literal
 
@@ -80,14 +80,41 @@ class RichProfile(Settings):
     diligence: Diligence = Diligence()
 
 
+Factor = Annotated[float, Field(ge=0, le=100), Numeric]
+
+
+class Urges(Settings):
+    """How readily it starts each kind of work, as multiples of the outlook model's rate.
+
+    The defaults are pooled from the Duke logs.
+    """
+
+    engage: Factor = 0.98
+    detour: Factor = 0.51
+    goal: Factor = 0.29
+    look: Factor = 0.31
+
+
+class OutlookProfile(Settings):
+    kind: Literal["outlook"] = "outlook"
+    pauses: Pauses = Pauses()
+    choices: Choices = Choices()
+    urges: Urges = Urges()
+
+
+KINDS = ("rich", "paper", "outlook")
+
+
 def _with_kind(profile: Any) -> Any:
     if not isinstance(profile, dict):
         return profile
-    if (kind := str(profile.get("kind", "rich")).strip().lower()) not in ("paper", "rich"):
-        raise ValueError(f"its kind should be 'paper' or 'rich', not {kind!r:.40}")
+    if (kind := str(profile.get("kind", "rich")).strip().lower()) not in KINDS:
+        raise ValueError(f"its kind should be 'paper', 'rich' or 'outlook', not {kind!r:.40}")
     return profile | {"kind": kind}
 
 
 Profile = Annotated[
-    PaperProfile | RichProfile, Field(discriminator="kind"), BeforeValidator(_with_kind)
+    PaperProfile | RichProfile | OutlookProfile,
+    Field(discriminator="kind"),
+    BeforeValidator(_with_kind),
 ]

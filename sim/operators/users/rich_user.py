@@ -24,7 +24,7 @@ class RichUser:
     """Plays as one person, one thing at a time: a pause, then the clicks of one piece of work."""
 
     def __init__(self, profile: RichProfile, seed: int, name: str = "") -> None:
-        self._diligence = profile.diligence
+        self.profile, self._diligence = profile, profile.diligence
         self._random = stream(seed, "operator", name, "aims")
         self._gestures = Gestures(profile, stream(seed, "operator", name, "gestures"))
         self._clicks: deque[Click] = deque()
@@ -44,6 +44,9 @@ class RichUser:
             return self._begin(self._gestures.search(view.search, view.now_ms))
         if view.chat:
             return Expert(self._gestures.pause_ms("after_operation")).act(view)
+        return self._between_jobs(view)
+
+    def _between_jobs(self, view: View) -> Decision:
         if self._ready_ms is None or view.now_ms >= self._ready_ms:
             if not (job := self._choose(view)):
                 self._next_pause, self._ready_ms = "reaction", None

@@ -36,7 +36,7 @@ OF_ADVICE = tuple(f"suggestions_{what}" for what in ("shown", "taken", "automati
 
 @cache
 def played(operator, level, seed):
-    config = config_of(SCENARIO, seed, level and f"expert level={level}")
+    config = config_of(SCENARIO, seed, level and f"expert level={level} during_search=false")
     return run_headless(config, OPERATORS[operator]())
 
 

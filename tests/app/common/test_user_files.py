@@ -46,6 +46,7 @@ def test_the_bundled_scenarios_have_the_published_sizes():
         **{f"mit-{n}": (5, 7, 14, 600) for n in range(1, 5)},
         **{f"duke-{n}": (fleet, 12, 14, 480) for n, fleet in ((3, 5), (4, 5), (5, 6), (6, 12))},
         "pickett": (5, 7, 12, 300),
+        "surge": (9, 5, 14, 540),
     }
 
 

@@ -75,13 +75,12 @@ def test_by_exception_it_acts_on_time_unless_it_is_stopped():
     assert outcomes(trial) == ["dismissed"] and not of_type(trial.events, ev.WaypointAdded)
 
 
-def test_misses_and_false_advice_come_at_their_own_rates_and_are_logged():
+def test_random_misses_and_false_advice_come_at_their_own_rates_and_are_logged():
     assert outcomes(advised("expert misses=1", 10_000)) == ["missed"]
     rows = []
     for seed in range(8):
-        trial = simulate(
-            config_of("pickett", seed, "expert misses=0.25 false_advice=0.4"), user(), Trust(0.5)
-        )
+        named = "expert misses=0.25 false_advice=0.4 errors=random"
+        trial = simulate(config_of("pickett", seed, named), user(), Trust(0.5, 0))
         rows += suggestions(trial.events, {})
         assert len(of_type(trial.events, ev.CommandRefused)) <= 2
     missed, false = (
@@ -93,18 +92,19 @@ def test_misses_and_false_advice_come_at_their_own_rates_and_are_logged():
     assert false / genuine == pytest.approx(0.4, abs=0.08)
 
 
-def test_the_state_aware_assistant_speaks_only_when_the_operator_is_late_or_looks_elsewhere():
+def test_the_state_aware_assistant_speaks_only_of_what_the_outlook_expects_to_be_neglected():
     simulator = started(small(**BLOCKED))
 
-    def said(attention, lateness):
-        state = OperatorState({}, dict.fromkeys((1, 2, 3), attention), 0, lateness)
+    def said(attention, **outlook):
+        state = OperatorState({}, dict.fromkeys((1, 2, 3), attention), 0, None, **outlook)
         return [advice.rule for advice in StateAwareAssistant().advise(simulator.view, state)]
 
-    assert (said(0.9, 0.5), said(0.05, 0.5), said(0.9, 0.999)) == ([], ["detour"], ["detour"])
+    assert (said(0.05, risk={1: 0.1}), said(0.9, risk={1: 0.6})) == ([], ["detour"])
+    assert (said(0.9), said(0.05)) == ([], ["detour"])  # a model without an outlook
     simulator.advance(52_000)
-    assert said(0.9, 0.5) == [] and "engage" in said(0.9, 0.999)
-    simulator.submit(cmd.Engage(1))
-    assert said(0, 1) == []
+    waiting = [number for number, v in simulator.view.vehicles.items() if v.status == "waiting"]
+    assert "engage" not in said(0.9, wait_s=dict.fromkeys(waiting, 2))
+    assert "engage" in said(0.9, wait_s=dict.fromkeys(waiting, 40))
 
 
 def test_it_says_far_less_than_the_expert_and_still_helps():

@@ -41,7 +41,7 @@ def test_a_failing_part_costs_no_data_and_is_stored(database, monkeypatch, kind,
     record(database, assistant="expert" if part == "assistant" else None)
     with snapshot(database) as reader:
         (note,) = reader.rows("notes", 1)
-        assert reader.events(1) == expected
+        assert [t for t in reader.events(1) if t.actor != "policy"] == expected
     assert note.data["part"] == part and "ZeroDivisionError" in note.data["traceback"]
 
 

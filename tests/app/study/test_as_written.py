@@ -83,8 +83,8 @@ def test_a_levels_assistant_settings_beat_the_steps(folder):
             "their trials are the same",
         ),
         (
-            TRIAL + 'settings.script = [{ type = "failure", at_s = 10, lasts_s = 30 }]',
-            "lasts_s does not apply to a failure entry",
+            TRIAL + 'settings.script = [{ type = "targets", at_s = 10, lasts_s = 30 }]',
+            "lasts_s does not apply to a targets entry",
         ),
         ('[[steps]]\ntype = "trial"', "a trial step needs scenario"),
     ],

@@ -29,7 +29,7 @@ def test_the_window_gives_the_same_advice_at_the_same_times(scenario, assistant,
     random = Random(f"{scenario} {assistant}")
     level = random.choice(["manual", "consent", "exception"])
     named = f"{assistant} level={level} misses=0.1 false_advice=0.1"
-    config = config_of(load_scenario(scenario, {"duration_s": 100}), 5, named)
+    config = config_of(load_scenario(scenario, {"duration_s": 100, "phases": []}), 5, named)
     trust = Trust(0.6, reading_ms=700)
     headless = simulate(config, user(), trust)
     with Mission(config, (640, 400)) as mission:

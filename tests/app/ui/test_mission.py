@@ -176,7 +176,7 @@ def test_sounds_differ_and_no_audio_device_is_no_error(monkeypatch):
         )
     ]
     assert heard == ["arrival", None, "wrong"]
-    assert len({sound.get_raw() for sound in sounds.sounds().values()}) == 3
+    assert len({sound.get_raw() for sound in sounds.sounds().values()}) == 6
     pygame.mixer.quit()
     sounds.sounds.cache_clear()
     monkeypatch.setenv("SDL_AUDIODRIVER", "none such")

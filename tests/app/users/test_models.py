@@ -33,6 +33,7 @@ def world(trial):
         ev.SuggestionShown,
         ev.SuggestionTaken,
         ev.SuggestionDropped,
+        ev.AutomationSet,
     )
     return [(t.time_ms, t.event) for t in trial.events if not isinstance(t.event, on_screen_only)]
 
@@ -56,7 +57,7 @@ def test_at_p_0_the_world_unfolds_as_it_does_unassisted(model, assistant):
 def test_at_p_1_it_scores_about_what_the_expert_does(model):
     def mean_score(player, assistant=None):
         configs = (config_of("pickett", seed, assistant) for seed in range(8))
-        return np.mean([simulate(config, player, Trust(1)).outcome.score for config in configs])
+        return np.mean([simulate(config, player, Trust(1, 0)).outcome.score for config in configs])
 
     expert, assisted = mean_score("expert"), mean_score(model, "expert")
     assert assisted == pytest.approx(expert, rel=0.07) and assisted > mean_score(model) + 3
@@ -66,7 +67,7 @@ def test_p_is_the_share_of_suggestions_that_are_followed():
     events = [
         t
         for s in range(6)
-        for t in simulate(config_of("pickett", s, "expert"), user(), Trust(0.3)).events
+        for t in simulate(config_of("pickett", s, "expert"), user(), Trust(0.3, 0)).events
     ]
     shown, taken = (len(of_type(events, kind)) for kind in (ev.SuggestionShown, ev.SuggestionTaken))
     assert shown > 300 and taken / shown == pytest.approx(0.3, abs=0.06)
@@ -126,7 +127,7 @@ def test_a_model_survives_its_file_and_bad_ones_are_named(tmp_path):
         ({"kind": "rich", "pauses": {"search": [9, 2, 3]}}, "pauses.search: should be the 10, 50"),
         ({"kind": "rich", "choices": {"look_frist": 1}}, 'did you mean "look_first"'),
         ({"kind": "paper", "idle_s": -1}, "idle_s: should be greater"),
-        ({"kind": "poor"}, "profile: its kind should be 'paper' or 'rich'"),
+        ({"kind": "poor"}, "profile: its kind should be 'paper', 'rich' or 'outlook'"),
     ]:
         path.write_text(json.dumps({"participant": "x", "profile": profile}))
         with pytest.raises(Refusal, match=f"m.json: .*{message}"):

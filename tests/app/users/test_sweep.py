@@ -75,6 +75,7 @@ def test_ctrl_c_leaves_no_table_and_the_same_command_resumes(tmp_path):
 def planted(gain_of_model):
     random = np.random.default_rng(0)
     nothing = dict.fromkeys(("damage", "commands", "suggestions", "followed", "refused"), 0)
+    nothing |= dict.fromkeys(("automated_share", "cues", "time_in_hazards_s"), 0)
     return pl.DataFrame(
         {"participant": str(model), "kind": "rich", "assistant": "a", "p": p, "seed": seed}
         | {"score": 10 + model + p * gain_of_model(model) + random.normal(0, 0.3), "fault": None}

@@ -1,0 +1,119 @@
+"""Signals: named numbers over mission time, shared by policies, the monitor, LSL and export."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from math import inf
+from typing import NamedTuple
+
+from app.models.estimates import Estimate, Outlook
+from app.models.operator_model import OperatorModel
+from sim.core import events as ev
+from sim.episodes import Episodes
+
+_RECENT_MS = 60_000  # the span of utilisation
+_DECIMALS = 6
+
+ByVehicle = Mapping[int, float]
+
+
+class VehicleSignal(NamedTuple):
+    """A signal that sums up a number for each vehicle that it applies to."""
+
+    combine: Callable[[Sequence[float]], float]
+    with_none: float = 0
+
+
+OF_VEHICLES = {
+    "waiting": VehicleSignal(sum),
+    "threatened": VehicleSignal(sum),
+    "longest_wait_s": VehicleSignal(max),
+    "risk": VehicleSignal(max),
+    "expected_wait_s": VehicleSignal(max),
+    "hazard_s": VehicleSignal(min, inf),
+}
+OF_THE_WORLD = ("waiting", "threatened", "longest_wait_s", "searching", "utilisation", "rating")
+OF_THE_OUTLOOK = ("risk", "expected_wait_s", "hazard_s")
+
+
+def state_signals(model: OperatorModel) -> list[str]:
+    return [f"state:{name}" for name in model.state_names] + [
+        f"slow_state:{name}" for name in model.slow_state_names
+    ]
+
+
+def signal_names(model: OperatorModel) -> list[str]:
+    return [*OF_THE_WORLD, *(OF_THE_OUTLOOK if model.has_outlook else ()), *state_signals(model)]
+
+
+class Signals:
+    """Follows one trial's events. The model is consulted only for a signal that needs it."""
+
+    def __init__(self, model: OperatorModel, estimate: Callable[[], Estimate | None]) -> None:
+        self.names, self._states = signal_names(model), state_signals(model)
+        self._estimate = estimate
+        self._episodes = Episodes()
+        self._rating: int | None = None
+
+    def read(self, timed: ev.TimedEvent) -> None:
+        self._episodes.read(timed)
+        if isinstance(timed.event, ev.RatingClosed) and timed.event.rating:
+            self._rating = timed.event.rating
+
+    def value(self, name: str, now_ms: int) -> float | None:
+        """Give a signal, or None while it has no value."""
+        if signal := OF_VEHICLES.get(name):
+            values = list(self.by_vehicle(name, now_ms).values())
+            return signal.combine(values) if values else signal.with_none
+        if name == "utilisation":
+            return round(
+                self._episodes.busy_ms(now_ms - _RECENT_MS, now_ms) / _RECENT_MS, _DECIMALS
+            )
+        if name == "searching":
+            return len(self._episodes.searching)
+        if name == "rating":
+            return self._rating
+        if not (estimate := self._estimate()):
+            return None
+        chances = [*estimate.probabilities, *(estimate.slow_states or ())]
+        return round(chances[self._states.index(name)], _DECIMALS)
+
+    def by_vehicle(self, name: str, now_ms: int) -> ByVehicle:
+        waiting, threatened = self._episodes.waiting, self._episodes.threatened
+        match name:
+            case "waiting":
+                return dict.fromkeys(waiting, 1)
+            case "threatened":
+                return dict.fromkeys(threatened, 1)
+            case "longest_wait_s":
+                return {number: (now_ms - wait.from_ms) / 1000 for number, wait in waiting.items()}
+            case "expected_wait_s" if waiting and (outlook := self._outlook()):
+                return outlook.wait_s
+            case "risk" if threatened and (outlook := self._outlook()):
+                return outlook.risk
+            case "hazard_s" if threatened and (outlook := self._outlook()):
+                threats = outlook.threats.items()
+                return {number: own.hazard_s for number, own in threats if own.hazard_s is not None}
+        return {}
+
+    def all(self, now_ms: int) -> dict[str, float]:
+        """Give every signal that has a finite value."""
+        values = ((name, self.value(name, now_ms)) for name in self.names)
+        return {name: value for name, value in values if value is not None and value != inf}
+
+    def _outlook(self) -> Outlook | None:
+        estimate = self._estimate()
+        return estimate.outlook if estimate else None
+
+
+def each_second(
+    model: OperatorModel,
+    events: Sequence[ev.TimedEvent],
+    estimates: Sequence[Estimate | None],
+) -> Iterator[dict[str, float]]:
+    """Yield a stored trial's signals at each whole second, given the estimate that stood then."""
+    second = read = 0
+    signals = Signals(model, lambda: estimates[second])
+    for second in range(len(estimates)):
+        while read < len(events) and events[read].time_ms <= 1000 * second:
+            signals.read(events[read])
+            read += 1
+        yield signals.all(1000 * second)
