@@ -43,7 +43,14 @@ class WindowPresenter:
             from app.devices import lsl
 
             self._streams = lsl.Streams(lsl.source_id(self._database.uid))
-            if self.ask("lsl", f"{lsl.EVENTS}\n{lsl.STATES}", ("go_on", "stop")) == "stop":
+            if (
+                self.ask(
+                    "lsl",
+                    "\n".join((lsl.EVENTS, lsl.STATES, lsl.OUTLOOK, lsl.SIGNALS)),
+                    ("go_on", "stop"),
+                )
+                == "stop"
+            ):
                 raise Stopped
 
     def page(self, step: PlannedStep) -> bool:

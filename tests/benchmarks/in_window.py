@@ -11,8 +11,10 @@ from pathlib import Path
 import pygame
 
 from app.common.strings import Strings
+from app.scenarios.loading import load_scenario
 from app.store.database import Database
 from app.store.writer import Writer
+from app.trial.policy import Policy, Rule
 from app.trial.records import RawInput
 from app.trial.runner import Trial
 from app.ui.panels.base import Presentation
@@ -24,6 +26,15 @@ from sim.operators.expert import Expert
 from tests.helpers import config_of
 
 CLICKS = 400
+SCRIPT = [{"type": "rating", "every_s": 10, "lasts_s": 3}, {"type": "detection", "every_s": [3, 5]}]
+PHASES = [{"name": "low", "from_s": 0, "vehicles": 4}, {"name": "high", "from_s": 100}]
+POLICY = Policy(
+    label="benchmark",
+    rules=[
+        Rule(signal="state:visual task", on_at=0.5, automation="exception"),
+        Rule(signal="risk", on_at=0.1, cue=True),
+    ],
+)
 
 
 def inject():
@@ -75,7 +86,8 @@ class Busiest(Played):
 
 @contextmanager
 def mission(kind, window, database, seed, speed=1, recorder=lambda writer: writer):
-    config = config_of("duke-6", seed, participant="benchmark", assistant="expert")
+    scenario = load_scenario("duke-6", {"script": SCRIPT, "phases": PHASES})
+    config = config_of(scenario, seed, "planner level=off", participant="benchmark", policy=POLICY)
     with Writer(database, config) as writer:
         presentation = Presentation(Strings(), skip_ready=True, speed=speed)
         screen = kind(Trial(config, recorder(writer)), presentation, 0)

@@ -35,7 +35,7 @@ def main(folder):
     assert not routes and "lo" in dict(socket.if_nameindex()).values(), "not isolated"
     pylsl.set_config_content(LOOPBACK_ONLY)
     streams, inlets = lsl.Streams("test"), {}
-    for name in (lsl.EVENTS, lsl.STATES, lsl.OUTLOOK):
+    for name in (lsl.EVENTS, lsl.STATES, lsl.OUTLOOK, lsl.SIGNALS):
         inlets[name] = pylsl.StreamInlet(pylsl.resolve_byprop("name", name, timeout=20)[0])
         inlets[name].open_stream(20)
     config = config_of(small(duration_s=2, hazards={"count": 3, "move_every_s": 0.13}))
@@ -77,6 +77,8 @@ def main(folder):
         for number, fix, _, risk in estimate.outlook["threats"]:
             stored |= {f"fix_{number}": fix, f"risk_{number}": risk}
         assert sent == {"step": 0, "seq": estimate.seq} | stored
+    signals, _ = inlets[lsl.SIGNALS].pull_chunk(timeout=1)
+    assert [own[:3] for own in signals] == [[0, 0, 0], [0, 1, 0]]  # step, second and waiting
     print("matched")
 
 

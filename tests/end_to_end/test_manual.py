@@ -9,7 +9,12 @@ from tests.manual import DOCS, carry_out
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("page", "printed"),
-    [("python.md", "bits_per_action"), ("assistants.md", "followed"), ("models.md", "Held out")],
+    [
+        ("python.md", "bits_per_action"),
+        ("assistants.md", "followed"),
+        ("models.md", "Held out"),
+        ("adaptive.md", "automated_share"),
+    ],
 )
 def test_a_pages_examples_work(page, printed, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)

@@ -11,7 +11,7 @@ from app.ui.panels.advice import draw_advice
 from app.ui.panels.base import Panel, UiContext, is_unlocked
 from app.ui.panels.layout import MAP_AREA, UNITS_PER_CELL, cell_at, on_screen
 from app.ui.panels.map_gestures import Gesture, MapGestures
-from app.ui.panels.map_signs import draw_cues, draw_signs, is_lit
+from app.ui.panels.map_signs import draw_badge, draw_cues, draw_lamp, is_lit
 from app.ui.panels.map_status import MapStatus
 from app.ui.panels.outlook_marks import draw_outlook
 from app.ui.toolkit import theme
@@ -91,7 +91,8 @@ class MapPanel(Panel):
             draw_cues(self.ui, view)
             if self.ui.marks_outlook:
                 draw_outlook(self.ui, view)
-            draw_signs(self.ui, view)
+            draw_lamp(self.ui, view)
+        draw_badge(self.ui, view)
         if border:
             painter.frame(MAP_AREA, border, _BORDER)
         self.status.draw(view)

@@ -8,7 +8,8 @@ from app.ui.panels.layout import MAP_AREA, on_screen
 from app.ui.toolkit import theme
 from sim.core.view import View
 
-_LAMP = FRect(MAP_AREA.left + 10, MAP_AREA.top + 10, 44, 44)
+_LAMP = MAP_AREA.left + 32, MAP_AREA.top + 32
+_BADGE = FRect(0, 0, 420, MAP_AREA.top).move_to(centerx=MAP_AREA.centerx)
 _CUE_RADII = 40, 46  # it pulses between these
 _PULSE_MS = 400
 
@@ -23,20 +24,19 @@ def draw_cues(ui: UiContext, view: View) -> None:
         ui.painter.sprite(on_screen(view.position(vehicle)), symbols.band, theme.CUE, radius)
 
 
-def draw_signs(ui: UiContext, view: View) -> None:
-    painter, left = ui.painter, _LAMP.left
+def draw_lamp(ui: UiContext, view: View) -> None:
     if any(entry.stimulus == "light" for entry in view.scenario.entries("detection")):
-        painter.veil(_LAMP, (0, 0, 0, 170))
-        if is_lit(view):  # the white rim shows without colour vision too
-            painter.sprite(_LAMP.center, symbols.dot, theme.WHITE, 19)
-        painter.sprite(_LAMP.center, symbols.dot, theme.LAMP if is_lit(view) else theme.STRIP, 16)
-        left = _LAMP.right + 8
+        ui.painter.sprite(_LAMP, symbols.dot, theme.WHITE if is_lit(view) else theme.FADED_INK, 19)
+        ui.painter.sprite(_LAMP, symbols.dot, theme.LAMP if is_lit(view) else theme.STRIP, 16)
+
+
+def draw_badge(ui: UiContext, view: View) -> None:
+    """Say whether automation is on. It lies above the map, so that it hides nothing."""
     if view.automation:
-        text = ui.strings(f"automation.{view.automation}")
-        badge = FRect(left, _LAMP.top, min(300, painter.text_width(text, 15, bold=True) + 28), 28)
-        if view.automation == "off":
-            painter.veil(badge, (0, 0, 0, 140))
-        else:
-            painter.fill(badge, theme.ADVICE)
-        ink = theme.WHITE if view.automation == "off" else theme.BLACK
-        painter.text(text, badge, 15, ink, "centre", bold=True)
+        is_off = view.automation == "off"
+        ui.painter.fill(_BADGE, theme.SOFT_INK if is_off else theme.ADVICE)
+        text, ink = (
+            ui.strings(f"automation.{view.automation}"),
+            theme.WHITE if is_off else theme.BLACK,
+        )
+        ui.painter.text(text, _BADGE, 15, ink, "centre", bold=True)

@@ -91,7 +91,7 @@ def test_the_key_switches_automation_which_says_what_it_did_and_can_be_vetoed_in
         mission.from_menu(1, "engage")
         mission.key(pygame.K_a)
         mission.frame(10_000)
-        assert colour_at(mission, (470, 33)) == theme.ADVICE
+        assert colour_at(mission, (670, 10)) == theme.ADVICE
         mission.key(pygame.K_x)
         assert mission.trial.events[-1].event.cause == "dismissed"
         mission.frame(36_000)

@@ -71,7 +71,7 @@ def test_a_sweep_compares_policies_with_static_automation(tmp_path):
         word for level in ("off", "exception") for word in ("--assistant", f"expert level={level}")
     ]
     result = reschu_json(
-        "users", "sweep", tmp_path / "u.json", *levels, "--policy", "overload", 
+        "users", "sweep", tmp_path / "u.json", *levels, "--policy", "overload",
         "--policy", "risk-cues", "--p", 1, "--trials", 2, "--duration", 200,
         "--out", tmp_path / "s",
     )  # fmt: skip
