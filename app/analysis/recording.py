@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any
 
@@ -12,6 +12,8 @@ from app.models.estimates import Estimate
 from app.models.operator_model import OperatorModel, load_model
 from app.scenarios.loading import load_scenario
 from app.store.reader import Reader
+from app.store.sessions import SessionReader
+from app.study.stored import stored_plan
 from app.trial.config import TrialConfig
 from hmm.grammar.actions import actions
 from sim.core.commands import Command
@@ -47,6 +49,7 @@ class Recording:
             "duke-4", {"duration_s": max(1, self.length_ms / 1000)}
         )
         self.presentation = dict(self.note_at("presentation", 0) or {})
+        self.fonts = _fonts_of(reader, stored.session_id)
         rehearsal = self.presentation.pop("rehearsal", None)
         played = {"operator": stored.operator, "rehearsal": rehearsal}
         self.config = TrialConfig(scenario, stored.seed or 0, model or data.model, **played)
@@ -101,3 +104,15 @@ class Recording:
     def surviving(self, part: str) -> Iterator[None]:
         """Let faults through, since there is no data to protect."""
         yield
+
+
+def _fonts_of(reader: Reader, session_id: int | None) -> list[bytes]:
+    """Read the fonts of a trial's study. If they are damaged, the bundled ones will have to do."""
+    stored = SessionReader(reader.connection)
+    for session in (own for own in stored.sessions() if own.session_id == session_id):
+        with suppress(Refusal):
+            files = stored.files(session)
+            return list(
+                filter(None, map(files.read, stored_plan(stored, session.session_id).fonts))
+            )
+    return []

@@ -8,11 +8,12 @@ from app.store.database import Damaged
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from app.store.sessions import SessionReader, StoredSession
+from app.study.items import Response
 from app.study.plan import Plan, PlannedStep
-from app.study.questionnaire import Response
+from app.study.progress import Progress, counted_scores, gap_problem
 from app.study.stored import stored_plan
 
-STUDY_TABLES = ("sessions", "answers", "scores")
+STUDY_TABLES = ("sessions", "steps", "answers", "scores")
 WHO = ("session_id", "dataset", "participant", "session_kind")
 
 
@@ -52,7 +53,10 @@ def study_rows(
     attempts = {(trial.session_id, trial.step): trial.trial_id for trial in in_order}
     for session, plan, marks, answers in sessions:
         who = dict(zip(WHO, session[:4], strict=True))
-        yield "sessions", who | _session(session, plan, marks)
+        progress = Progress(plan, marks)
+        scores = counted_scores(plan, [t for t in trials if t.session_id == session.session_id])
+        yield "sessions", who | _session(session, progress) | _earnings(plan, scores)
+        yield from (("steps", who | row) for row in _steps(progress))
         for number, step in enumerate(plan.steps, 1):
             if not step.questionnaire or number not in marks or marks[number].status == "skipped":
                 continue
@@ -63,6 +67,8 @@ def study_rows(
                 "trial_id": rated and attempts.get((session.session_id, rated)),
                 "asked": rated and ("after" if rated < number else "before"),
                 "questionnaire": step.questionnaire.name,
+                "visit": step.visit,
+                "attempt": step.attempt,
             }
             own = {row.item: row for row in answers if row.step == number}
             yield from ((table, place | row) for table, row in _answers_and_scores(step, own))
@@ -79,7 +85,7 @@ def _answers_and_scores(step: PlannedStep, stored: dict[str, Any]) -> Iterator[t
     answers = {
         item: Response(row.number, row.text, row.response_ms) for item, row in stored.items()
     }
-    for item in (item for item in step.items() if item.id in answers):
+    for position, item in enumerate((item for item in step.items() if item.id in answers), 1):
         answer = answers[item.id]
         row = {
             "item": item.id,
@@ -88,6 +94,8 @@ def _answers_and_scores(step: PlannedStep, stored: dict[str, Any]) -> Iterator[t
             "value": item.value(answer),
             "response_s": None if answer.response_ms is None else answer.response_ms / 1000,
             "page_s": stored[item.id].page_ms / 1000,
+            "position": position,
+            "correct": None if item.right is None else int(bool(item.is_right(answer))),
         }
         yield "answers", row
     scores = step.questionnaire.scores(answers)
@@ -96,14 +104,37 @@ def _answers_and_scores(step: PlannedStep, stored: dict[str, Any]) -> Iterator[t
         yield "scores", {"scale": scale.name, "label": label, "score": scores[scale.name]}
 
 
-def _session(session: StoredSession, plan: Plan, marks: dict[int, Any]) -> Row:
+def _earnings(plan: Plan, scores: list[int]) -> Row:
+    bonus = float(plan.bonus.earned(sum(scores))) if plan.bonus else None
+    return {"total_score": sum(scores), "bonus": bonus}
+
+
+def _steps(progress: Progress) -> Iterator[Row]:
+    for number, mark in sorted(progress.marks.items()):
+        step = progress.plan.steps[number - 1]
+        row: Row = {"step": number, "type": step.type, "visit": step.visit, "attempt": step.attempt}
+        row |= {"status": mark.status, "begun_utc": mark.begun_utc, "ended_utc": mark.ended_utc}
+        if step.type == "visit" and mark.ended_utc:
+            row["gap_h"] = round(progress.gap_h(number, mark.ended_utc), 3)
+            row["outside_gap"] = int(gap_problem(step, row["gap_h"]) is not None)
+        yield row
+
+
+def session_status(session: StoredSession, progress: Progress) -> str:
+    if session.finished_utc:
+        return "screened_out" if session.is_screened_out else "finished"
+    return "waiting" if progress.awaited_visit and not session.dropped_out else "unfinished"
+
+
+def _session(session: StoredSession, progress: Progress) -> Row:
+    marks = progress.marks
     return {
-        "status": "finished" if session.finished_utc else "unfinished",
+        "status": session_status(session, progress),
         "dropped_out": int(bool(session.dropped_out) and not session.finished_utc),
         "station": session.station,
         "order": session.order_number,
-        "steps": len(plan.steps),
-        "steps_done": sum(mark.status == "done" for mark in marks.values()),
+        "steps": len(progress.needed),
+        "steps_done": sum(mark.status in ("done", "failed") for mark in marks.values()),
         "steps_skipped": sum(mark.status == "skipped" for mark in marks.values()),
         "started_utc": session.started_utc,
         "finished_utc": session.finished_utc,

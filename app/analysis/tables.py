@@ -87,20 +87,22 @@ class Tables:
 
     def _places_in_sessions(self, sessions: list[ReadSession]) -> dict[int, Row]:
         known = {
-            session.session_id: (session.order_number, [step.type for step in plan.steps])
+            session.session_id: (session.order_number, plan.steps)
             for session, plan, _, _ in sessions
         }
         attempts: Counter[tuple[int, int]] = Counter()
-        places = {}
+        places: dict[int, Row] = {}
         for trial in self.trials:
             if trial.session_id and trial.session_id in known and trial.step:
-                order, types = known[trial.session_id]
+                order, steps = known[trial.session_id]
+                types = [step.type for step in steps]
                 attempts[trial.session_id, trial.step] += 1
                 position = (
                     types[: trial.step].count("trial") if trial.purpose == "mission" else None
                 )
                 attempt = attempts[trial.session_id, trial.step]
                 places[trial.trial_id] = {"order": order, "position": position, "attempt": attempt}
+                places[trial.trial_id]["visit"] = steps[trial.step - 1].visit
         return places
 
 

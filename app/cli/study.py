@@ -39,11 +39,18 @@ def new(
     from app.study.templates import write_template
 
     path, *others = write_template(protocol.value, folder)
-    beside = "".join(f" and {other.name}" for other in others)
+    beside = f" and {counted(len(others), 'file')} beside it" if others else ""
     print(f'Wrote {path}{beside}. Edit it, then try: reschu check "{path}"')
 
 
-def check(file: Annotated[str, Argument(metavar="FILE")], as_json: opt.Json = False) -> None:
+def check(
+    file: Annotated[str, Argument(metavar="FILE")],
+    preview: Annotated[
+        Path | None, Option(metavar="DIR", help="Write each page and form of a study as a picture.")
+    ] = None,
+    force: opt.Force = False,
+    as_json: opt.Json = False,
+) -> None:
     """Check a study, scenario, policy or questionnaire, and all that it refers to."""
     from app.common.catalogue import bundled_scenarios
     from app.common.files.reading import read_toml
@@ -54,7 +61,7 @@ def check(file: Annotated[str, Argument(metavar="FILE")], as_json: opt.Json = Fa
     keys = set(read_toml(path)) if path.suffix or path.is_file() else set()
     if keys & {"items", "scales"}:
         questionnaire = load_questionnaire(file)
-        result = {
+        result: dict[str, Any] = {
             "kind": "questionnaire",
             "name": questionnaire.name,
             "items": len(questionnaire.items),
@@ -62,16 +69,20 @@ def check(file: Annotated[str, Argument(metavar="FILE")], as_json: opt.Json = Fa
     elif "rules" in keys:
         result = _check_policy(file)
     elif keys & {"steps", "factors", "order"} or not (keys or file.lower() in bundled_scenarios()):
-        result = _check_study(file)
+        result = _check_study(file, preview, force)
     else:
         scenario = load_alone(file)
         result = {"kind": "scenario", "name": scenario.name, "duration_s": scenario.duration_s}
+    if preview and result["kind"] != "study":
+        raise Refusal(f"--preview is for a study, and {file} is a {result['kind']}")
     if as_json:
         print_json({"file": file, "ok": True, **result})
         return
     print(f"{file}: a sound {result['kind']}")
     if result["kind"] == "study":
         _print_study(result)
+    if preview:
+        print(f"Wrote {counted(len(result['preview']), 'picture')} to {preview}")
 
 
 def _check_policy(file: str) -> dict[str, Any]:
@@ -91,15 +102,16 @@ def _check_policy(file: str) -> dict[str, Any]:
     return {"kind": "policy", "name": policy.label, "rules": len(policy.rules)}
 
 
-def _check_study(file: str) -> dict[str, Any]:
+def _check_study(file: str, preview: Path | None, force: bool) -> dict[str, Any]:
     from app.devices.lsl import load_pylsl
     from app.study.overview import overview
     from app.study.study import Study
+    from app.ui.preview import check_layout
 
     study = Study(file)
     if study.protocol.lsl:
         load_pylsl()
-    return {"kind": "study", **overview(study)}
+    return {"kind": "study", **overview(study), "preview": check_layout(study, preview, force)}
 
 
 def _print_study(result: dict[str, Any]) -> None:
@@ -120,6 +132,8 @@ def _print_study(result: dict[str, Any]) -> None:
     _print_differences(result["differences"])
     steps, minutes = counted(result["steps"], "step"), counted(result["minutes"], "minute")
     print(f"\nA session has {steps} and takes about {minutes}.")
+    if len(visits := result["minutes_by_visit"]) > 1:
+        print(f"Its {len(visits)} visits take {', '.join(map(str, visits))} minutes.")
 
 
 def _print_differences(conditions: list[dict[str, Any]]) -> None:
@@ -154,6 +168,12 @@ def run(
     station: Annotated[
         int | None, Option(min=1, metavar="N", help="Which of the study's stations this is.")
     ] = None,
+    groups: Annotated[
+        list[str] | None,
+        Option(
+            "--group", metavar="LEVEL", help="Put a newcomer in this level of a between factor."
+        ),
+    ] = None,
     interrupted: Annotated[
         Interrupted | None, Option(help="What to do with an unfinished trial, without asking.")
     ] = None,
@@ -166,7 +186,7 @@ def run(
     db: opt.Db = None,
     as_json: opt.Json = False,
 ) -> None:
-    """Run a participant's session, or resume it where it stopped."""
+    """Run a participant's session or their next visit, or resume where it stopped."""
     from app.store.database import Database
     from app.study.admission import SessionRequest
     from app.study.presenter import Presenter, Rehearsal
@@ -175,7 +195,7 @@ def run(
     if simulate and pilot:
         raise Refusal("--pilot is for a person's session, so it cannot go with --simulate")
     kind: Any = "simulated" if simulate else "pilot" if pilot else "real"
-    request = SessionRequest(participant, kind, station, yes, interrupted)
+    request = SessionRequest(participant, kind, station, yes, interrupted, tuple(groups or ()))
     study, path = study_for(file, request, opt.database_path(db)), opt.database_to_fill(db)
     with ExitStack() as stack:
         window = None if simulate else stack.enter_context(open_window(size, fullscreen, monitor))

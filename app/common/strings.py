@@ -1,7 +1,7 @@
 """The text on screen: the bundled English, with a lab's own file laid over it."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from string import Formatter
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from app.common.errors import Refusal, did_you_mean
 from app.common.files.reading import leaves, read_toml
+from app.common.fonts import Fonts
 from app.common.paths import ASSETS
 
 if TYPE_CHECKING:
@@ -19,9 +20,10 @@ _MAX_LENGTH = 2000
 
 
 class Strings:
-    def __init__(self, own: Mapping[str, str] | None = None) -> None:
+    def __init__(self, own: Mapping[str, str] | None = None, fonts: Sequence[bytes] = ()) -> None:
         self.own = dict(own or {})  # only what differs from the bundled text
         self._texts = _english() | self.own
+        self.fonts = Fonts(fonts, self._texts["language"])
 
     def __call__(self, key: str, /, **fields: object) -> str:
         return self._texts[key].format_map(fields)

@@ -72,6 +72,10 @@ class Streams:
                 f"the study asks for LSL, but its streams cannot open: {error}"
             ) from error
 
+    def mark(self, what: str) -> None:
+        """Send a marker of something that happens just now, outside any trial."""
+        self._events.push_sample([json.dumps({"trial": None, "type": what})])
+
     def for_trial(
         self, config: TrialConfig, now_ms: Callable[[], float]
     ) -> Callable[[Record], None]:

@@ -6,10 +6,12 @@ from contextlib import suppress
 from typing import Any
 
 from app.analysis.selection import TrialSelection
+from app.analysis.study_tables import ReadSession
 from app.common.errors import Refusal
 from app.store.reader import Reader
 from app.store.sessions import SessionReader, StoredSession
 from app.study.orders import cycle_length, names, order_for
+from app.study.plan import Plan
 from app.study.protocol import Protocol
 from app.study.stored import stored_protocol
 
@@ -21,6 +23,24 @@ def protocols(reader: Reader, sessions: Sequence[StoredSession]) -> dict[str, Pr
         with suppress(Refusal):  # its copy is damaged
             found[name] = stored_protocol(SessionReader(reader.connection), session)
     return found
+
+
+def with_visits(chosen: TrialSelection, sessions: Sequence[ReadSession]) -> TrialSelection:
+    """Make the visit a factor, where people meet one condition in several visits."""
+    plans = {own.session.session_id: own.plan for own in sessions}
+
+    def recurs(plan: Plan) -> bool:
+        met = {(frozenset(s.conditions.items()), s.visit) for s in plan.steps if s.type == "trial"}
+        return len(met) > len({levels for levels, _ in met})
+
+    studies = {plan.study for plan in plans.values() if recurs(plan)}
+    trials = []
+    for trial in chosen.trials:
+        if trial.dataset in studies and trial.step and (plan := plans.get(trial.session_id or 0)):
+            visit = {"visit": f"visit {plan.steps[trial.step - 1].visit}"}
+            trial = trial._replace(conditions=(trial.conditions or {}) | visit)
+        trials.append(trial)
+    return chosen._replace(trials=trials)
 
 
 def condition_names(chosen: TrialSelection, studies: Mapping[str, Protocol]) -> dict[int, str]:
@@ -68,9 +88,9 @@ def balance(
 
 
 def _status(session: StoredSession) -> str:
-    if session.finished_utc:
-        return "finished"
-    return "dropped_out" if session.dropped_out else "unfinished"
+    if session.dropped_out:  # or screened out
+        return "dropped_out"
+    return "finished" if session.finished_utc else "unfinished"
 
 
 def _in_words(protocol: Protocol, number: int) -> str:

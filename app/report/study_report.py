@@ -44,7 +44,8 @@ def write_report(
     read = [each for each in read_sessions(reader) if each.session.study in chosen.datasets]
     sessions = [each.session for each in read]
     studies = design.protocols(reader, sessions)
-    conditions = design.condition_names(chosen, studies)
+    in_cells = design.with_visits(chosen, read)
+    conditions = design.condition_names(in_cells, studies)
     trials, stand_in, outlook = [], load_model(), OutlookCheck()
     courses = Courses()
     for trial in track(chosen.trials):
@@ -66,7 +67,7 @@ def write_report(
     by_id, titles = {trial.trial_id: trial for trial in stored}, [each.title for each in series]
     series += rating_series(scores, trials, by_id, titles)
     simulated = sum(row["source"] == "simulated" for row in trials)
-    levels = {conditions[trial.trial_id]: trial.conditions or {} for trial in chosen.trials}
+    levels = {conditions[trial.trial_id]: trial.conditions or {} for trial in in_cells.trials}
     factors = " / ".join(dict.fromkeys(name for own in levels.values() for name in own))
     measures = list(_charts(series, order, factors, simulated))
     if figures:
@@ -85,6 +86,7 @@ def write_report(
             *reader.omissions,
             *SessionReader(reader.connection).mixed_versions(session_ids),
             *_idle_aids(trials),
+            *_outside_gaps([row for name, row in about_study if name == "steps"]),
             *_unlike_donors(reader, chosen.trials),
         ],
         balance=list(design.balance(chosen, sessions, studies)),
@@ -113,6 +115,13 @@ def _idle_aids(trials: list[Row]) -> Iterator[str]:
                 which = ", ".join(idle[:_TRIALS_NAMED]) + (", …" if idle[_TRIALS_NAMED:] else "")
                 count = f"{len(idle)} of {len(own)} trials"
                 yield f'The {aid} never acted in {count} of "{condition}" (trial {which}).'
+
+
+def _outside_gaps(steps: list[Row]) -> Iterator[str]:
+    for row in steps:
+        if row.get("outside_gap") and row["session_kind"] != "simulated":
+            began = 'Visit {visit} of "{participant}" began after {gap_h:.1f} hours'.format(**row)
+            yield f"{began}, outside the gap that the study states."
 
 
 def _unlike_donors(reader: Reader, trials: list[StoredTrial]) -> Iterator[str]:

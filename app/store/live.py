@@ -39,11 +39,14 @@ def _session(connection: Connection, session: Any) -> dict[str, Any]:
     number = max(reader.steps(session.session_id), default=1)
     steps = reader.plan(session.session_id, json.loads)["steps"]
     status = "running" if is_alive(session.runner) else "unfinished"
+    if status == "unfinished" and steps[number - 1]["type"] == "visit":
+        status = "waiting for their next visit"
+    ending = "screened out" if session.is_screened_out else "finished"
     return {
         "study": session.study,
         "participant": session.participant,
         "kind": session.kind,
-        "status": "finished" if session.finished_utc else status,
+        "status": ending if session.finished_utc else status,
         "step": number,
         "steps": len(steps),
         "step_type": steps[number - 1]["type"],

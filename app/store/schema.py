@@ -78,7 +78,7 @@ steps = Table(
     metadata,
     Column("session_id", ForeignKey("sessions.id"), primary_key=True),
     Column("step", Integer, primary_key=True),
-    Column("status", Text, nullable=False),  # begun, done or skipped
+    Column("status", Text, nullable=False),  # begun, done, skipped, failed or screened_out
     Column("begun_utc", Text, nullable=False),
     Column("ended_utc", Text),
 )

@@ -39,6 +39,11 @@ class StoredSession(NamedTuple):
     dropped_out: bool | None
     files: dict[str, str]  # checksums, by name
 
+    @property
+    def is_screened_out(self) -> bool:
+        """Whether it was ended early by an answer. That closes it, and yet frees its order."""
+        return bool(self.finished_utc and self.dropped_out)
+
 
 def now_utc() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
@@ -111,6 +116,13 @@ class SessionReader:
         trials = schema.trials.c
         query = select(trials.status).where(trials.session_id == session_id, trials.step == step)
         return list(self._connection.scalars(query.order_by(trials.id)))
+
+    def trials(self, session_id: int) -> list[Any]:
+        trials = schema.trials.c
+        query = select(trials.step, trials.status, trials.score).where(
+            trials.session_id == session_id
+        )
+        return list(self._connection.execute(query.order_by(trials.id)))
 
     def declines(self) -> list[tuple[str, str, int]]:
         """For each study and kind of session, how many people declined."""
@@ -196,6 +208,9 @@ class SessionWriter:
     def set_dropped_out(self, session_id: int, dropped_out: bool) -> None:
         self._update(session_id, dropped_out=dropped_out, dropout_utc=now_utc())
 
+    def screen_out(self, session_id: int) -> None:
+        self._update(session_id, dropped_out=True, dropout_utc=now_utc(), finished_utc=now_utc())
+
     def decline(self, kind: str) -> None:
         """Store that someone declined: not who, nor when."""
         with self._database.writing() as connection:
@@ -209,7 +224,7 @@ class SessionWriter:
             connection.execute(update(schema.sessions).where(this).values(runner=this_process()))
 
     def release(self, session_id: int, finished: bool) -> None:
-        self._update(session_id, runner=None, finished_utc=now_utc() if finished else None)
+        self._update(session_id, runner=None, **({"finished_utc": now_utc()} if finished else {}))
 
     def _update(self, session_id: int, **changes: Any) -> None:
         with self._database.writing() as connection:

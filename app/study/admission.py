@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from math import inf
 from typing import Any, Literal
 from unicodedata import normalize
 
 from app.common.errors import Refusal
 from app.common.liveness import is_alive
 from app.store.database import Database
-from app.store.sessions import SessionWriter, StoredSession, stored_sessions
+from app.store.sessions import SessionWriter, StoredSession, now_utc, stored_sessions
 from app.store.versions import STUDY_FILE, differences
-from app.study.orders import cycle_length, names, order_for
+from app.study.orders import cycle_length, groups_named, names, order_for
 from app.study.plan import Plan
 from app.study.presenter import Presenter, Query, Stopped
+from app.study.progress import Progress, gap_problem
 from app.study.protocol import Protocol
 from app.study.seeds import SeedNumbers, own_seed_numbers
 from app.study.stored import stored_plan, stored_protocol
@@ -33,6 +35,7 @@ class SessionRequest:
     station: int | None = None
     confirmed: bool = False  # go on without asking; an unfinished participant keeps their order
     interrupted: str | None = None  # "repeat" or "skip" without asking
+    groups: tuple[str, ...] = ()  # levels of between factors, as they were typed
 
 
 class Admission:
@@ -52,14 +55,59 @@ class Admission:
         self._peers = [session for session in self._earlier if session.kind == request.kind]
         self.own = next((s for s in self._peers if s.participant == request.participant), None)
 
+    def identify(self) -> None:
+        """Find whom the ID means. A merge may have renamed someone who still goes by it."""
+        typed = self._request.participant
+        renamed = [
+            session
+            for session in self._peers
+            if session is not self.own
+            and session.participant.startswith(typed)
+            and not session.finished_utc
+            and self._plan(session).participant == typed
+        ]
+        if not renamed or (self.own and self._request.confirmed):
+            return
+        fit = {s.participant: s for s in (self.own, *renamed) if s}
+        lines = [f'The ID "{typed}" was given to:', *map(self._about, fit.values())]
+        chosen = self._presenter.ask("which_person", "\n".join(lines), [*map(_quoted, fit), "stop"])
+        if chosen == "stop":
+            raise Stopped
+        self.own = fit[chosen[1:-1]]
+
+    def groups(self, study: Study) -> dict[str, str]:
+        """Give a newcomer's groups, as far as the experimenter decides them."""
+        groups = groups_named(study.protocol, self._request.groups)
+        for factor in study.protocol.factors:
+            if factor.given and factor.name not in groups and self._request.kind != "simulated":
+                levels = [_quoted(level.name) for level in factor.levels]
+                chosen = self._presenter.ask("group", factor.name, [*levels, "stop"])
+                if chosen == "stop":
+                    raise Stopped
+                groups[factor.name] = chosen[1:-1]
+        return groups
+
     def check_return(self, own: StoredSession, study: Study | Refusal) -> None:
         """Check a participant who resumes. `study` is the file as it is now, or its faults."""
         if own.finished_utc:
+            ending = "was screened out of" if own.is_screened_out else "finished"
             raise Refusal(
-                f'participant "{own.participant}" finished this study on {own.finished_utc[:10]}; '
+                f'participant "{own.participant}" {ending} this study on {own.finished_utc[:10]}; '
                 "a finished ID is never overwritten"
             )
-        if not self._began_here(own):
+        progress = self._progress(own)
+        theirs = {pair for step in progress.plan.steps for pair in step.conditions.items()}
+        wanted = (
+            groups_named(self._protocol(own), self._request.groups) if self._request.groups else {}
+        )
+        for factor, level in wanted.items() - theirs:
+            raise Refusal(
+                f'"{own.participant}" began in another group of {factor} than "{level}", '
+                "and stays in it"
+            )
+        if progress.awaited_visit:
+            self._check_visit(own, progress)
+        elif not self._began_here(own):
             when = own.started_utc[:10]
             self._confirm("other_station", f'"{own.participant}" began on another PC, on {when}.')
         if changes := str(study) if isinstance(study, Refusal) else self._changes(study, own):
@@ -79,7 +127,8 @@ class Admission:
             self._announce("changed", f"{_changed_since(self._peers[-1], changes)}\n{effects}")
         for session in self._peers:
             is_over = session.finished_utc or session.dropped_out or is_alive(session.runner)
-            if session.station == station and not is_over and self._has_left(session):
+            is_open = session.station == station and not is_over and not self._is_due_back(session)
+            if is_open and self._has_left(session):
                 writer.set_dropped_out(session.session_id, True)
 
     def station(self, study: Study) -> int:
@@ -114,6 +163,38 @@ class Admission:
         with stored_sessions(self._database) as stored:
             peers = [s for s in stored.sessions(self._name) if s.kind == self._request.kind]
         return [s.slot for s in peers if s.station == station and not s.dropped_out]
+
+    def _progress(self, session: StoredSession) -> Progress:
+        plan = self._plan(session)
+        with stored_sessions(self._database) as stored:
+            return Progress.of(stored, session.session_id, plan)
+
+    def _about(self, session: StoredSession) -> str:
+        progress = self._progress(session)
+        state = "finished" if session.finished_utc else "unfinished"
+        if visit := progress.awaited_visit:
+            state = f"waiting for visit {visit.visit}"
+        began = session.started_utc[:16].replace("T", " at ")
+        where = f"at station {session.station} on {began} UTC"
+        return f'"{session.participant}", who began {where}: {state}'
+
+    def _check_visit(self, own: StoredSession, progress: Progress) -> None:
+        visit, number = progress.awaited_visit, progress.next_number
+        assert visit and number
+        cause = gap_problem(visit, progress.gap_h(number, now_utc()))
+        if cause and own.kind != "simulated":
+            self._announce(
+                "gap", f'Visit {visit.visit} of "{own.participant}" would begin {cause}.'
+            )
+        else:
+            self._confirm("next_visit", f"{self._about(own)}.")
+
+    def _is_due_back(self, session: StoredSession) -> bool:
+        """Whether they are between two visits, with the greatest gap yet to run out."""
+        progress = self._progress(session)
+        if not ((visit := progress.awaited_visit) and progress.next_number):
+            return False
+        return progress.gap_h(progress.next_number, now_utc()) <= (visit.greatest_gap_h or inf)
 
     def _began_here(self, session: StoredSession) -> bool:
         return session.begun_at in (None, self._database.uid)
@@ -184,6 +265,11 @@ class Admission:
 
 def _changed_since(session: StoredSession, changes: str) -> str:
     return f'The study has changed since "{session.participant}" began:\n{changes}'
+
+
+def _quoted(name: str) -> str:
+    """Make a name an option, which then cannot be mistaken for one of the fixed ones."""
+    return f'"{name}"'
 
 
 def _folded(participant: str) -> str:

@@ -1,10 +1,12 @@
 """Counterbalancing: which conditions a participant meets, and in what order."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import count, product
 from typing import NamedTuple
 
+from app.common.errors import Refusal, did_you_mean
 from app.study.protocol import FactorLevel, Protocol
+from sim.core.settings import as_text
 from sim.core.streams import stream
 
 Condition = dict[str, FactorLevel]  # by factor
@@ -61,13 +63,47 @@ def order_for(protocol: Protocol, slot: int, station: int = 1) -> Order:
     return Order(place + 1, groups[group], within)
 
 
-def next_slot(protocol: Protocol, in_use: Iterable[int]) -> int:
-    """Find the lowest free slot. A dropout who came back shares one, and fills the next cycle's."""
+def next_slot(
+    protocol: Protocol,
+    in_use: Iterable[int],
+    station: int = 1,
+    groups: Mapping[str, str] | None = None,
+) -> int:
+    """Find the lowest free slot that is in these groups, given by factor.
+
+    A dropout who came back shares one, and fills the next cycle's.
+    """
     taken: set[int] = set()
     for slot in sorted(in_use):
         taken.add(next(s for s in count(slot, cycle_length(protocol)) if s not in taken))
-    return next(slot for slot in count() if slot not in taken)
+    return next(
+        slot
+        for slot in count()
+        if slot not in taken
+        and (groups or {}).items() <= names(order_for(protocol, slot, station).between).items()
+    )
 
 
 def names(condition: Condition) -> dict[str, str]:
     return {factor: level.name for factor, level in condition.items()}
+
+
+def groups_named(protocol: Protocol, typed: Iterable[str]) -> dict[str, str]:
+    """Read groups, each as LEVEL or FACTOR=LEVEL, into levels by factor."""
+    between = [factor for factor in protocol.factors if factor.varies == "between"]
+    known = [(factor.name, level.name) for factor in between for level in factor.levels]
+    groups: dict[str, str] = {}
+    for name in typed:
+        found = [
+            pair
+            for pair in known
+            if as_text(name).casefold() in (pair[1].casefold(), "=".join(pair).casefold())
+        ]
+        if not known:
+            raise Refusal(f'group "{name}": the study has no factor that varies between people')
+        if len(found) != 1:
+            hint = did_you_mean(name, ["=".join(pair) for pair in found or known])
+            raise Refusal(f'group "{name}": should name one level of a between factor; {hint}')
+        if groups.setdefault(*found[0]) != found[0][1]:
+            raise Refusal(f'group "{name}": "{found[0][0]}" has been given a level already')
+    return groups

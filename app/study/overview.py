@@ -1,5 +1,6 @@
 """What `reschu check` says about a sound study: its orders, its conditions and its length."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from app.study.effects import differences
@@ -18,11 +19,15 @@ def expected_s(step: PlannedStep) -> float:
             return step.scenario.duration_s + _AROUND_A_TRIAL_S
         case "tutorial":
             return _TUTORIAL_S
-        case "practice" | "break":
+        case "practice" | "break" | "rest":
             return step.duration_s or _PRACTICE_S
         case "questionnaire":
             return len(step.items()) * _ITEM_S
     return 5 + len((step.text or "").split()) / _WORDS_PER_S
+
+
+def _minutes(steps: Iterable[PlannedStep]) -> int:
+    return round(sum(expected_s(step) for step in steps if step.after_failing is None) / 60)
 
 
 def overview(study: Study) -> dict[str, Any]:
@@ -34,8 +39,12 @@ def overview(study: Study) -> dict[str, Any]:
         "name": protocol.name,
         "order": protocol.order,
         "balanced_every": cycle,
-        "steps": len(plans[0].steps),
-        "minutes": max(round(sum(map(expected_s, plan.steps)) / 60) for plan in plans),
+        "steps": sum(step.after_failing is None for step in plans[0].steps),
+        "minutes": max(_minutes(plan.steps) for plan in plans),
+        "minutes_by_visit": [
+            max(_minutes(step for step in plan.steps if step.visit == visit) for plan in plans)
+            for visit in range(1, max(plan.visits for plan in plans) + 1)
+        ],
         "orders": [
             {"between": names(order.between), "within": [names(each) for each in order.within]}
             for order in orders

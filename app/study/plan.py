@@ -14,18 +14,21 @@ from app.extensions.assistants import parse_assistant
 from app.extensions.host import Named
 from app.models.operator_model import parse_model
 from app.store.versions import StudyFiles
+from app.study.items import Item
+from app.study.placeholders import Bonus
 from app.study.protocol import MISSIONS
-from app.study.questionnaire import Item, Questionnaire
+from app.study.questionnaire import Questionnaire
 from app.trial import modes
 from app.trial.config import StudyPlace, TrialConfig
 from app.trial.policy import Policy
+from app.trial.syllabus import Syllabus
 from sim.core.scenario import Scenario
 from sim.core.settings import Settings
 from sim.core.streams import stream
 
 
 class PlannedStep(Settings):
-    type: str  # of `STEP_TYPES`
+    type: str  # of `STEP_TYPES`; or after a failed check, "feedback" or "call"
     conditions: dict[str, str] = {}  # noqa: RUF012 (pydantic copies it)
     seed: int = 0
     title: str | None = None
@@ -38,10 +41,22 @@ class PlannedStep(Settings):
     model: str = ""  # a key of the plan's models
     show_inference: bool = False
     until_score: int | None = None
+    syllabus: Syllabus | None = None  # of a tutorial
+    is_markdown: bool = False
+    pictures: dict[str, str] = {}  # noqa: RUF012 (as a page names each, and as it is stored)
+    has_placeholders: bool = False  # 0.1.0 had none, and showed braces as they were
+    order_seed: int = 0  # the participant's own, for shuffled items
+    visit: int = 1
+    least_gap_h: float | None = None
+    greatest_gap_h: float | None = None
+    attempt: int = 1  # at a questionnaire with right answers, and at the steps that lead to it
+    after_failing: int | None = None  # it is needed only if the step of this number was failed
 
     def items(self) -> list[Item]:
         assert self.questionnaire is not None
-        return self.questionnaire.as_asked(stream(self.seed, "study", "pairs"))
+        return self.questionnaire.as_asked(
+            stream(self.seed, "study", "pairs"), stream(self.order_seed, "study", "items")
+        )
 
 
 class Plan(Settings):
@@ -56,6 +71,23 @@ class Plan(Settings):
     lsl: bool
     seed_numbers: dict[str, int] | None = None  # see `app.study.seeds`; 0.1.0 stored none
     folder: str | None = None  # from which its stored files are named
+    participant: str = ""  # as it was typed, whatever a merge has made of it since
+    fonts: tuple[str, ...] = ()  # stored files
+    bonus: Bonus | None = None
+
+    @property
+    def visits(self) -> int:
+        return self.steps[-1].visit
+
+    def materials(self, files: StudyFiles) -> dict[str, bytes]:
+        """Read the stored fonts and pictures that its pages need."""
+        found = {}
+        for name in (*self.fonts, *(n for step in self.steps for n in step.pictures.values())):
+            if name not in found:
+                if (content := files.read(name)) is None:
+                    raise Refusal(f"the stored copy of {name} is damaged")
+                found[name] = content
+        return found
 
     @cached_property
     def _within_factors(self) -> set[str]:
@@ -71,13 +103,15 @@ class Plan(Settings):
         That is the last one before it, or else, if it is asked in each condition, the next trial.
         Missions in its own round of steps come first.
         """
-        conditions = self.steps[number - 1].conditions
+        own = self.steps[number - 1]
 
         def is_alike(other: int) -> bool:
-            return self.steps[other - 1].conditions == conditions
+            step = self.steps[other - 1]
+            return (step.conditions, step.visit) == (own.conditions, own.visit)
 
         def first(numbers: Iterable[int], *types: str) -> int | None:
-            return next((n for n in numbers if self.steps[n - 1].type in types), None)
+            steps = ((n, self.steps[n - 1]) for n in numbers)
+            return next((n for n, s in steps if s.type in types and s.attempt == own.attempt), None)
 
         earlier, later = range(number - 1, 0, -1), range(number + 1, len(self.steps) + 1)
         just_before = first(takewhile(is_alike, earlier), *MISSIONS)
@@ -103,7 +137,7 @@ class Plan(Settings):
         config = TrialConfig(step.scenario, step.seed, model, participant, assistant, operator)
         config = replace(config, until_score=step.until_score, in_study=place, policy=policy)
         if step.type == "tutorial":
-            return modes.tutorial(config)
+            return modes.tutorial(config, step.syllabus)
         return modes.practice(config, step.duration_s) if step.type == "practice" else config
 
     def _with_stored_code(self, named: Named | None, files: StudyFiles) -> Named | None:

@@ -6,8 +6,8 @@ from typing import Literal, Protocol
 from app.common.errors import Refusal
 from app.store.database import Database
 from app.store.writer import Writer
+from app.study.items import Item, Response
 from app.study.plan import Plan, PlannedStep
-from app.study.questionnaire import Item, Response
 from app.trial.config import TrialConfig
 from app.trial.runner import run_headless
 from sim.core.streams import stream
@@ -17,11 +17,13 @@ from sim.operators.users.rich_user import RichUser
 
 Query = Literal[
     "similar_id", "other_station", "renamed", "renamed_resume", "changed", "changed_resume",
-    "dropout", "interrupted", "unrated", "lsl", "leave",
+    "dropout", "interrupted", "unrated", "lsl", "leave", "which_person", "group", "next_visit",
+    "gap", "failed_check",
 ]  # fmt: skip
 _MAY_BE_SOMEONE_ELSE = {
     "similar_id": "Check the ID, or add --yes if this is someone else.",
     "other_station": "Check the ID, or add --yes if this is the same person.",
+    "which_person": "Use the ID that is listed, with --yes.",
     "renamed_resume": "Put its name in the study file, or add --yes to begin a new study.",
 }
 StorePage = Callable[[Mapping[str, Response], int], None]  # the answers, and the page's time in ms
@@ -37,11 +39,11 @@ class Presenter(Protocol):
     def ask(self, query: Query, details: str, options: Sequence[str]) -> str:
         """Put a question to the experimenter. The first option is the one that a flag gives."""
 
-    def prepare(self, plan: Plan) -> None:
-        """Called once, before the participant sees anything."""
+    def prepare(self, plan: Plan, materials: Mapping[str, bytes]) -> None:
+        """Called once, before the participant sees anything, with the plan's fonts and pictures."""
 
     def page(self, step: PlannedStep) -> bool:
-        """Show text or a break. False means that consent was declined."""
+        """Show text, a break or a rest. False means that consent was declined."""
 
     def questionnaire(self, step: PlannedStep, items: list[Item], store: StorePage) -> None: ...
 
@@ -51,7 +53,7 @@ class Presenter(Protocol):
 class Rehearsal:
     """Goes through a session without a window, as a typical user model with a drawn pace.
 
-    Questionnaires get random answers.
+    Questionnaires get random answers, which pass every check.
     """
 
     operator: str | None = "rehearsal model"
@@ -69,7 +71,7 @@ class Rehearsal:
             raise Refusal(f"{details} {_MAY_BE_SOMEONE_ELSE[query]}")
         return options[0]
 
-    def prepare(self, plan: Plan) -> None:
+    def prepare(self, plan: Plan, materials: Mapping[str, bytes]) -> None:
         """A rehearsal opens no network streams."""
 
     def page(self, step: PlannedStep) -> bool:
@@ -77,7 +79,7 @@ class Rehearsal:
 
     def questionnaire(self, step: PlannedStep, items: list[Item], store: StorePage) -> None:
         random = stream(step.seed, "operator", self._participant)
-        answers = {item.id: item.at_random(random) for item in items}
+        answers = {item.id: item.passing(random) or Response() for item in items}
         if answers:
             store(answers, 0)
 

@@ -1,130 +1,22 @@
-"""Questionnaires: their items, what counts as an answer, and their scores."""
+"""Questionnaires: the order of their items, and their scores."""
 
-import re
 from collections.abc import Mapping
 from itertools import combinations
 from pathlib import Path
 from random import Random
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationInfo, model_validator
+from pydantic import Field, model_validator
 
 from app.common.errors import Refusal, did_you_mean
 from app.common.files.reading import find_file, read_toml
-from app.common.files.text import is_blank
 from app.common.files.validation import validate
 from app.common.paths import ASSETS
-from sim.core.settings import AnyCase, Count, Label, Numeric, Settings
+from app.study.items import Item, ItemId, Prose, Response
+from sim.core.settings import AnyCase, Label, Settings
 
 _BUNDLED = ASSETS / "questionnaires"
-MAX_TEXT_ANSWER = 2000
-ItemId = Annotated[Label, AnyCase]
-Prose = Annotated[str, Field(max_length=600)]
-Number = Annotated[float, Field(ge=-1e9, le=1e9), Numeric]
-
-_KEYS = {
-    "likert": {"options", "points", "low", "high", "reverse"},
-    "slider": {"min", "max", "step", "low", "high", "reverse"},
-    "choice": {"options"},
-    "number": {"min", "max"},
-    "text": set(),
-    "pairs": {"among"},
-}
-
-
-class Response(NamedTuple):
-    """The answer to one item. An optional one that was passed over has neither number nor text."""
-
-    number: float | None = None
-    text: str | None = None
-    response_ms: int | None = None
-
-
-class Item(Settings):
-    id: ItemId
-    type: Annotated[Literal["likert", "slider", "choice", "number", "text", "pairs"], AnyCase]
-    text: Prose = Field(min_length=1)
-    label: Label | None = None  # a short name, shown before the text and in pairs
-    optional: bool = False
-    options: tuple[Label, ...] = Field(default=(), max_length=12)
-    points: Count | None = Field(default=None, ge=2, le=11)
-    min: Number | None = None
-    max: Number | None = None
-    step: Number | None = Field(default=None, gt=0)
-    low: Label | None = None
-    high: Label | None = None
-    reverse: bool = False
-    among: tuple[ItemId, ...] = Field(default=(), max_length=10)
-
-    @model_validator(mode="after")
-    def _is_whole(self, info: ValidationInfo) -> Self:
-        used = {"id", "type", "text", "label", "optional", *_KEYS[self.type]}
-        if idle := self.idle_keys(used, info):
-            raise ValueError(f"{idle[0]} does not apply to a {self.type} item")
-        if info.context and is_blank(self.text):
-            raise ValueError("its text is blank")
-        low, high = self.bounds
-        checks = {
-            "a likert item needs points or options, not both": (
-                self.type != "likert" or bool(self.points) != bool(self.options)
-            ),
-            "a choice needs at least two options": self.type != "choice" or len(self.options) > 1,
-            "its options must all differ": len(set(self.options)) == len(self.options),
-            "pairs need at least two ids in among": self.type != "pairs"
-            or len(set(self.among)) > 1,
-            "min must be less than max": low < high,
-        }
-        if problems := [problem for problem, holds in checks.items() if not holds]:
-            raise ValueError("; ".join(problems))
-        return self
-
-    @property
-    def bounds(self) -> tuple[float, float]:
-        if self.type in ("likert", "choice"):
-            return 1, max(2, self.points or len(self.options))
-        low, high = (0, 100) if self.type == "slider" else (-1e15, 1e15)
-        return low if self.min is None else self.min, high if self.max is None else self.max
-
-    def on_slider(self, share: float) -> Response:
-        (low, high), step = self.bounds, self.step or 1
-        steps = round(min(1, max(0, share)) * (high - low) / step)
-        return Response(min(high, round(low + steps * step, 9)))
-
-    def picked(self, index: int) -> Response:
-        """Answer with an option, numbered from 1. A pair is stored as the id of its winner."""
-        if self.among:
-            return Response(text=self.among[index])
-        return Response(index + 1, self.options[index] if self.options else None)
-
-    def at_random(self, random: Random) -> Response:
-        """Answer at random, for a rehearsal."""
-        low, high = self.bounds
-        if self.type == "slider":
-            return self.on_slider(random.random())
-        if self.type == "number":
-            return Response(min(high, max(low, random.randrange(100))))
-        if self.type == "text":
-            return Response(text="(simulated)")
-        return self.picked(random.randrange(self.points or len(self.options)))
-
-    def typed(self, text: str) -> Response | None:
-        """Read typed text as an answer, or give None if it is not one."""
-        text, (low, high) = text.strip(), self.bounds
-        if self.type == "text":
-            return Response(text=text) if text else None
-        # "1,000" and "1.000" mean different things in different countries.
-        if not re.fullmatch(r"-?\d+([.,]\d+)?", text) or re.fullmatch(
-            r"-?[1-9]\d{0,2}[.,]\d{3}", text
-        ):
-            return None
-        number = float(text.replace(",", "."))
-        return Response(number) if low <= number <= high else None
-
-    def value(self, answer: Response | None) -> float | None:
-        """The number that scales use, after any reversal."""
-        if answer is None or answer.number is None:
-            return None
-        return sum(self.bounds) - answer.number if self.reverse else answer.number
+_NOT_EARLIER = "should be the id of an earlier item"
 
 
 class Scale(Settings):
@@ -140,13 +32,17 @@ class Questionnaire(Settings):
     name: Label
     title: Annotated[str, Field(max_length=200)] = ""
     instructions: Prose = ""
+    shuffle: bool = False
+    grid: bool = False  # neighbouring items with the same Likert scale share its labels
     items: tuple[Item, ...] = Field(min_length=1, max_length=500)
     scales: tuple[Scale, ...] = Field(default=(), max_length=100)
 
     @model_validator(mode="after")
     def _refers_to_its_own_items(self) -> Self:
         problems, items = [], {item.id: item for item in self.items}
-        numeric = {id for id, item in items.items() if item.type not in ("text", "pairs")}
+        numeric = {
+            id for id, item in items.items() if item.type not in ("text", "pairs", "multiple")
+        }
         for number, item in enumerate(self.items, 1):
             if items[item.id] is not item:
                 problems.append(f'items, item {number}: the id "{item.id}" is used again later')
@@ -155,6 +51,10 @@ class Questionnaire(Settings):
                 for id in item.among
                 if id not in items
             ]
+            earlier = {other.id: other for other in self.items[: number - 1]}
+            for id, criterion in item.show_if.items():
+                causes = earlier[id].problems_with(criterion) if id in earlier else [_NOT_EARLIER]
+                problems += [f"items, item {number}: show_if.{id}: {cause}" for cause in causes]
         for number, scale in enumerate(self.scales, 1):
             place = f"scales, item {number}"
             problems += [
@@ -171,14 +71,29 @@ class Questionnaire(Settings):
             raise ValueError("\n".join(problems))
         return self
 
-    def as_asked(self, random: Random) -> list[Item]:
+    @property
+    def has_right_answers(self) -> bool:
+        return any(item.right for item in self.items)
+
+    def shuffled(self, random: Random) -> list[Item]:
+        """Shuffle the items. Fixed ones keep their places, and so do those that others rest on."""
+        needed = {id for item in self.items for id in item.show_if}
+        free = [
+            item
+            for item in self.items
+            if self.shuffle and not (item.fixed or item.among or item.show_if or item.id in needed)
+        ]
+        drawn = iter(random.sample(free, len(free)))
+        return [next(drawn) if item in free else item for item in self.items]
+
+    def as_asked(self, random: Random, order: Random) -> list[Item]:
         """The items in order, with each set of pairs spelt out in a shuffled order and sides.
 
         A pair's options are each item's label and, on a second line, its question.
         """
         labels = {item.id: f"{item.label or item.id}\n{item.text}" for item in self.items}
         asked = []
-        for item in self.items:
+        for item in self.shuffled(order):
             pairs = list(combinations(item.among, 2))
             random.shuffle(pairs)
             for pair in pairs:

@@ -1,28 +1,27 @@
-"""Runs one participant's session from its first unfinished step to its end."""
+"""Begins or resumes one participant's session, and runs its next visit."""
 
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from functools import cache, partial
-from itertools import takewhile
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from app.common.errors import Refusal
-from app.scenarios.photos import check_unchanged
 from app.store.database import Database
 from app.store.sessions import SessionWriter, StoredSession, stored_sessions
 from app.study.admission import Admission, SessionRequest
 from app.study.orders import next_slot, order_for
-from app.study.plan import Plan, PlannedStep
 from app.study.presenter import Presenter, Stopped
-from app.study.protocol import STEP_TYPES
+from app.study.progress import as_shown
 from app.study.stored import stored_plan
 from app.study.study import Study, name_of_study
-from app.trial.config import StudyPlace, TrialConfig, check_participant
+from app.study.visit import Visit
+from app.trial.config import check_participant
 
 
 class Result(NamedTuple):
-    status: Literal["finished", "declined", "stopped"]
+    status: Literal["finished", "waiting", "screened_out", "declined", "stopped"]
     session_id: int | None = None
 
     def in_words(self, request: SessionRequest) -> str:
@@ -31,6 +30,10 @@ class Result(NamedTuple):
             return "Consent was declined. Only that fact is stored."
         if self.status == "finished":
             return f"The {whose} is finished."
+        if self.status == "waiting":
+            return f"This visit of the {whose} is over; the same ID begins the next."
+        if self.status == "screened_out":
+            return f"The {whose} ended at a screening or check. Its order goes to the next person."
         return f"The {whose} was stopped" + (
             "; run it again to resume." if self.session_id else " before it began."
         )
@@ -82,13 +85,17 @@ class Session:
         )
         finished = False
         try:
+            admission.identify()
             if admission.own:
                 self._resume(admission, admission.own)
             elif not self._admit(admission):
                 return Result("declined")
-            self._go_through()
-            finished = True
-            return Result("finished", self._id)
+            with stored_sessions(self._database) as stored:
+                plan = stored_plan(stored, self._id)
+            parts = self._request, self._database, self._presenter, self._writer
+            ending = Visit(self._id, plan, *parts).run(self._tell)
+            finished = ending == "finished"
+            return Result(ending, self._id)
         except Stopped:
             return Result("stopped", self._id or (admission.own and admission.own.session_id))
         finally:
@@ -100,12 +107,16 @@ class Session:
     def _resume(self, admission: Admission, own: StoredSession) -> None:
         admission.check_return(own, self._study)
         self._writer.claim(own.session_id)
-        self._id = own.session_id
+        self._id, self._request = (
+            own.session_id,
+            replace(self._request, participant=own.participant),
+        )
         if own.dropped_out:
             self._writer.set_dropped_out(self._id, False)
         with stored_sessions(self._database) as stored:
             plan = stored_plan(stored, self._id)
-        self._presenter.prepare(plan)
+            materials = plan.materials(stored.files(own))
+        self._presenter.prepare(plan, materials)
 
     def _admit(self, admission: Admission) -> bool:
         """Take a newcomer through consent. Until it is given, nothing is stored or taken."""
@@ -114,6 +125,7 @@ class Session:
             raise study
         station, numbers = admission.station(study), admission.seed_numbers()
         admission.check_newcomer(study, station, self._writer)
+        groups = admission.groups(study)
         default_model, donors = admission.default_model(), admission.donors(study)
 
         @cache
@@ -123,15 +135,16 @@ class Session:
             return slot, order.number, donors.yoke(plan).model_dump_json()
 
         def draw_up(slots_in_use: list[int]) -> tuple[int, int, str]:
-            return plan_for(next_slot(study.protocol, slots_in_use))
+            return plan_for(next_slot(study.protocol, slots_in_use, station, groups))
 
         draw_up(admission.slots_in_use(station))  # a lack of donors must show before consent
         # Up to consent, every plan is the same.
         opening = study.plan(order_for(study.protocol, 0), request.participant)
-        self._presenter.prepare(opening)
+        self._presenter.prepare(opening, study.materials)
         types = [step.type for step in opening.steps]
         before_storing = opening.steps[: types.index("consent") + 1] if "consent" in types else ()
-        if not all(map(self._presenter.page, before_storing)):
+        pages = (as_shown(step, opening, request.participant, []) for step in before_storing)
+        if not all(map(self._presenter.page, pages)):
             self._writer.decline(request.kind)
             return False
         self._id = self._writer.begin(
@@ -140,94 +153,3 @@ class Session:
         for number in range(1, len(before_storing) + 1):
             self._writer.mark(self._id, number, "done")
         return True
-
-    def _go_through(self) -> None:
-        with stored_sessions(self._database) as stored:
-            plan, marks = stored_plan(stored, self._id), stored.steps(self._id)
-        runners = {"page": self._page, "form": self._questionnaire, "mission": self._mission}
-        for number, step in enumerate(plan.steps, 1):
-            if number in marks and marks[number].status != "begun":
-                continue
-            self._tell(f"Step {number} of {len(plan.steps)}: {step.type}")
-            self._writer.mark(self._id, number, "begun")
-            is_done = runners[STEP_TYPES[step.type].runs_as](plan, number, step)
-            self._writer.mark(self._id, number, "done" if is_done else "skipped")
-
-    def _page(self, plan: Plan, number: int, step: PlannedStep) -> bool:
-        return self._presenter.page(step)
-
-    def _questionnaire(self, plan: Plan, number: int, step: PlannedStep) -> bool:
-        with stored_sessions(self._database) as stored:
-            answered = {row.item for row in stored.answers(self._id) if row.step == number}
-            marks = stored.steps(self._id)
-        rated = plan.mission_rated_by(number)
-        if rated and rated in marks and not answered and _has_nothing_to_rate(plan, rated, marks):
-            if plan.is_per_condition(number):
-                return False
-            # It may be about something else, such as the participant's age.
-            details, options = self._place(plan, number), ("ask_it", "skip")
-            is_decided = self._request.interrupted or self._request.confirmed
-            if not is_decided and self._presenter.ask("unrated", details, options) == "skip":
-                return False
-        items = [item for item in step.items() if item.id not in answered]
-        self._presenter.questionnaire(
-            step, items, partial(self._writer.store_page, self._id, number)
-        )
-        return True
-
-    def _mission(self, plan: Plan, number: int, step: PlannedStep) -> bool:
-        """Play it until it is complete, or the experimenter skips it."""
-        before = None
-        while True:
-            with stored_sessions(self._database) as stored:
-                attempts = stored.trial_statuses(self._id, number)
-            if "complete" in attempts:  # a crash may have come on its end screen
-                return True
-            if attempts == before:  # the experimenter ended it before it started
-                return False
-            if attempts:
-                details, options = self._place(plan, number), ("repeat", "skip")
-                if (
-                    self._request.interrupted
-                    or self._presenter.ask("interrupted", details, options)
-                ) == "skip":
-                    return False
-            self._presenter.mission(step, self._config(plan, number, step))
-            before = attempts
-
-    def _config(self, plan: Plan, number: int, step: PlannedStep) -> TrialConfig:
-        request = self._request
-        person = self._writer.person(request.participant, request.kind)
-        place = StudyPlace(
-            plan.study, self._id, number, step.conditions, request.kind == "pilot", person
-        )
-        with stored_sessions(self._database) as stored:
-            own = next(s for s in stored.sessions(plan.study) if s.session_id == self._id)
-            config = plan.config(
-                place, request.participant, self._presenter.operator, stored.files(own)
-            )
-        try:
-            check_unchanged(config.scenario.search.photos)
-        except Refusal as refusal:
-            raise Refusal(
-                f"{refusal}. The session stopped before step {number}. Put the picture back as it "
-                "was when the session began, and run it again to resume"
-            ) from refusal
-        return config
-
-    def _place(self, plan: Plan, number: int) -> str:
-        step = plan.steps[number - 1]
-        levels = "".join(f", {factor} = {level}" for factor, level in step.conditions.items())
-        place = f"step {number} of {len(plan.steps)}: {step.type}{levels}"
-        return f'Participant "{self._request.participant}", {place}'
-
-
-def _has_nothing_to_rate(plan: Plan, rated: int, marks: dict[int, Any]) -> bool:
-    """Whether that mission was skipped, and so were any repeats just before it."""
-    own = plan.steps[rated - 1]
-
-    def is_repeat(number: int) -> bool:
-        step = plan.steps[number - 1]
-        return (step.type, step.conditions) == (own.type, own.conditions)
-
-    return all(marks[n].status == "skipped" for n in takewhile(is_repeat, range(rated, 0, -1)))

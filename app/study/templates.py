@@ -1,4 +1,4 @@
-"""Writes a bundled study out, with its policy, for a lab to edit."""
+"""Writes a bundled study out, with its pages, forms and policy, for a lab to edit."""
 
 import json
 import re
@@ -21,6 +21,9 @@ def write_template(name: str, folder: Path) -> list[Path]:
     if policy := re.search(r'^policy = "(.+?)"', study, re.MULTILINE):
         texts[STUDY_FILE] = texts[STUDY_FILE].replace(policy[0], f'policy = "{_POLICY_FILE}"')
         texts[_POLICY_FILE] = (POLICIES / f"{policy[1]}.toml").read_text(encoding="utf-8")
+    for file in sorted((ASSETS / "studies" / name).glob("*")):
+        texts[file.name] = file.read_text(encoding="utf-8")
+        texts[STUDY_FILE] = texts[STUDY_FILE].replace(f'"{name}/{file.name}"', f'"{file.name}"')
     paths = [folder / file for file in texts]
     if taken := [path for path in paths if path.exists()]:
         raise Refusal(f"{taken[0]}: exists already; choose another folder")

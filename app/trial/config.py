@@ -9,6 +9,7 @@ from app.extensions.assistants import AssistantConfig
 from app.models.operator_model import OperatorModel
 from app.models.user_models import Player
 from app.trial.policy import Policy
+from app.trial.syllabus import Syllabus
 from sim.core.scenario import Scenario
 
 MAX_PARTICIPANT_LENGTH = 64
@@ -47,6 +48,7 @@ class TrialConfig:
     in_study: StudyPlace | None = None
     player: Player | None = None  # who plays a demonstration; by default the expert
     policy: Policy | None = None
+    syllabus: Syllabus | None = None  # of a tutorial
     uid: str = field(default_factory=lambda: uuid4().hex, init=False, compare=False)
 
     def __post_init__(self) -> None:

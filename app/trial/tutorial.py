@@ -9,9 +9,13 @@ from dataclasses import dataclass
 from math import dist
 from typing import NamedTuple
 
+from app.trial.drills import Drill, Driller, drills_for
+from app.trial.syllabus import Syllabus
+from sim.core import commands as cmd
 from sim.core import events as ev
 from sim.core.geometry import Point
 from sim.core.kinds import family
+from sim.core.messages import Actor
 from sim.core.scenario import Scenario
 from sim.core.view import Target, Vehicle, View
 
@@ -27,23 +31,33 @@ class Guidance(NamedTuple):
     cell: Point | None = None  # where on the map the action ends
     grip: Point | None = None  # where it begins, unless that is the vehicle's menu
     menu: tuple[str, ...] = ()  # the items that lead there
+    key: str = ""
 
 
 @dataclass(frozen=True)
 class Lesson:
     name: str
-    vehicle: int | None = None  # None for a page that is only read
+    vehicle: int | None = None
     done_by: type[ev.Event] | tuple[type[ev.Event], ...] = ()
+    drill: Drill | None = None
+
+    @property
+    def is_only_read(self) -> bool:
+        return not (self.vehicle or (self.drill and self.name.startswith("try_")))
 
 
-def steps_for(scenario: Scenario) -> list[Lesson]:
-    """The original's tutorial, for a fleet of one vehicle of each kind."""
+def steps_for(scenario: Scenario, syllabus: Syllabus) -> list[Lesson]:
+    """The original's tutorial, for one vehicle of each kind, and then what the study adds."""
     kinds = dict(enumerate(map(family, scenario.fleet.vehicles), 1))
     lead = min(kinds, key=lambda number: ("male", "uuv", "hale").index(kinds[number]))
     answered = (ev.SearchAnswered, ev.TargetAcquired)
 
     def steps() -> Iterator[Lesson]:
-        yield from map(Lesson, ("purpose", f"scoring_{scenario.engagement}", "panels", "symbols"))
+        yield Lesson("purpose_nearest" if syllabus.assigns_nearest else "purpose")
+        yield Lesson(f"scoring_{scenario.engagement}")
+        yield from [Lesson(f"damage_{syllabus.damage}")] if syllabus.damage != "none" else ()
+        yield Lesson("panels" if scenario.engagement == "visual" else "panels_instant")
+        yield Lesson("symbols")
         yield Lesson("goal_by_menu", lead, ev.GoalSet)
         yield Lesson("goal_by_drag", lead, ev.GoalSet)
         yield Lesson("add_waypoint", lead, ev.WaypointAdded)
@@ -59,14 +73,22 @@ def steps_for(scenario: Scenario) -> list[Lesson]:
             for number in kinds:
                 if kinds[number] == kind and (number != lead or kind == "hale"):
                     yield Lesson(name, number, done_by)
-        yield from map(Lesson, ("advice", "finished"))
+        yield from (Lesson(drill.name, drill=drill) for drill in drills_for(syllabus))
+        yield Lesson("advice" if scenario.engagement == "visual" else "advice_instant")
+        yield from (
+            [Lesson("hazards_move")] if syllabus.damage != "none" and syllabus.hazards_move else ()
+        )
+        yield Lesson("finished")
 
     return list(steps())
 
 
 class Tutorial:
-    def __init__(self, scenario: Scenario, view: Callable[[], View]) -> None:
-        self.steps, self.index = steps_for(scenario), 0
+    def __init__(self, scenario: Scenario, syllabus: Syllabus, view: Callable[[], View]) -> None:
+        self.steps, self.index = steps_for(scenario, syllabus), 0
+        self._driller: Driller | None = None
+        self._tidying: list[tuple[cmd.Command, Actor]] = []
+        self._was_wrong = False
         self._view = view
         self._wanted: str | None = None
         self._camera_moves: set[type[ev.Event]] = set()
@@ -85,9 +107,22 @@ class Tutorial:
         # Grey targets can run out, so a designation made ahead of its step counts.
         if self.step.name == "designate" and self._has_designated:
             self.index += 1
+        self._tidying += self._driller.tidying() if self._driller else ()
+        self._driller = self.step.drill and Driller(self.step.drill, self._view().now_ms)
+
+    def commands(self) -> list[tuple[cmd.Command, Actor]]:
+        """Give what must be done to the mission now, for the lesson's sake."""
+        tidying, self._tidying = self._tidying, []
+        return tidying or list(self._driller.commands(self._view()) if self._driller else ())
 
     def notice(self, timed: ev.TimedEvent) -> None:
         event, step = timed.event, self.step
+        if isinstance(event, ev.CommandRefused) and event.reason == "wrong_mark":
+            self._was_wrong = True
+            self._tidying.append((cmd.Mark(None), "policy"))
+        self._was_wrong &= not isinstance(event, ev.SearchAnswered)
+        if self._driller and self._driller.is_done_by(timed, self._view()):
+            self.next_step()
         if isinstance(event, ev.CameraPanned | ev.CameraZoomed):
             self._camera_moves.add(type(event))
         if timed.actor == "operator" and isinstance(event, step.done_by):
@@ -101,12 +136,14 @@ class Tutorial:
         if view.search:
             if view.search.mark:
                 return Guidance("submit")
+            if self._was_wrong:
+                return Guidance("mark_again")
             for move, say in ((ev.CameraPanned, "pan"), (ev.CameraZoomed, "zoom")):
                 if move not in self._camera_moves:
                     return Guidance(say)
             return Guidance("mark")
         if step.vehicle is None:
-            return Guidance(step.name)
+            return Guidance(step.name, key=step.drill.key if step.drill else "")
         vehicle = view.vehicles[step.vehicle]
         if vehicle.status == "waiting":
             say = step.name if step.name in ("engage", "designate", "uuv") else "engage_first"

@@ -1,18 +1,18 @@
 """A study's session in the window."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from app.common.strings import Strings
 from app.store.database import Database
+from app.study.items import Item
 from app.study.plan import Plan, PlannedStep
 from app.study.presenter import Query, Stopped, StorePage
-from app.study.questionnaire import Item
 from app.trial.config import TrialConfig
 from app.ui.panels.base import Presentation
 from app.ui.run_trial import play_trial
-from app.ui.screens.form import FormScreen
-from app.ui.screens.pages import BreakScreen, PageScreen, TextScreen
+from app.ui.screens.pages import PageScreen, TextScreen
+from app.ui.study_screens import StudyScreens
 from app.ui.toolkit import loop
 from app.ui.toolkit.window import Window
 
@@ -29,7 +29,10 @@ class WindowPresenter:
 
     def ask(self, query: Query, details: str, options: Sequence[str]) -> str:
         strings = self._strings
-        choices = {option: strings(f"experimenter.{option}") for option in options}
+        choices = {
+            own: strings(key) if (key := f"experimenter.{own}") in strings else own.strip('"')
+            for own in options
+        }
         text = f"{strings(f'experimenter.{query}')}\n\n{details}"
         screen = TextScreen(strings, strings("experimenter.title"), text, choices)
         loop.run(self._window, screen)
@@ -37,8 +40,9 @@ class WindowPresenter:
             raise Stopped
         return screen.chosen
 
-    def prepare(self, plan: Plan) -> None:
-        self._plan, self._strings = plan, Strings(plan.own_words)
+    def prepare(self, plan: Plan, materials: Mapping[str, bytes]) -> None:
+        self._plan, self._screens = plan, StudyScreens(plan, materials)
+        self._strings = self._screens.strings
         if plan.lsl:
             from app.devices import lsl
 
@@ -54,29 +58,21 @@ class WindowPresenter:
                 raise Stopped
 
     def page(self, step: PlannedStep) -> bool:
-        strings = self._strings
-        title, text = (
-            step.title or strings(f"study.{step.type}"),
-            step.text or strings("study.rest"),
-        )
-        if step.type == "break":
-            self._show(BreakScreen(strings, title, text, step.duration_s or 0))
+        screen = self._screens.page(step, self._mark)
+        if step.type in ("call", "visit", "screened_out"):  # whatever ends these, nothing is lost
+            loop.run(self._window, screen)
             return True
-        choices = ("agree", "decline") if step.type == "consent" else ("next",)
-        screen = TextScreen(
-            strings, title, text, {name: strings(f"form.{name}") for name in choices}
-        )
         self._show(screen)
-        if screen.chosen == "decline":
-            farewell = TextScreen(
-                strings, title, strings("study.declined"), {"close": strings("end.close")}
-            )
-            loop.run(self._window, farewell)
-        return screen.chosen != "decline"
+        if is_declined := isinstance(screen, TextScreen) and screen.chosen == "decline":
+            loop.run(self._window, self._screens.page(PlannedStep(type="declined")))
+        return not is_declined
 
     def questionnaire(self, step: PlannedStep, items: list[Item], store: StorePage) -> None:
-        if items and step.questionnaire:
-            self._show(FormScreen(self._strings, step.questionnaire, items, store))
+        self._show(self._screens.form(step, items, store))
+
+    def _mark(self, what: str) -> None:
+        if self._streams:
+            self._streams.mark(what)
 
     def mission(self, step: PlannedStep, config: TrialConfig) -> None:
         plan = self._plan

@@ -201,3 +201,9 @@ class SetCues(Command, name="set_cues"):
 
 class SetFleetSize(Command, name="set_fleet_size"):
     size: int | None  # None leaves it to the scenario
+
+
+class PlayEntry(Command, name="play_entry"):
+    """Bring an entry of the script on now, besides its own times. The tutorial does this."""
+
+    entry: int  # from 0

@@ -27,7 +27,7 @@ Reason = Literal[
     "not_at_target", "no_route", "no_such_waypoint", "off_map", "on_land", "target_reserved",
     "target_finished", "target_grey", "target_red", "target_inland", "no_search", "zoom_busy",
     "zoom_limit", "no_mark", "off_picture", "no_such_suggestion",
-    "frozen", "no_such_question", "suggestion_manual", "interrupted",
+    "frozen", "no_such_question", "suggestion_manual", "interrupted", "wrong_mark",
 ]  # fmt: skip
 
 

@@ -274,6 +274,8 @@ def _search(
                 raise Refused("no_mark")
             tolerance = scene.tolerance_px
             correct = within_box(search.mark, scene.answer.place, tolerance, tolerance)
+            if view.scenario.search.until_right and not correct:
+                raise Refused("wrong_mark")
             return ev.SearchAnswered(search.vehicle, correct)
 
 

@@ -118,6 +118,7 @@ class SearchSettings(Settings):
     sequence: Count | None = None  # the pictures' own seed; by default the trial's
     round: Count = 0  # each round of a sequence has other pictures
     photos: tuple[Photo, ...] = ()  # in the order shown
+    until_right: bool = False  # a wrong mark is refused, as in the tutorial
 
 
 class Scenario(Settings):

@@ -71,6 +71,10 @@ class Script:
             entry = self._entries[turn.number]
             yield from self.players[entry.type](turn, entry, now_ms)
 
+    def play(self, number: int, now_ms: int) -> Iterator[ev.Event]:
+        entry = self._entries[number]
+        return self.players[entry.type](Turn(now_ms, number), entry, now_ms)
+
     def failures(self, now_ms: int) -> Iterator[ev.Event]:
         """Disable the failing vehicles. One in a visual task fails only after the answer."""
         for number, lasts_ms in sorted(self._failing.items()):

@@ -60,6 +60,10 @@ class Simulator:
 
     def submit(self, command: cmd.Command, actor: Actor = "operator") -> bool:
         """Carry out a command now. False means that it was refused, which is an event too."""
+        if isinstance(command, cmd.PlayEntry):
+            self._emit(self._script.play(command.entry, self.now_ms), actor)
+            self._settle()
+            return True
         shown = self.world.suggestion
         done = self._carry_out(command, actor)
         if done and shown and isinstance(command, cmd.AcceptSuggestion):

@@ -33,7 +33,7 @@ questionnaire = "three.toml"
 ITEM = (
     '[[items]]\nid = "q{}"\ntype = "choice"\ntext = "?"\noptions = ["a", "b", "c", "d", "e", "f"]\n'
 )
-FIRST_CHOICE, OPTIONS = (1300, 907), [(700, 215 + 63 * row) for row in range(6)]
+FIRST_CHOICE, OPTIONS = (1300, 907), [(700, 193 + 55 * row) for row in range(6)]
 
 
 def repeat_until(game, act, query):

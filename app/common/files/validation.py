@@ -20,7 +20,7 @@ def validate(model: type[Model], data: Any, source: object) -> Model:
     except ValidationError as error:
         details = error.errors(include_url=False, include_context=False)
         # A list whose items failed is also reported as too short, which would only mislead.
-        failed_inside = {detail["loc"][:-1] for detail in details}
+        failed_inside = {d["loc"][:depth] for d in details for depth in range(len(d["loc"]))}
         details = [
             d for d in details if not (d["type"] == "too_short" and d["loc"] in failed_inside)
         ]

@@ -5,7 +5,7 @@ from itertools import pairwise
 from math import dist
 
 from app.ui.panels import symbols
-from app.ui.panels.layout import on_screen
+from app.ui.panels.layout import cell_at, on_screen
 from app.ui.toolkit import theme
 from app.ui.toolkit.painter import Painter
 from sim.core import commands as cmd
@@ -14,6 +14,7 @@ from sim.core.route import plan
 from sim.core.view import Vehicle, View
 
 _DASH, _DASH_PERIOD = 9, 16
+_TARGET_RING = 25
 
 
 def draw_advice(painter: Painter, view: View, advice: cmd.Advice) -> None:
@@ -23,7 +24,10 @@ def draw_advice(painter: Painter, view: View, advice: cmd.Advice) -> None:
         vehicle = view.vehicles[number]
         _draw_way(painter, view, vehicle, [view.position(vehicle), place])
         painter.sprite(
-            on_screen(place), symbols.ring, theme.ADVICE, 25 if view.target_near(place) else 8
+            on_screen(place),
+            symbols.ring,
+            theme.ADVICE,
+            _TARGET_RING if view.target_near(place) else 8,
         )
     for command in advice.commands:
         if isinstance(command, cmd.AddWaypoint):
@@ -41,6 +45,7 @@ def _draw_way(painter: Painter, view: View, vehicle: Vehicle, cells: Sequence[Po
     # Dashes are measured from the far end, so that they keep still as the vehicle moves.
     for start, end in pairwise(on_screen(stop.place) for stop in reversed(route)):
         length = dist(start, end)
-        for along in range(0, int(length), _DASH_PERIOD):
+        first = _TARGET_RING if view.target_near(cell_at(start)) else 0  # clear of its letter
+        for along in range(first, int(length), _DASH_PERIOD):
             a, b = (between(start, end, min(1, reach / length)) for reach in (along, along + _DASH))
             painter.line(a, b, theme.ADVICE, 2.5)

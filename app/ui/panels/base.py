@@ -1,6 +1,6 @@
 """What the panels share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
@@ -41,9 +41,9 @@ class Presentation:
         return {"words": shown.pop("strings").own} | shown
 
     @classmethod
-    def from_note(cls, note: dict[str, Any]) -> "Presentation":
+    def from_note(cls, note: dict[str, Any], fonts: Sequence[bytes] = ()) -> "Presentation":
         shown = note.copy()
-        return cls(Strings(shown.pop("words", None)), **shown)
+        return cls(Strings(shown.pop("words", None), fonts), **shown)
 
 
 class TrialSource(Protocol):

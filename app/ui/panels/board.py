@@ -1,6 +1,5 @@
 """The message board and its entry field."""
 
-from dataclasses import astuple
 from itertools import chain
 
 from pygame import FRect
@@ -8,7 +7,8 @@ from pygame import FRect
 from app.ui.panels.base import Panel
 from app.ui.toolkit import theme
 from app.ui.toolkit.inputs import Input
-from app.ui.toolkit.widgets import ENTER, Button, TextField
+from app.ui.toolkit.text_field import TextField
+from app.ui.toolkit.widgets import ENTER, Button
 from sim.core import events as ev
 from sim.core.commands import Advice, SendMessage
 from sim.core.geometry import Point
@@ -155,7 +155,7 @@ class BoardPanel(Panel):
             len(self.messages),
             self.messages[-1:],
             self._lines_back,
-            astuple(self.entry),
+            self.entry.state,
             view.chat,
         )
 

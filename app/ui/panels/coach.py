@@ -1,6 +1,5 @@
 """The tutorial's column: what to do now, a hint if that takes long, and a ring on the place."""
 
-from dataclasses import replace
 from math import sin
 
 from pygame import FRect
@@ -10,13 +9,13 @@ from app.ui.panels import symbols
 from app.ui.panels.base import Panel, UiContext
 from app.ui.panels.camera import VIEWPORT, crop, in_viewport
 from app.ui.panels.layout import on_screen
+from app.ui.panels.legend import draw_legend_entry, legend_for
 from app.ui.panels.map_gestures import Gesture
 from app.ui.toolkit import theme
 from app.ui.toolkit.painter import LINE_SPACING
 from app.ui.toolkit.widgets import ENTER, Button
 from sim.core.geometry import Point
-from sim.core.kinds import family
-from sim.core.view import Target, Vehicle, View
+from sim.core.view import View
 
 HINT_AFTER_MS = 15_000
 _PANEL_TOUR = ("camera", "board", "sidebar", "timeline", "map")
@@ -39,7 +38,7 @@ class CoachPanel(Panel):
         return waited_ms >= HINT_AFTER_MS and f"hint.{guidance.say}" in self.strings
 
     def buttons(self, view: View) -> list[Button]:
-        if self._tutorial.step.vehicle or view.search or not view.running:
+        if not self._tutorial.step.is_only_read or view.search or not view.running:
             return []
         area = FRect(self.rect.left + 20, self.rect.bottom - 74, self.rect.width - 40, 48)
         label, advance = self.strings("tutorial.next"), self._tutorial.next_step
@@ -63,7 +62,7 @@ class CoachPanel(Panel):
         painter.fill(bar, theme.BUTTON, 3)
         painter.fill(bar.move_to(width=bar.width * number / count), theme.ACCENT, 3)
 
-        fields = {"vehicle": guidance.vehicle, "target": guidance.target}
+        fields = {"vehicle": guidance.vehicle, "target": guidance.target, "key": guidance.key}
         body = line.move(0, 50)
         height = 90 if guidance.say == "symbols" else 620
         body = self._write(strings(f"tutorial.{guidance.say}", **fields), body, 18, height)
@@ -83,26 +82,9 @@ class CoachPanel(Panel):
         return at.move(0, height + 18)
 
     def _draw_legend(self, view: View, at: FRect) -> None:
-        painter = self.painter
-        kinds = {family(vehicle.kind): vehicle for vehicle in view.vehicles.values()}
-        entries: dict[str, Vehicle | Target | None] = {
-            kind: replace(vehicle, status="idle") for kind, vehicle in kinds.items()
-        }
-        entries["red"] = Target("A", Point(0, 0), on_shore=False, grey=False, vehicle=1)
-        if "hale" in kinds:
-            entries["grey"] = Target("B", Point(0, 0), on_shore=False, grey=True)
-        for row, (name, thing) in enumerate((entries | {"hazard": None}).items()):
-            tile = FRect(at.left, at.top + row * 104, 72, 72)
-            painter.fill(tile, (84, 84, 66), 4)
-            if isinstance(thing, Vehicle):
-                symbols.draw_vehicle(painter, tile.center, thing, 0, on_map=True)
-            elif thing:
-                symbols.draw_target(painter, tile.center, thing)
-                symbols.label(painter, tile.center, thing.letter, 17)
-            else:
-                painter.sprite(tile.center, symbols.hazard, 30, 20)
-            caption = FRect(tile.right + 10, tile.top, at.width - 82, 98)
-            painter.paragraph(self.strings(f"legend.{name}"), caption, 15)
+        for row, name in enumerate(legend_for(view.scenario)):
+            area = FRect(at.left, at.top + row * 104, at.width, 98)
+            draw_legend_entry(self.painter, self.strings, name, area, 15)
 
     def point(
         self, view: View, gesture: Gesture | None, buttons: list[Button], clock_ms: float
@@ -110,7 +92,7 @@ class CoachPanel(Panel):
         """Mark the very thing to use next. Drawn over all the panels."""
         guidance, painter = self._tutorial.guidance(), self.painter
         swell = round(2 + 2 * sin(clock_ms / 160))
-        if guidance.say == "panels":
+        if guidance.say.startswith("panels"):
             for number, name in enumerate(_PANEL_TOUR, 1):
                 area = self.ui.layout.panels[name]
                 painter.frame(area.inflate(-2, -2), theme.ADVICE, 3, 4)
@@ -131,7 +113,7 @@ class CoachPanel(Panel):
         if view.search:
             answer = view.search.camera.scene.answer.place
             x, y = in_viewport(answer, crop(view.search.camera, view.now_ms))
-            if guidance.say != "mark" or not self.is_stuck(view, guidance):
+            if not (guidance.say.startswith("mark") and self.is_stuck(view, guidance)):
                 return [VIEWPORT]
             inner = VIEWPORT.inflate(-30, -30)
             return [

@@ -80,14 +80,17 @@ class MapPanel(Panel):
             fade, border = _LOCKED_FADE, theme.LOCKED_BORDER
         elif gesture and gesture.is_placing:
             fade, border = _PLACING_FADE, theme.PLACING_BORDER
-        with painter.within(MAP_AREA), painter.fading(fade):
-            self._draw_backdrop(fade)
-            self._draw_symbols(view)
-            if gesture and gesture.edit and not gesture.menu_at:
-                self._draw_preview(view, gesture)
-        with painter.within(MAP_AREA):  # these stay bright on a locked map
+        with painter.within(MAP_AREA):
+            with painter.fading(fade):
+                self._draw_backdrop(fade)
+                self._draw_ground(view)
+            # Advice stays bright on a locked map, and lies under the letters and the vehicles.
             if view.suggestion:
                 draw_advice(painter, view, view.suggestion.advice)
+            with painter.fading(fade):
+                self._draw_letters_and_vehicles(view)
+                if gesture and gesture.edit and not gesture.menu_at:
+                    self._draw_preview(view, gesture)
             draw_cues(self.ui, view)
             if self.ui.marks_outlook:
                 draw_outlook(self.ui, view)
@@ -112,7 +115,7 @@ class MapPanel(Panel):
             self._terrain, self._backdrops = terrain, {f: faded(plain.copy(), f) for f in fades}
         self.painter.surface.blit(self._backdrops[fade], area)
 
-    def _draw_symbols(self, view: View) -> None:
+    def _draw_ground(self, view: View) -> None:
         painter, hazards = self.painter, view.scenario.hazards
         radii = hazards.radius_cells * UNITS_PER_CELL, hazards.core_radius_cells * UNITS_PER_CELL
         for place in view.hazards.values():
@@ -121,7 +124,9 @@ class MapPanel(Panel):
             symbols.draw_target(painter, on_screen(target.place), target)
         for vehicle in view.vehicles.values():
             self._draw_route(view, vehicle)
-        # Letters go over the goal dots that lie on them.
+
+    def _draw_letters_and_vehicles(self, view: View) -> None:
+        painter = self.painter
         for letter, target in view.targets.items():
             symbols.label(painter, on_screen(target.place), letter, 17)
         # The lowest number is on top, since that is the one that a click selects.

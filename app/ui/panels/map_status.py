@@ -17,7 +17,7 @@ from sim.core.view import View
 _WARNING_STRIP = FRect(MAP_AREA.left, MAP_AREA.bottom - 35, MAP_AREA.width, 35)
 _DISMISS = FRect(STATUS_STRIP.right - 111, STATUS_STRIP.top + 3, 108, STATUS_STRIP.height - 6)
 _ACCEPT = FRect(_DISMISS.left - 132, _DISMISS.top, 128, _DISMISS.height)
-_RULES = ("engage", "designate", "assign", "reassign", "swap", "regroup", "detour")
+_RULES = ("engage", "designate", "assign", "reassign", "swap", "regroup", "detour", "practise")
 _WARNING_MS, _RESERVED_WARNING_MS = 5000, 10_000
 
 

@@ -114,7 +114,7 @@ class SidebarPanel(Panel):
         self.painter.box(tab.rect, fill, theme.BUTTON_EDGE)
         if is_open:
             self.painter.fill(tab.rect.move_to(height=3), theme.ACCENT)
-        ink = theme.INK if tab.enabled else theme.FADED_INK
+        ink = theme.INK if tab.enabled or fill == theme.VEHICLE_WAITING else theme.FADED_INK
         self.painter.text(tab.label, tab.rect.inflate(-4, 0), 14, ink, "centre", bold=True)
 
     def _damage(self, view: View, vehicle: Vehicle) -> tuple[int, bool]:

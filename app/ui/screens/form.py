@@ -4,92 +4,148 @@ from pygame import FRect, Rect
 
 from app.common.errors import Refusal
 from app.common.strings import Strings
+from app.study.items import Item, Response
 from app.study.presenter import StorePage
-from app.study.questionnaire import Item, Questionnaire, Response
-from app.ui.screens.form_items import CONTROLS, Control, Entry
+from app.study.questionnaire import Questionnaire
+from app.ui.screens.form_items import Control, Entry, Slider
+from app.ui.screens.form_options import GridRow, Options, Pair
 from app.ui.screens.pages import BODY, FOOT, PageScreen, foot_button
 from app.ui.toolkit import theme
 from app.ui.toolkit.inputs import Input
-from app.ui.toolkit.painter import LINE_SPACING
-from app.ui.toolkit.widgets import ENTER, Button
+from app.ui.toolkit.widgets import ENTER, Button, button_at, draw_focus
 
-_GAP, _PAIR_DROP = 10, 120
-_PROGRESS = FRect(BODY.left, FOOT.bottom + 4, BODY.width, 24)
+CONTROLS: dict[str, type[Control]] = {
+    "likert": Options, "choice": Options, "multiple": Options, "pairs": Pair, "slider": Slider,
+    "number": Entry, "text": Entry,
+}  # fmt: skip
+_GAP, _PAIR_DROP, _LEAD_SIZE = 12, 100, 17
+_ZOOMS = 1, 0.9, 0.8, 0.72  # for an item that would not fit a page otherwise
+
+
+def _scale_of(item: Item) -> object:
+    return item.type == "likert" and (item.options, item.points, item.low, item.high)
 
 
 class FormScreen(PageScreen):
     def __init__(
-        self, strings: Strings, questionnaire: Questionnaire, items: list[Item], store: StorePage
+        self,
+        strings: Strings,
+        questionnaire: Questionnaire,
+        items: list[Item],
+        store: StorePage,
+        among: list[Item] | None = None,
     ) -> None:
-        super().__init__(strings, questionnaire.title)
-        self._instructions, self._store = questionnaire.instructions, store
+        """Ask these items. `among` is all of the questionnaire's, in their order."""
+        super().__init__(strings)
+        self._form, self._store, self._all = questionnaire, store, among or items
         self._waiting, self.controls = items, list[Control]()
-        self._count, self._trouble = len(items), ""
+        self._trouble = ""
+        self._stop: Control | str | None = None  # where the keyboard is: a control, or "next"
+        self._shows_focus = False
 
     @property
     def takes_text(self) -> bool:
-        return bool(self._entries)
+        return isinstance(self._stop, Entry)
 
     @property
     def caret_px(self) -> Rect | None:
         return self.painter.caret_px
-
-    @property
-    def _entries(self) -> list[Entry]:
-        return [control for control in self.controls if isinstance(control, Entry)]
 
     def stalled(self, from_ns: int, until_ns: int, length_ns: int) -> None:
         self.first_shown_ns = self.first_shown_ns and self.first_shown_ns + until_ns - from_ns
 
     def resize(self, window_px: tuple[int, int]) -> None:
         super().resize(window_px)
-        if not self.controls:
+        if self.controls:  # text wraps a little differently at each size
+            self._place(self.controls, fills_page=False)
+        else:
             self._fill_page()
 
+    def leaf_on(self) -> bool:
+        self._waiting = self._waiting[len(self.controls) :]
+        if self._waiting:
+            self._fill_page()
+        return bool(self._waiting)
+
     def _fill_page(self) -> None:
-        """Lay out as many items as fit. A pair has a page to itself."""
-        self.controls = []
-        inner = BODY.inflate(-48, -24)
-        lines = self.painter.wrap(self._instructions, inner.width, 17)
-        is_pair = bool(self._waiting[0].among)
-        line_count = min(4, len(lines)) if self._instructions and not is_pair else 0
-        self._lead = inner.move_to(height=line_count * 17 * LINE_SPACING)
-        top = self._lead.bottom + (_PAIR_DROP if is_pair else _GAP if line_count else 0)
-        for item in self._waiting:
-            control = CONTROLS[item.type](item, self.strings, self._elapsed_ms)
-            control.place(self.painter, inner.left, top, inner.width)
-            is_full = control.area.bottom > inner.bottom
-            if self.controls and (is_full or item.among or self.controls[0].item.among):
-                break
-            self.controls.append(control)
+        first_pair = next((n for n, item in enumerate(self._waiting) if item.among), None)
+        items = self._waiting if first_pair is None else self._waiting[: first_pair or 1]
+        self.controls = self._place([self._control(item) for item in items[:20]], fills_page=True)
+        self._stop = None
+
+    def _control(self, item: Item) -> Control:
+        place, scale = self._all.index(item), _scale_of(item)
+        neighbours = self._all[max(0, place - 1) : place] + self._all[place + 1 : place + 2]
+        is_in_grid = self._form.grid and scale and scale in map(_scale_of, neighbours)
+        return (GridRow if is_in_grid else CONTROLS[item.type])(
+            item, self.strings, self._elapsed_ms
+        )
+
+    def _place(self, controls: list[Control], fills_page: bool) -> list[Control]:
+        """Lay controls out, and return as many as fit. A pair has a page to itself."""
+        is_pair = isinstance(controls[0], Pair)
+        lead = "" if is_pair else self._form.instructions
+        self._lead = BODY.move_to(height=self.painter.text_height(lead, BODY.width, _LEAD_SIZE))
+        top = self._lead.bottom + (_PAIR_DROP if is_pair else _GAP if lead else 0)
+        for count, control in enumerate(controls):
+            if isinstance(control, GridRow) and count:
+                control.has_head = _scale_of(controls[count - 1].item) != _scale_of(control.item)
+                top -= (
+                    0
+                    if control.has_head or not getattr(controls[count - 1], "is_in_grid", 0)
+                    else _GAP
+                )
+            for zoom in _ZOOMS if not count else _ZOOMS[:1]:
+                control.place(self.painter, BODY.left, top, BODY.width, zoom)
+                if control.area.bottom <= BODY.bottom:
+                    break
+            else:
+                if count and fills_page:
+                    return controls[:count]
+                self.painter.cut_short.add(control.item.text)
             top = control.area.bottom + _GAP
+        return controls
 
     def _elapsed_ms(self) -> int:
         assert self.first_shown_ns is not None
         return (self.clock_ns - self.first_shown_ns) // 10**6
 
+    @property
+    def _is_settled(self) -> bool:
+        return all(control.is_settled for control in self.controls)
+
     def buttons(self) -> list[Button]:
-        is_settled = all(control.is_settled for control in self.controls)
         onward = foot_button("next", self.strings("form.next"), self._next)
         own = [button for control in self.controls for button in control.buttons()]
-        return [*own, onward._replace(look="main", enabled=is_settled)]
+        return [*own, onward._replace(look="main", enabled=self._is_settled)]
 
     def take(self, given: Input) -> None:
-        focused = next((entry for entry in self._entries if entry.field.focused), None)
-        ends_number = given.is_key(*ENTER) and focused and focused.item.type == "number"
-        if given.is_key("tab") or ends_number:
-            self._focus_after(focused, -1 if given.shift and not ends_number else 1)
-            return
-        for control in self.controls:
-            control.take(given, self.pointer)
-        super().take(given)
+        field = self._stop.field if isinstance(self._stop, Entry) else None
+        is_enter = given.is_key(*ENTER) and not (field and (field.lines > 1 or field.composing))
+        if self._stop == "next" and (is_enter or given.is_key("space")) and self._is_settled:
+            self._next()
+        elif given.is_key("tab") or is_enter:
+            self._move_on(-1 if given.shift else 1)
+        else:
+            if given.kind == "mouse_down":
+                under = (own for own in self.controls if own.outline.collidepoint(self.pointer))
+                self._stop_at(next(under, None), is_shown=False)
+            for control in self.controls:
+                control.take(given, self.pointer)
+            is_click = given.kind == "mouse_down" and given.button == "left"
+            if is_click and (button := button_at(self.buttons(), self.pointer)):
+                button.press()
 
-    def _focus_after(self, focused: Entry | None, direction: int) -> None:
-        """Move the focus. Past the last field none has it, so typing on cannot spoil an answer."""
-        stops = [None, *self._entries]
-        wanted = stops[(stops.index(focused) + direction) % len(stops)]
-        for entry in self._entries:
-            entry.field.focused = entry is wanted
+    def _move_on(self, way: int) -> None:
+        stops: list[Control | str] = [*self.controls, "next"]
+        place = stops.index(self._stop) + way if self._stop else min(0, way)
+        self._stop_at(stops[place % len(stops)], is_shown=True)
+
+    def _stop_at(self, stop: Control | str | None, is_shown: bool) -> None:
+        self._stop, self._shows_focus = stop, is_shown
+        self.focus.name = "next" if stop == "next" else None
+        for control in self.controls:
+            control.has_focus = control is stop
 
     def _next(self) -> None:
         try:
@@ -99,27 +155,35 @@ class FormScreen(PageScreen):
         except Refusal as refusal:  # the answers stay on screen, so Next can be tried again
             self._trouble = f"{self.strings('form.not_saved')} {refusal}"
             return
-        self._waiting, self._trouble = self._waiting[len(self.controls) :], ""
-        self.done = not self._waiting
-        if self._waiting:
+        self._trouble, self.done = "", not self.leaf_on()
+        if not self.done:
             self.turn_page()
-            self._fill_page()
 
     def draw_body(self) -> None:
         painter = self.painter
-        painter.box(BODY, theme.PAPER, theme.BORDER, radius=8)
+        self.draw_title(self._form.title, BODY)
         if self._lead.height:
-            painter.paragraph(self._instructions, self._lead, 17, theme.SOFT_INK)
+            painter.paragraph(self._form.instructions, self._lead, _LEAD_SIZE, theme.SOFT_INK)
         for control in self.controls:
             control.draw(painter)
-        if self._count > len(self.controls):
-            done = self._count - len(self._waiting) + sum(bool(c.answer) for c in self.controls)
-            progress = self.strings("form.progress", done=done, count=self._count)
-            painter.text(progress, _PROGRESS, 16, theme.SOFT_INK, "right")
-        remark = FRect(FOOT.left, FOOT.top + 4, FOOT.width - 300, 70)
+            if control.has_focus and self._shows_focus:
+                draw_focus(painter, control.outline.inflate(6, -2))
+        remark = FRect(FOOT.left, FOOT.top, FOOT.width - 300, 26)
         if self._trouble:
-            painter.paragraph(self._trouble, remark, 16, theme.ALARM)
-        elif not all(control.is_settled for control in self.controls):
-            painter.paragraph(
-                self.strings("form.answer_all"), remark.move(0, 10), 16, theme.SOFT_INK
+            painter.paragraph(self._trouble, remark.move(0, -8).move_to(height=76), 16, theme.ALARM)
+            return
+        # With items that depend on answers, nobody can know how many there will be.
+        if len(self._all) > len(self.controls) and not any(item.show_if for item in self._all):
+            done = self._all.index(self.controls[0].item) + sum(
+                bool(c.answer) for c in self.controls
             )
+            progress = self.strings("form.progress", done=done, count=len(self._all))
+            painter.text(progress, remark.move(0, 26), 16, theme.SOFT_INK)
+        painter.text(self._advice(), remark, 16, theme.SOFT_INK)
+
+    def _advice(self) -> str:
+        if self._shows_focus and isinstance(self._stop, Options | Slider):
+            return self.strings(
+                "form.keys_multiple" if self._stop.item.type == "multiple" else "form.keys"
+            )
+        return "" if self._is_settled else self.strings("form.answer_all")

@@ -20,7 +20,8 @@ from app.ui.toolkit.guard import GuardTiming, PressGuard
 from app.ui.toolkit.inputs import Input
 from app.ui.toolkit.loop import Screen
 from app.ui.toolkit.painter import Painter
-from app.ui.toolkit.widgets import ENTER, Button, TextField, button_for
+from app.ui.toolkit.text_field import TextField
+from app.ui.toolkit.widgets import ENTER, Button, button_for
 from sim.core.geometry import Point
 
 if TYPE_CHECKING:
@@ -112,7 +113,7 @@ class LauncherScreen(Screen):
         return self.fields[field].text.strip()
 
     def resize(self, window_px: tuple[int, int]) -> None:
-        self.painter = Painter(window_px, _SIZE, self._strings("language"))
+        self.painter = Painter(window_px, _SIZE, self._strings.fonts)
 
     def buttons(self) -> list[Button]:
         """List the buttons. With a study named, free play is off, as it would skip consent."""
@@ -161,6 +162,8 @@ class LauncherScreen(Screen):
         focused = next((name for name, field in self.fields.items() if field.focused), None)
         if given.is_press and self._guard and not self._guard.admits(given):
             return
+        for field in self.fields.values():
+            field.point(given, self._pointer)
         if given.kind == "mouse_down":
             self._focus(None)
         if given.kind == "close" or (given.is_key("escape") and not focused):

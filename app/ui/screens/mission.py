@@ -30,6 +30,7 @@ from app.ui.toolkit.timing import MissionClock
 from app.ui.toolkit.widgets import Button, button_at, button_for
 from sim.core import events as ev
 from sim.core.commands import Command, Mark, ReportStimulus, RequestSwitch
+from sim.core.messages import Actor
 
 
 class MissionScreen(Screen):
@@ -58,12 +59,15 @@ class MissionScreen(Screen):
         self._ready_guard = PressGuard(GuardTiming(settle_s=0))
         # A participant may be clicking hard as the time runs out.
         self._end_guard = PressGuard(GuardTiming(settle_s=1))
-        # Opening the audio device can take a while, so it is done off the clock.
-        if not sounds.sounds() and trial.config.needs_sound:
-            raise Refusal("this trial has tones or audible cues, but this PC has no audio device")
+        self.open_audio()
         self._own_keys = _keys_of(trial.config)
         self.set_up()
         self.log.note("presentation", rehearsal=trial.config.rehearsal, **ui.presentation.as_note())
+
+    def open_audio(self) -> None:
+        """Open the audio device. That can take a while, so it is done off the clock."""
+        if not sounds.sounds() and self.trial.config.needs_sound:
+            raise Refusal("this trial has tones or audible cues, but this PC has no audio device")
 
     def set_up(self) -> None:
         """Finish setting up, in the screens that build on this one."""
@@ -101,7 +105,9 @@ class MissionScreen(Screen):
 
     def resize(self, window_px: tuple[int, int]) -> None:
         ui = self.ui
-        ui.painter = Painter(window_px, ui.layout.size, ui.strings("language"))
+        ui.painter = Painter(window_px, ui.layout.size, ui.strings.fonts)
+        # Fonts for other scripts take a while to open, so that is done before they are needed.
+        ui.painter.text_width("".join(set("".join(ui.strings.own.values()))), 14)
         self._repainter.forget()
         ui.images.terrain(ui.painter.scale * UNITS_PER_CELL)
         ui.images.look_ahead()
@@ -121,8 +127,8 @@ class MissionScreen(Screen):
         self.trial.start()
         self._catch_up()
 
-    def submit(self, command: Command) -> None:
-        self.trial.submit(command)
+    def submit(self, command: Command, actor: Actor = "operator") -> None:
+        self.trial.submit(command, actor)
         self._catch_up()
 
     def follow(self, press: Input | None) -> None:
@@ -184,6 +190,8 @@ class MissionScreen(Screen):
     def handle(self, given: Input) -> None:
         self._advance(given.clock_ns)
         self.ui.pointer = self.ui.painter.from_px(given.pixel)
+        if not self.is_interrupted:
+            self.board.entry.point(given, self.ui.pointer)
         if given.kind in ("focus_lost", "focus_gained"):
             self.log.note(given.kind)
         elif given.kind == "motion":
@@ -238,7 +246,7 @@ class MissionScreen(Screen):
             # Text scrolls as it does in other programs. The zoom follows the wheel itself.
             is_up = (given.button == "up") != (given.flipped and panel is self.board)
             panel.scroll(view, 1 if is_up else -1)
-        elif given.kind in ("key_down", "text", "composing"):
+        elif given.kind in ("key_down", "key_held", "text", "composing"):
             self._key(given)
 
     def _key(self, given: Input) -> None:

@@ -20,8 +20,9 @@ def ready(ui: UiContext, start: Act) -> Dialog:
         length = strings("ready.until_score", score=config.until_score)
     elif config.is_open_ended:
         length = strings("ready.open_ended")
+    has_hazards = config.scenario.hazards.count or config.scenario.entries("hazard")
     paragraphs = [
-        strings(f"ready.{config.scenario.engagement}"),
+        strings(f"ready.{config.scenario.engagement}" + ("" if has_hazards else "_no_hazards")),
         strings("ready.controls"),
         *_about_aids(strings, config),
         *_about_probes(strings, config.scenario),

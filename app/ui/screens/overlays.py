@@ -11,7 +11,8 @@ from app.ui.panels.base import UiContext
 from app.ui.panels.layout import MAP_AREA, cell_at, on_screen
 from app.ui.toolkit import theme
 from app.ui.toolkit.inputs import Input
-from app.ui.toolkit.widgets import ENTER, Button, TextField, button_for
+from app.ui.toolkit.text_field import TextField
+from app.ui.toolkit.widgets import ENTER, Button, Focus, button_for
 from sim.core.commands import Answer, AnswerSum
 from sim.core.events import Question
 from sim.core.geometry import Point
@@ -27,17 +28,21 @@ class Overlay:
 
     def __init__(self, ui: UiContext) -> None:
         self.ui, self.strings = ui, ui.strings
+        self.focus = Focus()
 
     def buttons(self) -> list[Button]:
         raise NotImplementedError
 
     def handle(self, given: Input) -> None:
+        if self.focus.take(given, self.buttons()):
+            return
         if button := button_for(self.buttons(), given, self.ui.pointer):
             button.press()
 
     def draw(self) -> None:
         for button in self.buttons():
             button.draw(self.ui.painter, self.ui.pointer)
+        self.focus.draw(self.ui.painter, self.buttons())
 
     def shown(self, shown_ns: int) -> None:
         """Note that a frame with this overlay went to the display."""
@@ -191,7 +196,9 @@ class Pause(Overlay):
         return [buttons[0]._replace(look="main", keys=ENTER), *buttons[1:]]
 
     def handle(self, given: Input) -> None:
-        self._note.edit(given)
+        self._note.point(given, self.ui.pointer)
+        if not self.focus.name:
+            self._note.edit(given)
         super().handle(given)
 
     def draw(self) -> None:

@@ -34,7 +34,7 @@ _CLICK_SHOWN_MS, _JUMP_MS = 500, 10_000
 class ReplayScreen(Screen):
     def __init__(self, recording: Recording, speed: float = 1) -> None:
         self.recording, self.speed, self.playing = recording, speed, True
-        presentation = Presentation.from_note(recording.presentation)
+        presentation = Presentation.from_note(recording.presentation, recording.fonts)
         layout = Layout(max(1, len(recording.view.vehicles)), "inference")
         images = ImageCache(recording.world, recording.config.seed)
         self.ui = UiContext(recording, presentation, images, layout, Painter((1, 1), layout.size))
@@ -52,7 +52,7 @@ class ReplayScreen(Screen):
 
     def resize(self, window_px: tuple[int, int]) -> None:
         ui = self.ui
-        ui.painter = Painter(window_px, _CONTROLS.bottomright, ui.strings("language"))
+        ui.painter = Painter(window_px, _CONTROLS.bottomright, ui.strings.fonts)
         self._repainter.forget()
         if self.recording.has_world:
             ui.images.terrain(ui.painter.scale * UNITS_PER_CELL)

@@ -18,7 +18,8 @@ class TutorialScreen(MissionScreen):
         trial, self.inference_shown = self.trial, False
         self.ui.presentation = replace(self.ui.presentation, skip_ready=True)
         self.ui.layout = Layout(self.ui.layout.fleet_size, side_panel="coach")
-        self.tutorial = Tutorial(trial.config.scenario, lambda: trial.view)
+        assert trial.config.syllabus
+        self.tutorial = Tutorial(trial.config.scenario, trial.config.syllabus, lambda: trial.view)
         self.coach = CoachPanel(self.ui, self.tutorial)
         self._logged: tuple[int, str, bool] | None = None
 
@@ -30,7 +31,7 @@ class TutorialScreen(MissionScreen):
         """Do nothing, since the coach has that panel's place."""
 
     def reason_to_hold(self) -> str | None:
-        reading = self.tutorial.step.vehicle is None and not self.trial.view.search
+        reading = self.tutorial.step.is_only_read and not self.trial.view.search
         return super().reason_to_hold() or ("reading" if reading else None)
 
     def notice(self, index: int, timed: TimedEvent) -> None:
@@ -45,6 +46,8 @@ class TutorialScreen(MissionScreen):
             self.interruptions.leaving = True
             self.submit(EndMission("complete"))
             return
+        for command, actor in self.tutorial.commands():
+            self.submit(command, actor)
         guidance = self.tutorial.guidance()
         hinted = self.coach.is_stuck(self.trial.view, guidance)
         if (asked := (self.tutorial.index, guidance.say, hinted)) != self._logged:

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 Kind = Literal[
     "mouse_down", "mouse_up", "wheel", "key_down", "key_up", "motion", "text", "close",
-    "focus_lost", "focus_gained", "file", "composing",
+    "focus_lost", "focus_gained", "file", "composing", "key_held",
 ]  # fmt: skip
 
 
@@ -17,6 +17,7 @@ class Input(NamedTuple):
     alt: bool = False
     ctrl_shift: bool = False
     shift: bool = False
+    ctrl: bool = False  # on a Mac, the command key too
     shortcut: str | None = None  # what the key stands for, where its name does not say
     may_type: bool = False  # AltGr, and Alt with the numeric pad, also type characters
     flipped: bool = False  # the system scrolls the opposite way to the wheel

@@ -1,6 +1,5 @@
 """Draws in layout units, at the window's own resolution, so that every size is sharp."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -9,17 +8,17 @@ from typing import Any, Literal
 import pygame
 from pygame import FRect, Rect, Surface
 
+from app.common.fonts import Fonts
+from app.common.markup import Span
 from app.ui.toolkit import theme
-from app.ui.toolkit.fonts import WIDE_CHARACTERS, font_for
 from app.ui.toolkit.sketch import XY, Colour
+from app.ui.toolkit.typesetter import Typesetter, as_a_line, is_right_to_left, line_ranges
 from sim.core.geometry import Point
 
 Align = Literal["left", "centre", "right"]
 
 LINE_SPACING = 1.36
 _SHRINK_STEPS = (1, 0.92, 0.85, 0.78, 0.7)  # text tries these sizes before it is cut short
-_CLOSERS = "\u3001\u3002\u300d\uff01\uff09\uff0c\uff1f"  # wide punctuation never starts a line
-_BREAKS = re.compile(f"[{WIDE_CHARACTERS}][{_CLOSERS}]*|[^\\s{WIDE_CHARACTERS}]+|\\s")
 
 
 class Painter:
@@ -27,15 +26,16 @@ class Painter:
 
     surface: Surface
 
-    def __init__(self, window_px: tuple[int, int], layout: XY, language: str = "en") -> None:
+    def __init__(self, window_px: tuple[int, int], layout: XY, fonts: Fonts | None = None) -> None:
         self.window_px = window_px
         self.scale = max(0.05, min(window_px[0] / layout[0], window_px[1] / layout[1]))
         self._left = round((window_px[0] - layout[0] * self.scale) / 2)
         self._top = round((window_px[1] - layout[1] * self.scale) / 2)
-        self._language = language
+        self._typesetter = Typesetter(fonts or Fonts())
         self._fade = 0.0
         self.caret_px: Rect | None = None  # where it was last drawn
         self.cut_short: set[str] = set()  # texts that did not fit even when shrunk
+        self.split_words: set[str] = set()  # that were too long for any line
         self._label = lru_cache(maxsize=1024)(self._render)
         self.wrap = lru_cache(maxsize=256)(self._wrap)
         self._sprite = lru_cache(maxsize=512)(
@@ -119,10 +119,26 @@ class Painter:
         bold: bool = False,
         italic: bool = False,
     ) -> None:
-        """One line, centred vertically, and never wider than `rect`."""
+        """One line, centred vertically, and never wider than `rect`.
+
+        "left" is the side on which its script begins.
+        """
+        self.spans((Span(text, bold, italic),), rect, size, colour, align, is_right_to_left(text))
+
+    def spans(
+        self,
+        spans: tuple[Span, ...],
+        rect: FRect,
+        size: float,
+        colour: Colour = theme.INK,
+        align: Align = "left",
+        from_right: bool = False,
+    ) -> None:
+        """One line of a paragraph, which may mix bold, italic and plain."""
         area = self.rect_px(rect)
-        label = self._label(text, size, self._ink(colour), bold, italic, area.width)
+        label = self._label(spans, size, self._ink(colour), from_right, area.width)
         spare = area.width - label.width
+        align = "right" if from_right and align == "left" else align
         left = area.left + {"left": 0, "centre": spare // 2, "right": spare}[align]
         self.surface.blit(label, (left, area.centery - (label.height + 1) // 2))
 
@@ -144,47 +160,48 @@ class Painter:
         else:
             self.cut_short.add(text)
             lines = lines[: max(1, int(rect.height / step))]
+        from_right = is_right_to_left(text)
         for number, line in enumerate(lines):
             row = FRect(rect.left, rect.top + number * step, rect.width, step)
-            self.text(line, row, size * share, colour, align, bold)
+            self.spans((Span(line, bold),), row, size * share, colour, align, from_right)
 
     def text_width(self, text: str, size: float, bold: bool = False) -> float:
-        return self._font(text, size, bold).size(_drawable(text))[0] / self.scale
+        return self.spans_width((Span(text, bold),), size)
+
+    def spans_width(self, spans: tuple[Span, ...], size: float) -> float:
+        return self._typesetter.width(spans, self._size_px(size)) / self.scale
+
+    def text_height(self, text: str, width: float, size: float, bold: bool = False) -> float:
+        return len(self.wrap(text, width, size, bold)) * size * LINE_SPACING if text else 0
+
+    def keeps_words(self, text: str, width: float, size: float) -> bool:
+        """Whether text can be wrapped to this width with no word split."""
+        split: list[str] = []
+        line_ranges(text, lambda a, b: self.text_width(text[a:b], size) <= width - 2, split.append)
+        return not split
 
     def _wrap(self, text: str, width: float, size: float, bold: bool = False) -> tuple[str, ...]:
-        lines = [""]
-        for piece in _BREAKS.findall(text):
-            if piece == "\n":
-                lines.append("")
-                continue
-            too_long = self.text_width(piece, size, bold) > width
-            for part in piece if too_long else [piece]:
-                if part.isspace() or self.text_width(lines[-1] + part, size, bold) <= width - 2:
-                    lines[-1] += part
-                else:
-                    lines.append(part)
-        return tuple(line.rstrip() for line in lines)
+        def fits(start: int, end: int) -> bool:
+            return self.text_width(as_a_line(text[start:end]), size, bold) <= width - 2
 
-    def _font(self, text: str, size: float, bold: bool, italic: bool = False) -> pygame.Font:
-        return font_for(text, max(1, round(size * self.scale)), bold, italic, self._language)
+        return tuple(as_a_line(text[a:b]) for a, b in line_ranges(text, fits, self.split_words.add))
+
+    def _size_px(self, size: float) -> int:
+        return max(1, round(size * self.scale))
 
     def _render(
-        self, text: str, size: float, colour: Colour, bold: bool, italic: bool, room_px: int
+        self, spans: tuple[Span, ...], size: float, colour: Colour, from_right: bool, room_px: int
     ) -> Surface:
-        shown = _drawable(text)
+        width = self._typesetter.width
         for share in _SHRINK_STEPS:
-            font = self._font(text, size * share, bold, italic)
-            if font.size(shown)[0] <= room_px:
+            if width(spans, size_px := self._size_px(size * share)) <= room_px:
                 break
         else:
-            self.cut_short.add(text)
-            while shown and font.size(shown + "…")[0] > room_px:
+            self.cut_short.add(shown := "".join(span.text for span in spans))
+            while shown and width((spans[0]._replace(text=shown + "…"),), size_px) > room_px:
                 shown = shown[: len(shown) * 15 // 16]
-            shown += "…"
-        try:
-            return font.render(shown, True, colour)
-        except pygame.error:  # SDL refuses text of zero width, such as a lone joiner
-            return Surface((0, 0))
+            spans = (spans[0]._replace(text=shown + "…"),)
+        return self._typesetter.render(spans, size_px, colour, from_right)
 
 
 def faded(image: Surface, share: float) -> Surface:
@@ -194,10 +211,6 @@ def faded(image: Surface, share: float) -> Surface:
         added = [round(part * share) for part in theme.BACKGROUND]
         image.fill(added, special_flags=pygame.BLEND_RGB_ADD)
     return image
-
-
-def _drawable(text: str) -> str:
-    return re.sub("[\x00-\x1f\ud800-\udfff]", " ", text)
 
 
 def _film(size: tuple[int, int], colour: Colour) -> Surface:

@@ -1,7 +1,6 @@
-"""Buttons, a text field and a dialog. They are plain data, rebuilt whenever they are needed."""
+"""Buttons and dialogs, which are plain data, rebuilt whenever needed; and the keyboard's focus."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from pygame import FRect
@@ -63,41 +62,34 @@ def button_for(buttons: Iterable[Button], given: Input, point: Point) -> Button 
     return next((button for button in buttons if given.is_key(*button.keys)), None)
 
 
-@dataclass
-class TextField:
-    limit: int
-    text: str = ""
-    focused: bool = False
-    composing: str = ""  # what an input method has yet to turn into text
+class Focus:
+    """The button that the keyboard is on. Tab moves it, and Enter or Space presses it."""
 
-    def edit(self, given: Input) -> None:
-        if given.kind == "text" and given.key:
-            self.text, self.composing = (self.text + given.key)[: self.limit], ""
-        elif given.kind == "composing":
-            self.composing = given.key or ""
-        elif given.is_key("backspace") and not self.composing:
-            self.text = self.text[:-1]
+    def __init__(self) -> None:
+        self.name: str | None = None
 
-    def draw(self, painter: Painter, rect: FRect, size: float = 14, hint: str = "") -> None:
-        painter.fill(rect, theme.PAPER, 2)
-        painter.frame(
-            rect, theme.ACCENT if self.focused else theme.BUTTON_EDGE, 2 if self.focused else 1, 2
-        )
-        self.composing = self.composing if self.focused else ""
-        inside, shown = rect.inflate(-14, 0), self.text + self.composing
-        while shown and painter.text_width(shown, size) > inside.width - 4:
-            shown = shown[max(1, len(shown) // 8) :]
-        if shown or self.focused:
-            painter.text(shown, inside, size)
-        else:
-            painter.text(hint, inside, size, theme.SOFT_INK, italic=True)
-        if self.focused:
-            caret = inside.left + painter.text_width(shown, size) + 1
-            painter.fill(FRect(caret, rect.centery - size * 0.6, 1.3, size * 1.2), theme.INK)
-            painter.caret_px = painter.rect_px(rect.move_to(left=caret, width=2))
-            if self.composing:
-                width = min(painter.text_width(self.composing, size), inside.width)
-                painter.fill(FRect(caret - width, rect.centery + size * 0.6, width, 1), theme.INK)
+    def take(self, given: Input, buttons: Sequence[Button]) -> bool:
+        """Return whether the input was for it."""
+        names = [button.name for button in buttons if button.enabled]
+        if given.kind == "mouse_down" or self.name not in names:
+            self.name = None
+        if given.is_key("tab") and names:
+            way = -1 if given.shift else 1
+            place = names.index(self.name) + way if self.name else min(0, way)
+            self.name = names[place % len(names)]
+            return True
+        if self.name and given.is_key(*ENTER, "space"):
+            next(button for button in buttons if button.name == self.name).press()
+            return True
+        return False
+
+    def draw(self, painter: Painter, buttons: Sequence[Button]) -> None:
+        for button in (button for button in buttons if button.name == self.name):
+            draw_focus(painter, button.rect)
+
+
+def draw_focus(painter: Painter, rect: FRect) -> None:
+    painter.frame(rect.inflate(10, 10), theme.FOCUS, 3, 7)
 
 
 class Dialog:

@@ -17,6 +17,8 @@ SMALLEST, LARGEST = (640, 400), (8192, 4608)
 _DESKTOP_SHARE = 0.9  # leaves room for the title bar and the task bar
 _BUTTONS = {1: "left", 2: "middle", 3: "right"}
 _WHEEL_BUTTONS = (4, 5)  # pygame reports each wheel step again as one of these
+_REPEATING = ("backspace", "delete", "left", "right", "up", "down")
+_REPEAT_AFTER_NS, _REPEAT_EVERY_NS = 400_000_000, 35_000_000
 _PLAIN_KINDS: dict[int, Kind] = {
     pygame.QUIT: "close",
     pygame.WINDOWFOCUSLOST: "focus_lost",
@@ -54,6 +56,7 @@ class Window:
         self.resized = False  # and so has lost what was drawn
         self._pointer = (0, 0)
         self._crosshair = False
+        self._held: Input | None = None  # with the time at which it next repeats
         self._takes_text, self._caret_px = True, pygame.Rect()
         self.last_press: Input | None = None  # of those that a screen has been given
         self._density = self._window.get_surface().width / self._window.size[0]
@@ -113,7 +116,18 @@ class Window:
         events = pygame.event.get()
         clock_ns = perf_counter_ns()
         for event in events:
-            self.inputs.extend(self._translate(event, clock_ns))
+            for given in self._translate(event, clock_ns):
+                self.inputs.append(given)
+                if given.kind == "key_down" and given.key in _REPEATING:
+                    self._held = given._replace(
+                        kind="key_held", clock_ns=clock_ns + _REPEAT_AFTER_NS
+                    )
+                elif given.kind in ("key_down", "key_up", "focus_lost"):
+                    self._held = None
+        # SDL repeats typed text, but pygame drops the repeats of keys.
+        if self._held and clock_ns >= self._held.clock_ns:
+            self.inputs.append(self._held._replace(clock_ns=clock_ns))
+            self._held = self._held._replace(clock_ns=clock_ns + _REPEAT_EVERY_NS)
 
     def _translate(self, event: pygame.Event, clock_ns: int) -> list[Input]:
         if hasattr(event, "pos"):
@@ -161,6 +175,8 @@ def _key(event: pygame.Event, here: Input) -> Input:
         alt=right_alt or (bool(event.mod & pygame.KMOD_LALT) and not ctrl),
         ctrl_shift=ctrl and shift,
         shift=shift,
+        ctrl=(ctrl and not (right_alt or event.mod & pygame.KMOD_LALT))
+        or bool(event.mod & pygame.KMOD_GUI),
         shortcut=shortcut_for(name, scancode),
         may_type=right_alt or is_on_pad(scancode),
     )

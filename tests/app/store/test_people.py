@@ -15,8 +15,8 @@ from app.common.errors import Refusal
 from app.store import withdrawal
 from app.store.database import Database
 from app.store.merge import merge
+from app.study.items import Response
 from app.study.presenter import Rehearsal, Stopped
-from app.study.questionnaire import Response
 from tests.app.study.studies import rehearse, write_study
 from tests.helpers import command_line, reschu, reschu_json
 

@@ -10,8 +10,8 @@ from app.store.database import Database
 from app.store.merge import merge
 from app.store.withdrawal import candidates, erase
 from app.store.writer import Writer
+from app.study.items import Response
 from app.study.presenter import Rehearsal
-from app.study.questionnaire import Response
 from app.trial.runner import Trial
 from tests.app.cli.test_command_line import record
 from tests.app.importers.java_logs import write_log
@@ -89,7 +89,8 @@ def test_withdrawal_leaves_no_byte_names_the_copies_and_survives_a_merge(
 ):
     class Talkative(Rehearsal):
         def questionnaire(self, step, items, store):
-            store({"mental": Response(text="my-private-remark")}, 1)
+            remark = Response(text="my-private-remark")
+            store({item.id: item.picked(0) if item.among else remark for item in items}, 1)
 
     rehearse(study, other, "kept", station=2)
     rehearse(study, other, "gone-4711", Talkative(other, "x"))

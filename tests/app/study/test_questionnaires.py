@@ -3,7 +3,8 @@ from random import Random
 import pytest
 
 from app.common.errors import Refusal
-from app.study.questionnaire import Item, Response, load_questionnaire
+from app.study.items import Item, Response
+from app.study.questionnaire import load_questionnaire
 
 OWN = """
 items = [
@@ -30,7 +31,7 @@ def test_nasa_tlx_matches_a_hand_worked_case():
         "physical": 15,
     }
     answers = {name: Response(rating) for name, rating in ratings.items()}
-    pairs = tlx.as_asked(Random(1))[6:]
+    pairs = tlx.as_asked(Random(1), Random(2))[6:]
     assert len({frozenset(pair.among) for pair in pairs}) == len(pairs) == 15
     subscales = {f"tlx_{name}": rating for name, rating in ratings.items()}
     assert tlx.scores(answers) == {"tlx_raw": 50, "tlx_weighted": None, **subscales}

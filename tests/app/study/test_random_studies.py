@@ -13,7 +13,7 @@ from app.analysis.selection import choose
 from app.api import read_tables
 from app.report.study_report import write_report
 from app.store.reader import snapshot
-from app.study.questionnaire import Response
+from app.study.items import Response
 from tests.app.study.studies import rehearse, write_study
 from tests.app.study.test_dropouts import Scripted
 from tests.helpers import read_csv

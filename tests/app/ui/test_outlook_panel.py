@@ -17,13 +17,13 @@ from tests.helpers import config_of, model, small
 
 @pytest.fixture
 def texts(monkeypatch):
-    drawn, draw = [], Painter.text
+    drawn, draw = [], Painter.spans
 
-    def keeping(painter, text, *how, **named):
-        drawn.append(text)
-        draw(painter, text, *how, **named)
+    def keeping(painter, spans, *how, **named):
+        drawn.append(spans[0].text)
+        draw(painter, spans, *how, **named)
 
-    monkeypatch.setattr(Painter, "text", keeping)
+    monkeypatch.setattr(Painter, "spans", keeping)
     return drawn
 
 

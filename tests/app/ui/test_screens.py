@@ -14,7 +14,6 @@ from app.ui.imagery.cache import paint_scene
 from app.ui.imagery.props import PAINTS
 from app.ui.imagery.terrain import paint_terrain
 from app.ui.screens.launcher import LauncherScreen
-from app.ui.toolkit.fonts import font_for
 from app.ui.toolkit.painter import Painter
 from app.ui.toolkit.window import Window
 from hmm.alphabet import SYMBOLS
@@ -82,15 +81,8 @@ def test_the_inference_panel_fits_any_model(blank_scenes, states):
         assert panel._top < panel.rect.bottom - 28  # above the footer
 
 
-def test_accented_and_cjk_text_has_real_glyphs_and_wraps():
+def test_text_without_spaces_wraps():
     with Window((640, 400)):
-        for text in ("éßłЖ", "任务开始", "ミッション", "임무시작"):
-            font = font_for(text, 20, False, False, "en")
-            glyphs = {
-                pygame.image.tobytes(font.render(c, True, "black"), "RGBA")
-                for c in text + "\U000f0000"
-            }
-            assert len(glyphs) == len(text) + 1  # none is the box that stands for a missing one
         painter = Painter((640, 400), (640, 400))
         lines = painter.wrap("任务开始了。" * 10, 100, 14)
         assert "".join(lines) == "任务开始了。" * 10 and not any(line[0] == "。" for line in lines)

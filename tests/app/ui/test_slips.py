@@ -105,5 +105,5 @@ def test_tab_and_enter_move_between_fields(bench):
     assert [answer[:2] for answer in pages[0][0].values()] == [
         (7, None),
         (25, None),
-        (None, "one two"),
+        (None, "one\ntwo"),
     ]

@@ -51,7 +51,7 @@ def test_an_untouched_tlx_cannot_be_sent_and_sliders_move_in_fives(window):
     assert len(controls) == 6 and all(control.answer is None for control in controls)
     for control, share in zip(controls, (0, 0.26, 0.5, 0.74, 1.005, 0.1), strict=True):
         assert "next" not in driver.offered()
-        track = control.between_labels()
+        track = control.track
         driver.click((track.left + track.width * share, track.centery))
         driver.frame(2000)
     driver.press("next")

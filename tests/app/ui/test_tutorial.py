@@ -1,14 +1,26 @@
+import re
+from dataclasses import replace
 from random import Random
 
 import pygame
 import pytest
 from pygame import FRect
 
+from app.analysis.verify import verify
 from app.common.catalogue import bundled_scenarios
+from app.common.strings import Strings
+from app.store.reader import snapshot
+from app.store.writer import Writer
+from app.study.orders import order_for
 from app.trial import modes
+from app.trial.config import StudyPlace
+from app.trial.tutorial import steps_for
 from app.ui.demo.demo_driver import DemoDriver
 from app.ui.panels.camera import VIEWPORT
 from app.ui.screens.tutorial import TutorialScreen
+from sim.core import commands as cmd
+from sim.core.geometry import Point
+from tests.app.study.studies import write_study
 from tests.app.ui.driver import Mission
 from tests.helpers import config_of, small
 
@@ -40,11 +52,13 @@ def follow_the_coach(lesson):
     say, gesture = lesson.screen.tutorial.guidance().say, lesson.screen.map.gestures.current
     if "next" in lesson.offered():
         lesson.press("next")
+    elif say.startswith("try_"):
+        do_the_drill(lesson, say)
     elif say == "await":
         lesson.frame(2000)
     elif say in ("pan", "zoom", "submit") or (gesture and gesture.menu_at and rings(lesson)):
         lesson.click(rings(lesson)[0])
-    elif say == "mark":
+    elif say.startswith("mark"):
         lesson.frame(16_000)  # until the hint shows where it is
         in_view = VIEWPORT.inflate(-34, -34).collidepoint(rings(lesson)[0])
         lesson.click(rings(lesson)[0], "right" if in_view else "left")
@@ -59,6 +73,23 @@ def follow_the_coach(lesson):
     else:
         lesson.click(rings(lesson)[0], "right")
     lesson.frame(400)
+
+
+def do_the_drill(lesson, say):
+    view = lesson.view
+    if view.suggestion:
+        lesson.key(pygame.K_SPACE if say == "try_consent" else pygame.K_x)
+    elif view.rating:
+        lesson.key(pygame.K_2)
+    elif view.now_ms < view.lit_until_ms:
+        lesson.key(pygame.K_TAB)
+    elif view.chat:
+        lesson.press("entry")
+        lesson.type("1")
+        lesson.key(pygame.K_RETURN)
+    elif view.freeze:
+        lesson.frame(500)
+        lesson.press("option:0")
 
 
 def finish(lesson):
@@ -77,7 +108,7 @@ def test_the_whole_tutorial_can_be_done_with_the_pointer(blank_scenes, scenario,
     with lesson_for(scenario) as lesson:
         finish(lesson)
         steps = list(dict.fromkeys(note.data["step"] for note in lesson.tape.notes("tutorial")))
-        assert steps[4:-2] == BASICS + extra
+        assert steps[5:-3] == BASICS + extra
         assert (lesson.trial.config.purpose, lesson.trial.outcome.status) == (
             "tutorial",
             "complete",
@@ -89,7 +120,7 @@ def test_a_step_waits_hints_and_recovers_when_the_vehicle_arrives_first(blank_sc
     with lesson_for("mit-4") as lesson:
         lesson.frame(60_000)
         assert lesson.view.now_ms == 0  # the mission waits while the participant reads
-        while lesson.screen.tutorial.step.vehicle is None:
+        while lesson.screen.tutorial.step.is_only_read:
             lesson.key(pygame.K_RETURN)
         for wait_ms in (0, 14_000, 2000, 300_000):
             lesson.frame(wait_ms)
@@ -137,3 +168,82 @@ def test_the_tutorial_takes_one_vehicle_of_each_kind():
         config = config_of(scenario)
         taught = modes.tutorial(config).scenario.fleet.vehicles
         assert sorted(taught) == sorted(set(config.scenario.fleet.vehicles))
+
+
+EVERYTHING = """
+[[factors]]
+name = "group"
+varies = "between"
+levels = [
+    { name = "a", assistant = "expert" },
+    { name = "b", assistant = "planner level=off", policy = "overload" },
+    { name = "c", policy = "risk-cues" },
+]
+[[steps]]
+type = "tutorial"
+scenario = "mit-1"
+[[steps]]
+type = "trial"
+scenario = "surge"
+settings.script = [
+    { type = "rating", every_s = 60 },
+    { type = "detection", every_s = 4 },
+    { type = "chat", at_s = 90, ask = "waiting" },
+    { type = "freeze", at_s = 99, ask = "threatened" },
+    { type = "interruption", at_s = 200, lasts_s = 3 },
+]
+"""
+
+
+def test_it_teaches_all_that_the_study_uses_and_the_same_to_every_group(
+    blank_scenes, tmp_path, database
+):
+    study = write_study(tmp_path, EVERYTHING)
+    plans = [study.plan(order_for(study.protocol, slot), "p") for slot in range(3)]
+    configs = [
+        plan.config(StudyPlace("s", 1, 1, {}, False), "p", None, study.files) for plan in plans
+    ]
+    assert len({(c.scenario, c.syllabus, c.assistant, c.policy) for c in configs}) == 1
+    config = replace(configs[0], in_study=None)
+    with Writer(database, config) as writer, Mission(config, (1280, 720), TutorialScreen) as lesson:
+        for earlier in lesson.tape:
+            writer.add(earlier)
+        lesson.trial.listeners.append(writer.add)
+        finish(lesson)
+        steps = list(dict.fromkeys(note.data["step"] for note in lesson.tape.notes("tutorial")))
+        assert steps[12:-3] == [
+            "try_consent", "try_exception", "switched", "cues", "fleet_changes", "try_rating",
+            "try_light", "try_chat", "before_freeze", "try_freeze", "before_interruption",
+            "try_interruption",
+        ]  # fmt: skip
+        assert lesson.painter.cut_short == set() and not lesson.trial.faults
+    with snapshot(database) as reader:
+        assert verify(reader, reader.trial(1)).problems == []
+
+
+@pytest.mark.parametrize(
+    ("scenario", "said", "unsaid"),
+    [
+        ("mit-1", "does not stop a vehicle or lower your score", "out of action"),
+        ("pickett", "out of action", "while you search"),
+        (small(assignment="nearest"), "find their own way", "azard|do not choose well"),
+    ],
+)
+def test_it_says_only_what_holds_in_the_scenario(scenario, said, unsaid):
+    config = modes.tutorial(config_of(scenario))
+    lessons = steps_for(config.scenario, config.syllabus)
+    words = " ".join(Strings()(f"tutorial.{own.name}", vehicle=1, target="A") for own in lessons)
+    assert said in words and not re.search(unsaid, words)
+
+
+def test_a_wrong_mark_gets_another_try(blank_scenes):
+    with lesson_for("mit-1") as lesson:
+        while lesson.screen.tutorial.guidance().say != "mark":
+            follow_the_coach(lesson)
+        x, y = lesson.view.search.camera.scene.answer.place
+        for command in (cmd.Mark(Point((x + 500) % 1500, y)), cmd.SubmitMark()):
+            lesson.screen.submit(command)
+        lesson.frame()
+        assert lesson.screen.tutorial.guidance().say == "mark_again"
+        finish(lesson)
+        assert lesson.view.score == 1
