@@ -44,7 +44,7 @@ ModelFile = Annotated[
     Option(
         "--model",
         metavar="NAME|FILE",
-        help="A model file, or context (the default), hsmm or boussemart.",
+        help="A model file, or outlook (the default), context, hsmm or boussemart.",
     ),
 ]
 ASSISTANT_HELP = (

@@ -194,9 +194,8 @@ class Visit:
         return config
 
     def _place(self, number: int) -> str:
-        step = self._plan.steps[number - 1]
-        levels = "".join(f", {factor} = {level}" for factor, level in step.conditions.items())
-        place = f"step {number} of {len(self._plan.steps)}: {step.type}{levels}"
+        """Say where the session stands. The participant may see it, so it names no condition."""
+        place = f"step {number} of {len(self._plan.steps)}: {self._plan.steps[number - 1].type}"
         return f'Participant "{self._request.participant}", {place}'
 
 

@@ -14,6 +14,7 @@ from tests.manual import DOCS, carry_out
         ("assistants.md", "followed"),
         ("models.md", "Held out"),
         ("adaptive.md", "automated_share"),
+        ("pages.md", "pictures"),
     ],
 )
 def test_a_pages_examples_work(page, printed, tmp_path, monkeypatch, request):
@@ -27,7 +28,8 @@ def test_a_pages_examples_work(page, printed, tmp_path, monkeypatch, request):
 
 def test_every_link_leads_somewhere():
     for page in (*DOCS.glob("*.md"), DOCS.parent / "README.md"):
-        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text("utf-8"))
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / file if file else page
             assert target.exists(), (page.name, file)
             if anchor:

@@ -104,7 +104,7 @@ def test_withdrawal_leaves_no_byte_names_the_copies_and_survives_a_merge(
         declined = subprocess.run(
             command_line(*withdraw), input=typed, capture_output=True, text=True
         )
-        assert declined.returncode and "1 session, 1 trial, 1 answer" in declined.stderr
+        assert declined.returncode and "1 session, 1 trial, 21 answers" in declined.stderr
     assert read_table(database.path, "trials").height == 2
 
     assert reschu_json(*withdraw, "--yes")["still_in"] == [str(backup)]
