@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any, Literal
 from warnings import warn
 
+import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 from app.analysis import codebook
 from app.analysis.tables import Tables
@@ -30,29 +32,31 @@ from app.training import scoring
 from app.training.corpus import Corpus, read_corpus
 from app.training.request import States, TrainingRequest
 from app.trial.config import TrialConfig
+from app.trial.fixations import fixations_in
 from app.users.traces import UserTrace, read_traces
 from sim.operators.users.follower import Trust
 
 __all__ = [
-    "Refusal", "compare", "estimates", "evaluate", "fit_users", "identify", "import_logs",
-    "load_model", "outlook", "read_table", "read_tables", "save_model", "save_user_model",
-    "simulate", "sweep", "train", "turing", "validate_users",
+    "Refusal", "compare", "estimates", "evaluate", "fit_users", "fixations", "identify",
+    "import_logs", "load_model", "outlook", "read_table", "read_tables", "save_model",
+    "save_user_model", "simulate", "sweep", "train", "turing", "validate_users",
 ]  # fmt: skip
 
 Db = str | Path | None  # None is the database in the user's data folder
 Model = OperatorModel | str | Path | None  # a name or a file; None is the default model
 Users = Sequence[UserModel | str | Path]  # models, files or folders
+_RAW = ("pointer", "gaze", "channels", "step_gaze")
 
 
 def read_tables(db: Db = None, *names: str) -> dict[str, pl.DataFrame]:
-    """The named tables, or all but `pointer`, from one snapshot of the database."""
+    """The named tables, or all but those of raw samples, from one snapshot of the database."""
     known = codebook.table_names()
     for name in names:
         if name not in known:
             raise Refusal(f'there is no table called "{name}"; {did_you_mean(name, known)}')
     with _reading(db) as reader:
         return Tables(reader).whole(
-            dict.fromkeys(names) or [name for name in known if name != "pointer"]
+            dict.fromkeys(names) or [name for name in known if name not in _RAW]
         )
 
 
@@ -71,6 +75,22 @@ def estimates(db: Db, trial_id: int, model: Model = None) -> pl.DataFrame:
         for e in found
     ]
     return pl.DataFrame(rows, columns, orient="row", infer_schema_length=None)
+
+
+def fixations(time_s: ArrayLike, x_deg: ArrayLike, y_deg: ArrayLike) -> pl.DataFrame:
+    """Find fixations as a live trial does. NaN is a lost sample."""
+    columns = [np.asarray(own, dtype=float) for own in (time_s, x_deg, y_deg)]
+    if any(own.ndim != 1 or len(own) != columns[0].size for own in columns):
+        raise Refusal("time_s, x_deg and y_deg: should be three lists of the same length")
+    steps_s = np.diff(columns[0])
+    if not np.isfinite(columns[0]).all() or (steps_s < -0.01).any():
+        raise Refusal("time_s: should rise, and have a value for every sample")
+    if len(steps_s) and np.median(steps_s) > 0.1:
+        raise Refusal("time_s: has under 10 samples a second; it should be in seconds")
+    found = fixations_in(time_s, x_deg, y_deg)
+    rows = [(own.time_s, own.duration_s, own.x_deg, own.y_deg) for own in found]
+    schema = dict.fromkeys(("time_s", "duration_s", "x_deg", "y_deg"), pl.Float64)
+    return pl.DataFrame(rows, schema, orient="row")
 
 
 def train(

@@ -76,6 +76,7 @@ VEHICLE = Columns(
         "since arrival": (1.5, 6, 25, 100), "since idle": (6, 25), "since setting out": (25, 100),
         "until due": (1.5, 6, 25, 100), "until due, in a search": (6, 25),
         "until due, none waiting": (6, 25), "until hazard": (6, 25, 100),
+        "since looked at": (1.5, 6, 25),
     },
     notes=("x", "y"),
 )  # fmt: skip
@@ -105,6 +106,8 @@ OVERALL = Columns(
 )  # fmt: skip
 _POINTER = [VEHICLE.features.index(name) for name in ("under pointer", "near pointer")]
 _POINTER_CELLS = np.array([12, 60], dtype=np.float32)  # the distances at which those fade
+LOOKED = slice(len(VEHICLE.features) - 3, None)  # the features of "since looked at"
+_LOOKED_AT = VEHICLE.at["since looked at"]
 _X, _Y = VEHICLE.at["x"], VEHICLE.at["y"]
 NOWHERE = (-1e4, -1e4)  # a pointer that is not known, in cells
 
@@ -126,12 +129,19 @@ class Stretch(NamedTuple):
     facts: AnyArray
     act: Symbols
     pointer: AnyArray | None  # (M, 2), in cells
+    looked_ms: AnyArray | None = None  # (M, V): when each vehicle was last looked at
 
     @classmethod
-    def of(cls, moments: Sequence[Moment], pointer: "PointerPath | None" = None) -> "Stretch":
+    def of(
+        cls,
+        moments: Sequence[Moment],
+        pointer: "PointerPath | None" = None,
+        looks: "Looks | None" = None,
+    ) -> "Stretch":
         times_ms, facts, _, acts, *_ = zip(*moments, strict=True)
-        places = pointer.before(times_ms) if pointer else None
-        return cls(np.array(times_ms), np.array(facts), np.array(acts), places)
+        places, rows = pointer.before(times_ms) if pointer else None, np.array(facts)
+        looked_ms = looks.before(times_ms, Facts.of(rows).vehicles.shape[1]) if looks else None
+        return cls(np.array(times_ms), rows, np.array(acts), places, looked_ms)
 
 
 class Facts(NamedTuple):
@@ -150,8 +160,13 @@ class Facts(NamedTuple):
         return cls(rows[:, :first], habits, vehicles)
 
 
-def vehicle_features(rows: AnyArray, now_ms: AnyArray, pointer: AnyArray | None) -> AnyArray:
-    """Compute (M, V, features) from (M, V, columns), (M,) times and (M, 2) places in cells."""
+def vehicle_features(
+    rows: AnyArray, now_ms: AnyArray, pointer: AnyArray | None, looked_ms: AnyArray | None = None
+) -> AnyArray:
+    """Compute (M, V, features) from (M, V, columns), and the rest as in a `Stretch`."""
+    if looked_ms is not None:
+        rows = rows.copy()
+        rows[..., _LOOKED_AT] = looked_ms
     features = VEHICLE.features_at(rows, now_ms[:, None, None])
     if pointer is not None:
         cells = np.hypot(rows[..., _X] - pointer[:, :1], rows[..., _Y] - pointer[:, 1:])
@@ -176,6 +191,25 @@ class PointerPath:
     def before(self, times_ms: Sequence[int]) -> AnyArray:
         """Give its last place before each of these times, shape (M, 2)."""
         return np.array([self._places[bisect_left(self._times_ms, at) - 1] for at in times_ms])
+
+
+class Looks:
+    """When fixations on each vehicle became known. Vehicles are numbered from 1, row by row."""
+
+    def __init__(self) -> None:
+        self._times_ms: dict[int, list[float]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._times_ms)
+
+    def add(self, time_ms: int, vehicles: Sequence[int]) -> None:
+        for number in vehicles:
+            self._times_ms.setdefault(number, [-inf]).append(time_ms)
+
+    def before(self, times_ms: Sequence[int], fleet: int) -> AnyArray:
+        """Give the last of them before each of these times, shape (M, V)."""
+        lists = [self._times_ms.get(number, [-inf]) for number in range(1, fleet + 1)]
+        return np.array([[own[bisect_left(own, at) - 1] for own in lists] for at in times_ms])
 
 
 def last_of_each_second(times_ms: Symbols, end_ms: int) -> Symbols:

@@ -5,7 +5,8 @@ import polars as pl
 
 from app.analysis.trial_data import TrialData
 from app.models.estimates import Estimate
-from app.trial.signals import each_second
+from app.trial.signal_names import OF_GAZE
+from app.trial.signals import each_second, signal_names
 from hmm.learn.outlook_scores import BySecond
 from hmm.moments import last_of_each_second
 
@@ -68,6 +69,10 @@ def signals(data: TrialData) -> pl.DataFrame:
         chosen = last_of_each_second(times_ms, until_ms).tolist()
         standing[: len(chosen)] = data.estimates_at(chosen)
     seconds = list(each_second(data.model, data.events, standing))
+    # What rests on an instrument is as it was known live, when its last samples had yet to come.
+    derived = set(signal_names(data.model)) - set(OF_GAZE)
+    for note in (note for note in data.notes if note.kind == "signals"):
+        seconds[note.time_ms // 1000] |= {k: v for k, v in note.data.items() if k not in derived}
     columns = {
         "time_s": np.arange(len(seconds)).repeat([len(own) for own in seconds]),
         "signal": pl.Series([name for own in seconds for name in own], dtype=pl.String),

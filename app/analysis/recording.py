@@ -15,6 +15,7 @@ from app.store.reader import Reader
 from app.store.sessions import SessionReader
 from app.study.stored import stored_plan
 from app.trial.config import TrialConfig
+from app.trial.records import GAZE
 from hmm.grammar.actions import actions
 from sim.core.commands import Command
 from sim.core.events import SceneShown, TimedEvent
@@ -36,6 +37,7 @@ class Recording:
             (t.time_ms, t.event.scene) for t in data.events if isinstance(t.event, SceneShown)
         ]
         self.pointer = reader.tuples("pointer", trial_id, ("time_ms", "x", "y"))
+        self.gaze, self.fixations = data.samples.get(GAZE), data.fixations
         self.presses = [
             r
             for r in reader.rows("inputs", trial_id)

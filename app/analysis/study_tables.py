@@ -12,8 +12,9 @@ from app.study.items import Response
 from app.study.plan import Plan, PlannedStep
 from app.study.progress import Progress, counted_scores, gap_problem
 from app.study.stored import stored_plan
+from app.trial.records import StepRecord
 
-STUDY_TABLES = ("sessions", "steps", "answers", "scores")
+STUDY_TABLES = ("sessions", "steps", "answers", "scores", "gaze_checks", "step_gaze")
 WHO = ("session_id", "dataset", "participant", "session_kind")
 
 
@@ -27,6 +28,7 @@ class ReadSession(NamedTuple):
     plan: Plan
     marks: dict[int, Any]
     answers: list[Any]
+    records: list[StepRecord]
 
 
 def read_sessions(reader: Reader) -> Iterator[ReadSession]:
@@ -36,7 +38,11 @@ def read_sessions(reader: Reader) -> Iterator[ReadSession]:
         try:
             own = session.session_id
             yield ReadSession(
-                session, stored_plan(stored, own), stored.steps(own), stored.answers(own)
+                session,
+                stored_plan(stored, own),
+                stored.steps(own),
+                stored.answers(own),
+                stored.step_records(own),
             )
         except Damaged:
             stored.lost_ids.append(session.session_id)
@@ -51,7 +57,7 @@ def study_rows(
     # Of several attempts at a step, the complete one counts, or else the last.
     in_order = sorted(trials, key=lambda trial: trial.status == "complete")
     attempts = {(trial.session_id, trial.step): trial.trial_id for trial in in_order}
-    for session, plan, marks, answers in sessions:
+    for session, plan, marks, answers, _ in sessions:
         who = dict(zip(WHO, session[:4], strict=True))
         progress = Progress(plan, marks)
         scores = counted_scores(plan, [t for t in trials if t.session_id == session.session_id])

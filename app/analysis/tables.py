@@ -6,9 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from app.analysis import codebook, estimate_tables, event_tables
+from app.analysis import codebook, estimate_tables, event_tables, instrument_tables
 from app.analysis.codebook import Row
-from app.analysis.study_tables import STUDY_TABLES, ReadSession, read_sessions, study_rows
+from app.analysis.study_tables import STUDY_TABLES, WHO, ReadSession, read_sessions, study_rows
 from app.analysis.trial_data import TrialData
 from app.common.progress import Track
 from app.models.operator_model import load_model
@@ -24,7 +24,7 @@ _STORED_AS = {"index": ("seq", None), "time_s": ("time_ms", 1e3), "clock_s": ("c
 class Tables:
     def __init__(self, reader: Reader) -> None:
         self._reader, self.trials = reader, reader.usable_trials
-        sessions = list(read_sessions(reader))
+        self._sessions = sessions = list(read_sessions(reader))
         self._study_rows = list(study_rows(reader, sessions, self.trials))
         keys = [name for trial in self.trials for name in trial.conditions or ()]
         columns = (column for _, row in self._study_rows for column in row)
@@ -42,6 +42,15 @@ class Tables:
         waiting: defaultdict[str, list[Row]] = defaultdict(list)
         for name, row in self._study_rows:
             waiting[name].append({k: v for k, v in row.items() if k != "label"})  # the report's
+        for session, *_, records in self._sessions:
+            who = dict(zip(WHO, session[:4], strict=True))
+            for name, row in instrument_tables.of_steps(session.session_id, who, records):
+                waiting[name].append(row)
+            for frame in instrument_tables.step_gaze(
+                session.session_id, records if "step_gaze" in names else ()
+            ):
+                yield "step_gaze", self._as_table("step_gaze", frame)
+        triggers = waiting.pop("triggers", [])
         stand_in = load_model()
         for count, trial in enumerate(track(self.trials), 1):
             data = TrialData(self._reader, trial, stand_in)
@@ -53,12 +62,18 @@ class Tables:
                     ]
                 elif frame_of := _FRAMES.get(name):
                     frame = frame_of(data).with_columns(trial_id=pl.lit(trial.trial_id))
-                    yield name, frame.select(*self.schema(name)).cast(pl.Schema(self.schema(name)))
+                    yield name, self._as_table(name, frame)
                 elif name not in STUDY_TABLES:
                     yield name, self._stored(name, trial.trial_id)
+            triggers += waiting.pop("triggers", [])
             if count % _BATCH_TRIALS == 0:
                 yield from self._frames(names, waiting)
+        # Those of a session's trials go in among those of its other steps.
+        waiting["triggers"] = sorted(triggers, key=lambda r: (r["session_id"] or 0, r["sent_utc"]))
         yield from self._frames(names, waiting)
+
+    def _as_table(self, name: str, frame: pl.DataFrame) -> pl.DataFrame:
+        return frame.select(*self.schema(name)).cast(pl.Schema(self.schema(name)))
 
     def whole(self, names: Collection[str]) -> dict[str, pl.DataFrame]:
         pieces: dict[str, list[pl.DataFrame]] = {name: [] for name in names}
@@ -87,8 +102,7 @@ class Tables:
 
     def _places_in_sessions(self, sessions: list[ReadSession]) -> dict[int, Row]:
         known = {
-            session.session_id: (session.order_number, plan.steps)
-            for session, plan, _, _ in sessions
+            session.session_id: (session.order_number, plan.steps) for session, plan, *_ in sessions
         }
         attempts: Counter[tuple[int, int]] = Counter()
         places: dict[int, Row] = {}
@@ -143,6 +157,10 @@ _DERIVED: dict[str, Callable[[TrialData], Iterable[Row]]] = {
     "probes": lambda data: data.probes.rows,
     "switches": lambda data: event_tables.switches(data.events),
     "phases": lambda data: data.phases,
+    "fixations": instrument_tables.fixations,
+    "layout": instrument_tables.layout,
+    "presentations": instrument_tables.presentations,
+    "triggers": instrument_tables.triggers,
 }
 # The same, for the long tables that come as whole frames.
 _FRAMES: dict[str, Callable[[TrialData], pl.DataFrame]] = {
@@ -150,4 +168,6 @@ _FRAMES: dict[str, Callable[[TrialData], pl.DataFrame]] = {
     "signals": estimate_tables.signals,
     "outlook": estimate_tables.outlook,
     "slow_states": estimate_tables.slow_states,
+    "gaze": instrument_tables.gaze,
+    "channels": instrument_tables.channels,
 }

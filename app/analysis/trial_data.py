@@ -8,9 +8,11 @@ from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Any
 
+import numpy as np
 from pydantic_core import from_json
 
 from app.analysis.codebook import Row
+from app.analysis.gaze import GazeMeasures
 from app.analysis.measures import WHOLE_TRIAL, TrialMeasures
 from app.analysis.probes import Probes
 from app.analysis.study_tables import condition_columns
@@ -21,6 +23,7 @@ from app.models.operator_model import OperatorModel
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from app.store.rows import estimate_row
+from app.trial.records import GAZE, Fixation, Trigger, unpacked
 from hmm.inference.alerts import Alert
 from sim.core.events import (
     AdviceWithheld,
@@ -57,6 +60,29 @@ class TrialData:
         return Probes(self.events, self.length_ms, self.shown_s, [note.time_ms for note in held])
 
     @cached_property
+    def samples(self) -> dict[str, np.ndarray]:
+        return self.reader.samples(self.id)
+
+    @cached_property
+    def fixations(self) -> list[Fixation]:
+        return self.reader.fixations(self.id)
+
+    @cached_property
+    def triggers(self) -> list[Trigger]:
+        return list(map(Trigger._make, self.reader.tuples("triggers", self.id, Trigger._fields)))
+
+    @cached_property
+    def about_gaze(self) -> Row | None:
+        return next((note.data for note in self.notes if note.kind == "gaze"), None)
+
+    @cached_property
+    def gaze(self) -> GazeMeasures | None:
+        if not self.about_gaze:
+            return None
+        samples = self.samples.get(GAZE, unpacked(GAZE, b""))
+        return GazeMeasures(samples, self.fixations, self.about_gaze, self.length_ms)
+
+    @cached_property
     def automated(self) -> list[Spell]:
         return automated(self.events, self.length_ms, self.trial.assistant is not None)
 
@@ -91,6 +117,8 @@ class TrialData:
         if advice := [e for e in events if isinstance(e, SuggestionShown | AdviceWithheld)]:
             right = sum(isinstance(e, SuggestionShown) and not e.is_false for e in advice)
             row["advice_right_share"] = right / len(advice)
+        if self.gaze:
+            row |= self.gaze.within(span, self.measured.episodes, self.events)
         if self.trial.policy:
             row["switches"] = sum(isinstance(event, RuleSwitched) for event in events)
             row["cues"] = sum(isinstance(event, VehicleCued) for event in events)
@@ -168,6 +196,13 @@ class TrialData:
             row |= {"stalls": kinds["stall"], "focus_losses": kinds["focus_lost"]}
             gaps_ms = (note.data["length_ms"] for note in self.notes if note.kind == "stall")
             row["stalled_s"] = round(sum(gap for gap in gaps_ms if gap > STALLED_MS) / 1000, 3)
+        if about := self.about_gaze:
+            row |= {"gaze": about["stream"], "gaze_accuracy_deg": about["accuracy_deg"]}
+        if about or self.triggers or kinds["device"] or self.samples:
+            lost = (n.data for n in self.notes if n.kind == "device" and n.data["trouble"])
+            row["devices_lost"] = " ".join(dict.fromkeys(own["device"] for own in lost)) or None
+            unsent = sum(own.delay_ms is None for own in self.triggers)
+            row["triggers_unsent"] = unsent if self.triggers else None
         if trial.source != "imported":
             row["errors"] = kinds["error"]
         typed = [note.data["text"] for note in self.notes if note.kind == "experimenter"]

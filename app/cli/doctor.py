@@ -1,14 +1,21 @@
 """The check of a lab's PC."""
 
-from typer import Exit
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit
 
 from app.cli import options as opt
 from app.cli.output import print_json, print_table, remark
 from app.cli.play import Fullscreen, Monitor, WindowSize, open_window
-from app.common.errors import Refusal
 
 
 def doctor(
+    study: Annotated[
+        Path | None, Argument(metavar="[STUDY]", help="Check its instruments too.")
+    ] = None,
+    gaze: opt.Gaze = None,
+    triggers: opt.Triggers = None,
     db: opt.Db = None,
     size: WindowSize = None,
     fullscreen: Fullscreen = False,
@@ -16,17 +23,14 @@ def doctor(
     as_json: opt.Json = False,
 ) -> None:
     """Check whether this PC is fit for a study. Give it the options that the study will use."""
-    from app.devices.pc_check import Finding
-    from app.store.disk_check import check_storage
-    from app.ui.diagnostics import check_window
+    from app.trial.instruments import load_instruments
+    from app.ui.diagnostics import check_pc
 
+    instruments = load_instruments(study, gaze, triggers)
     remark("Checking. A window will play by itself for a few seconds.")
-    try:
-        with open_window(size, fullscreen, monitor) as window:
-            findings = check_window(window)
-    except Refusal as refusal:
-        findings = [Finding("display", "problem", str(refusal))]
-    findings += check_storage(opt.database_path(db))
+    findings = check_pc(
+        lambda: open_window(size, fullscreen, monitor), opt.database_path(db), instruments
+    )
     verdicts = {finding.verdict for finding in findings}
     is_fit = "problem" not in verdicts
     if as_json:

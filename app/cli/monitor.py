@@ -81,6 +81,7 @@ def describe(activity: dict[str, Any]) -> str:
         "Score    {score}, damage {damage:.1f}".format(**trial),
         f"Logging  {trial['logging']}",
         *(f"FAULT    in the {part}; its traceback is stored" for part in trial["faults"]),
+        *(f"LOST     {device}: {cause}" for device, cause in trial["devices_lost"].items()),
         *_alert_lines(trial["alerts"]),
         *_policy_lines(trial),
         "",

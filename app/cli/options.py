@@ -18,6 +18,7 @@ from app.common.paths import default_database
 if TYPE_CHECKING:
     from app.analysis.selection import TrialSelection
     from app.trial.config import TrialConfig
+    from app.trial.instruments import Instruments
 
 
 Extra = StrEnum("Extra", INCLUDABLE)  # type: ignore[misc]
@@ -72,6 +73,20 @@ AssistantName = Annotated[str | None, Option("--assistant", metavar="NAME", help
 OperatorName = Annotated[
     str, Option("--operator", metavar="NAME|FILE", help="expert, planner or a user model.")
 ]
+Gaze = Annotated[
+    str | None,
+    Option(
+        "--gaze", metavar="STREAM", help='The LSL stream of an eye tracker, "pointer" or "none".'
+    ),
+]
+Triggers = Annotated[
+    str | None,
+    Option("--triggers", metavar="PORT", help='A serial port for trigger codes, or "none".'),
+]
+InstrumentsFile = Annotated[
+    Path | None,
+    Option("--instruments", metavar="FILE", help="Instruments, with the keys that a study has."),
+]
 Datasets = Annotated[
     list[str] | None, Option("--dataset", metavar="NAME", help="Use this dataset; repeat to pool.")
 ]
@@ -104,12 +119,14 @@ def config(
     assistant: str | None = None,
     policy: str | None = None,
     db: Path | None = None,
+    instruments: "Instruments | None" = None,
 ) -> "TrialConfig":
     from app.extensions.assistants import standalone_assistant
     from app.extensions.host import check_starts
     from app.models.operator_model import load_model
     from app.scenarios.loading import load_alone
     from app.trial.config import TrialConfig
+    from app.trial.instruments import Instruments
 
     scenario, model = load_alone(scenario_name, duration_s), load_model(model_file)
     named = check_starts(standalone_assistant(assistant))
@@ -119,7 +136,15 @@ def config(
 
         rules = standalone_policy(policy, db)
     participant = participant and participant.strip()
-    return TrialConfig(scenario, seed, model, participant, named, policy=rules)
+    return TrialConfig(
+        scenario,
+        seed,
+        model,
+        participant,
+        named,
+        policy=rules,
+        instruments=instruments or Instruments(),
+    )
 
 
 class TrialFilter(NamedTuple):

@@ -81,6 +81,9 @@ def play(
     model_file: opt.ModelFile = None,
     inference: Annotated[bool, Option(help="Show the operator-state panel. F2 toggles it.")] = True,
     lecture: Lecture = False,
+    gaze: opt.Gaze = None,
+    triggers: opt.Triggers = None,
+    instruments: opt.InstrumentsFile = None,
     start: Annotated[bool, Option("--start", help="Skip the ready screen.")] = False,
     size: WindowSize = None,
     fullscreen: Fullscreen = False,
@@ -90,6 +93,7 @@ def play(
 ) -> None:
     """Play one trial."""
     from app.common.strings import load_strings
+    from app.trial.instruments import load_instruments
     from app.ui.panels.base import Presentation
 
     if duration and mode != PlayMode.mission:
@@ -103,7 +107,10 @@ def play(
         assistant,
         policy,
         db,
+        load_instruments(instruments, gaze, triggers),
     )
+    if config.policy:
+        config.policy.check_is_sensed(config.instruments)
     presentation = Presentation(load_strings(text), inference, start, lecture=lecture)
     with open_window(size, fullscreen, monitor) as window:
         _run(window, mode.value, config, presentation, opt.database_path(db))

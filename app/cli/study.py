@@ -56,6 +56,7 @@ def check(
     from app.common.files.reading import read_toml
     from app.scenarios.loading import load_alone
     from app.study.questionnaire import load_questionnaire
+    from app.trial.instruments import Instruments, load_instruments
 
     path = Path(file)
     keys = set(read_toml(path)) if path.suffix or path.is_file() else set()
@@ -68,6 +69,11 @@ def check(
         }
     elif "rules" in keys:
         result = _check_policy(file)
+    elif keys and keys <= Instruments.model_fields.keys():
+        result = {
+            "kind": "set of instruments",
+            "signals": load_instruments(path, None, None).signals,
+        }
     elif keys & {"steps", "factors", "order"} or not (keys or file.lower() in bundled_scenarios()):
         result = _check_study(file, preview, force)
     else:
@@ -98,7 +104,8 @@ def _check_policy(file: str) -> dict[str, Any]:
         for problem in signal_problems(rule, model)
     ]
     if problems:
-        raise Refusal("\n".join(problems))
+        aside = "A signal from one of a study's channels is checked with that study."
+        raise Refusal("\n".join([*problems, aside]))
     return {"kind": "policy", "name": policy.label, "rules": len(policy.rules)}
 
 
@@ -109,7 +116,7 @@ def _check_study(file: str, preview: Path | None, force: bool) -> dict[str, Any]
     from app.ui.preview import check_layout
 
     study = Study(file)
-    if study.protocol.lsl:
+    if study.protocol.lsl or study.protocol.needs_lsl:
         load_pylsl()
     return {"kind": "study", **overview(study), "preview": check_layout(study, preview, force)}
 
@@ -180,6 +187,8 @@ def run(
     yes: Annotated[
         bool, Option("--yes", help="Go on even if the ID is like another, or the study changed.")
     ] = False,
+    gaze: opt.Gaze = None,
+    triggers: opt.Triggers = None,
     size: WindowSize = None,
     fullscreen: Fullscreen = False,
     monitor: Monitor = 1,
@@ -195,7 +204,9 @@ def run(
     if simulate and pilot:
         raise Refusal("--pilot is for a person's session, so it cannot go with --simulate")
     kind: Any = "simulated" if simulate else "pilot" if pilot else "real"
-    request = SessionRequest(participant, kind, station, yes, interrupted, tuple(groups or ()))
+    request = SessionRequest(
+        participant, kind, station, yes, interrupted, tuple(groups or ()), gaze, triggers
+    )
     study, path = study_for(file, request, opt.database_path(db)), opt.database_to_fill(db)
     with ExitStack() as stack:
         window = None if simulate else stack.enter_context(open_window(size, fullscreen, monitor))
@@ -204,7 +215,7 @@ def run(
         if window:
             from app.ui.study_presenter import WindowPresenter
 
-            presenter = WindowPresenter(window, database)
+            presenter = stack.enter_context(WindowPresenter(window, database))
         else:
             stack.enter_context(progress("Rehearsing", None, brief=True))
         result = Session(study, request, database, presenter, remark).run()

@@ -2,7 +2,7 @@
 
 import json
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from hashlib import sha256
 from importlib import import_module
 from itertools import count
@@ -14,7 +14,7 @@ from app.common.errors import Refusal
 from app.models.estimates import Estimate, Outlook
 from app.trial.config import TrialConfig
 from app.trial.records import Note, Record
-from app.trial.signals import OF_THE_OUTLOOK, OF_THE_WORLD
+from app.trial.signal_names import OF_THE_OUTLOOK, OF_THE_WORLD
 from hmm.inference.slow_states import MAX_SLOW_STATES
 from sim.core.events import TimedEvent
 from sim.core.messages import to_tagged
@@ -22,18 +22,17 @@ from sim.core.scenario import MAX_VEHICLES
 
 EVENTS, STATES, OUTLOOK = "reschu-events", "reschu-states", "reschu-outlook"
 SIGNALS = "reschu-signals"
-_SIGNALS = [*OF_THE_WORLD, *OF_THE_OUTLOOK]
 _PER_VEHICLE = ("next", "wait_s", "fix", "risk")
 _VEHICLES = range(1, MAX_VEHICLES + 1)
 
 
 def load_pylsl() -> Any:
-    """Import pylsl. That opens nothing; only an outlet uses the network."""
+    """Import pylsl. That opens nothing, and does not use the network."""
     try:
         return import_module("pylsl")
     except (ImportError, RuntimeError, OSError) as error:
         raise Refusal(
-            f"the study asks for LSL, which cannot start here: {str(error).splitlines()[0]}; "
+            f"LSL cannot start here: {str(error).splitlines()[0]}; "
             'install it with `uv sync --extra lsl` or `pip install ".[lsl]"`'
         ) from error
 
@@ -47,9 +46,10 @@ def source_id(database_uid: str) -> str:
 class Streams:
     """The outgoing streams. They stay open for a whole session, so a recorder finds them once."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, sensed: Sequence[str] = ()) -> None:
         """Open the streams. `source` lets a recorder pick them up again after a restart."""
         self._lsl = lsl = load_pylsl()
+        self._signal_names = [*OF_THE_WORLD, *OF_THE_OUTLOOK, *sensed]
         states = [f"state_{number}" for number in range(1, MAX_STATES + 1)]
         outlook = [f"slow_state_{number}" for number in range(1, MAX_SLOW_STATES + 1)]
         outlook += [f"{name}_{number}" for name in _PER_VEHICLE for number in _VEHICLES]
@@ -63,7 +63,7 @@ class Streams:
         try:
             self._states = numbers(STATES, "OperatorState", states)
             self._outlook = numbers(OUTLOOK, "OperatorOutlook", outlook)
-            self._signals = numbers(SIGNALS, "Signals", _SIGNALS)
+            self._signals = numbers(SIGNALS, "Signals", self._signal_names)
             self._events = lsl.StreamOutlet(
                 lsl.StreamInfo(EVENTS, "Markers", 1, 0, "string", f"{source}/events")
             )
@@ -72,9 +72,9 @@ class Streams:
                 f"the study asks for LSL, but its streams cannot open: {error}"
             ) from error
 
-    def mark(self, what: str) -> None:
+    def mark(self, what: str, **details: object) -> None:
         """Send a marker of something that happens just now, outside any trial."""
-        self._events.push_sample([json.dumps({"trial": None, "type": what})])
+        self._events.push_sample([json.dumps({"trial": None, "type": what, **details})])
 
     def for_trial(
         self, config: TrialConfig, now_ms: Callable[[], float]
@@ -98,7 +98,7 @@ class Streams:
                 }
                 self._events.push_sample([json.dumps(marker)], when)
             elif isinstance(record, Note) and record.kind == "signals":
-                values = [record.data.get(name, nan) for name in _SIGNALS]
+                values = [record.data.get(name, nan) for name in self._signal_names]
                 sample = [step, record.time_ms // 1000, *values]
                 self._signals.push_sample(sample, stamp(record.time_ms))
             elif isinstance(record, Estimate):

@@ -10,7 +10,7 @@ from app.models.operator_model import OperatorModel
 from app.models.outlook_estimator import OutlookEstimator
 from hmm.inference.alerts import Alert
 from hmm.inference.outlook import OutlookModel
-from hmm.moments import PointerPath
+from hmm.moments import Looks, PointerPath
 from sim.core.events import TimedEvent
 from sim.core.scenario import HazardSettings
 
@@ -20,6 +20,7 @@ class Surroundings(NamedTuple):
 
     hazards: HazardSettings | None = None
     pointer: PointerPath | None = None
+    looks: Looks | None = None
 
 
 class Inferences(NamedTuple):

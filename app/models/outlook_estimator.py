@@ -21,7 +21,7 @@ from hmm.inference.forecast import Forecast
 from hmm.inference.gaps import mixture_quantiles
 from hmm.inference.outlook import OutlookFilter, OutlookModel, Outlooks, risk_of_damage
 from hmm.model import Array
-from hmm.moments import Moment, PointerPath, Stretch
+from hmm.moments import Looks, Moment, PointerPath, Stretch
 from hmm.trace import Step
 from sim.core import events as ev
 from sim.core.scenario import HazardSettings
@@ -41,11 +41,13 @@ class OutlookEstimator(Estimator):
         beats: bool,
         hazards: HazardSettings | None,
         pointer: PointerPath | None,
+        looks: Looks | None,
     ) -> None:
         super().__init__(model, beats)
         self._model, self._filter = parameters, OutlookFilter(parameters)
         self._reader = MomentReader(hazards)
         self._pointer = pointer if parameters.reads_pointer else None
+        self._looks = looks if parameters.reads_gaze else None
         self._hazard_count = hazards.count if hazards else 0
         self._move_every_s = hazards.move_every_s if hazards else 0
         self._expected: Forecast | None = None  # as it stood after the last action
@@ -86,7 +88,7 @@ class OutlookEstimator(Estimator):
             for read in reads
         ]
         if moments := [read for read, _ in signed if isinstance(read, Moment)]:
-            outlooks = self._filter.follow(Stretch.of(moments, self._pointer))
+            outlooks = self._filter.follow(Stretch.of(moments, self._pointer, self._looks))
             symbols = outlooks.symbols(self._reader.steps.situation.kinds)
             estimates = self._estimates(moments, outlooks, symbols)
         found: list[Estimate | Alert] = []

@@ -17,7 +17,16 @@ _OF_PROBES = (
     "rating", "detection_response_s", "detection_hit_share", "resumption_lag_s", "freeze_accuracy",
     "chat_accuracy",
 )  # fmt: skip
-_BY_PHASE = ("arrivals_per_min", "score", "damage", "utilisation", "automated_share", *_OF_PROBES)
+_BY_PHASE = (
+    "arrivals_per_min",
+    "score",
+    "damage",
+    "utilisation",
+    "automated_share",
+    *_OF_PROBES,
+    "dwell_map",
+    "pupil_change",
+)
 _BY_MINUTE = ("waiting", "automated_share", *_OF_PROBES)
 
 Observation = tuple[Row, int, Row]  # a trial, a place on the axis, and the measures there

@@ -25,6 +25,7 @@ from app.report.ratings import Series, rating_series
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from app.store.sessions import SessionReader
+from app.trial.instruments import POINTER
 from hmm.alphabet import MODES
 
 _TROUBLES = ("stalls", "focus_losses", "errors", "experimenter_notes")
@@ -86,6 +87,7 @@ def write_report(
             *reader.omissions,
             *SessionReader(reader.connection).mixed_versions(session_ids),
             *_idle_aids(trials),
+            *_instrument_flags(trials),
             *_outside_gaps([row for name, row in about_study if name == "steps"]),
             *_unlike_donors(reader, chosen.trials),
         ],
@@ -93,6 +95,7 @@ def write_report(
         skipped=[row for row in session_rows if row.get("steps_skipped")],
         unfinished=[trial for trial in stored if trial.status != "complete"],
         troubled=[row for row in trials if any(map(row.get, _TROUBLES))],
+        sensed=[row for row in trials if "devices_lost" in row],
         has_timing=any(row.get("stalls") is not None for row in trials),
         sessions=Counter((row["session_kind"], row["status"]) for row in session_rows),
         cells=[(name, len(who), len(set(who))) for name, who in people.items()],
@@ -111,10 +114,22 @@ def _idle_aids(trials: list[Row]) -> Iterator[str]:
     for aid, deeds in (("policy", "switches"), ("assistant", "suggestions_shown")):
         for condition in dict.fromkeys(row["condition"] for row in trials if row[aid]):
             own = [row for row in trials if row[aid] and row["condition"] == condition]
-            if idle := [str(row["trial_id"]) for row in own if not row.get(deeds)]:
-                which = ", ".join(idle[:_TRIALS_NAMED]) + (", …" if idle[_TRIALS_NAMED:] else "")
+            if idle := [row for row in own if not row.get(deeds)]:
                 count = f"{len(idle)} of {len(own)} trials"
-                yield f'The {aid} never acted in {count} of "{condition}" (trial {which}).'
+                yield f'The {aid} never acted in {count} of "{condition}" (trial {_listed(idle)}).'
+
+
+def _listed(trials: list[Row]) -> str:
+    named = ", ".join(str(row["trial_id"]) for row in trials[:_TRIALS_NAMED])
+    return named + (", …" if trials[_TRIALS_NAMED:] else "")
+
+
+def _instrument_flags(trials: list[Row]) -> Iterator[str]:
+    if lost := [row for row in trials if row.get("devices_lost")]:
+        devices = dict.fromkeys(name for row in lost for name in row["devices_lost"].split())
+        yield f"A device was lost for a time ({', '.join(devices)}) in trial {_listed(lost)}."
+    if faked := [row for row in trials if row.get("gaze") == POINTER]:
+        yield f"The pointer stood in for gaze in trial {_listed(faked)}. That is not eye tracking."
 
 
 def _outside_gaps(steps: list[Row]) -> Iterator[str]:

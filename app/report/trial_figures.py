@@ -1,8 +1,8 @@
 """One trial's figures, as a few SVG paths each, so that hundreds of trials stay quick to open."""
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from math import floor
 from typing import Any
@@ -15,6 +15,7 @@ from sim.core.geometry import Point
 
 TIME_WIDTH, LANE = 640, 14
 _BINS_ACROSS_MAP, _HEAT_LEVELS = 27, (1, 2, 4, 8)  # the least clicks of each shade
+_DWELL_LEVELS_S = 0, 0.5, 2, 8
 _PANELS = {
     "camera": "camera",
     "board": "messages",
@@ -48,7 +49,8 @@ def figures(data: TrialData) -> dict[str, Any]:
             for ms in range(0, data.length_ms + 1, 60_000 * (1 + data.length_ms // 900_000))
         ],
         "map": _map(data),
-        "heat": _heat(data),
+        "heat": _heat(data, _clicks(data), _HEAT_LEVELS),
+        "gaze": _heat(data, _dwells(data), _DWELL_LEVELS_S) if data.fixations else None,
     }
 
 
@@ -71,8 +73,24 @@ def _map(data: TrialData) -> dict[str, Any] | None:
     }
 
 
-def _heat(data: TrialData) -> dict[str, Any] | None:
-    """Count presses in squares, over the panels as they were logged. There is a path per shade."""
+Weighted = tuple[int, float, float, float]  # time, x, y and weight
+
+
+def _clicks(data: TrialData) -> Iterator[Weighted]:
+    columns = "time_ms", "kind", "phase", "x", "y"
+    for time_ms, kind, phase, x, y in data.reader.tuples("inputs", data.id, columns):
+        if (kind, phase) == ("mouse_down", "mission"):
+            yield time_ms, x, y, 1
+
+
+def _dwells(data: TrialData) -> Iterator[Weighted]:
+    return ((own.time_ms, own.x, own.y, (own.duration_ms or 0) / 1000) for own in data.fixations)
+
+
+def _heat(
+    data: TrialData, points: Iterable[Weighted], levels: Sequence[float]
+) -> dict[str, Any] | None:
+    """Sum weights in squares, over the panels as they were logged. There is a path per shade."""
     if not (layouts := [note for note in data.notes if note.kind == "layout"]):
         return None
 
@@ -82,15 +100,13 @@ def _heat(data: TrialData) -> dict[str, Any] | None:
             (y - layout["camera"][1]) / size, 1
         )
 
-    bins: Counter[tuple[int, ...]] = Counter()
-    columns = "time_ms", "kind", "phase", "x", "y"
-    for time_ms, kind, phase, x, y in data.reader.tuples("inputs", data.id, columns):
-        if (kind, phase) == ("mouse_down", "mission"):
-            layout = next((n for n in reversed(layouts) if n.time_ms <= time_ms), layouts[0])
-            bins[tuple(map(floor, in_squares(layout.data, x, y)))] += 1
-    shades = [""] * len(_HEAT_LEVELS)
+    bins: defaultdict[tuple[int, ...], float] = defaultdict(float)
+    for time_ms, x, y, weight in points:
+        layout = next((n for n in reversed(layouts) if n.time_ms <= time_ms), layouts[0])
+        bins[tuple(map(floor, in_squares(layout.data, x, y)))] += weight
+    shades = [""] * len(levels)
     for (column, row), count in bins.items():
-        shades[bisect_right(_HEAT_LEVELS, count) - 1] += f"M{column} {row}h1v1h-1z"
+        shades[bisect_right(levels, count) - 1] += f"M{column} {row}h1v1h-1z"
     first = layouts[0].data
     areas = {label: first[name] for name, label in _PANELS.items()}
     panels = {

@@ -96,8 +96,18 @@ def _trial(connection: Connection, trial: Any) -> dict[str, Any]:
                 select(notes.data).where(notes.trial_id == trial.id, notes.kind == "error")
             )
         ],
+        "devices_lost": _lost_devices(connection, trial.id),
         "logging": logging,
     }
+
+
+def _lost_devices(connection: Connection, trial_id: int) -> dict[str, str]:
+    notes = schema.notes.c
+    query = select(notes.data).where(notes.trial_id == trial_id, notes.kind == "device")
+    latest = {
+        own["device"]: own["trouble"] for own in connection.scalars(query.order_by(notes.seq))
+    }
+    return {device: cause for device, cause in latest.items() if cause}
 
 
 def _outlook(estimate: Any, slow_names: list[str]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, Table, delete, select, update
+from sqlalchemy import Connection, Table, delete, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from app.common.errors import Refusal
@@ -123,15 +123,16 @@ class _Merge:
             self._copy_files(row)
         session_id = here["id"] if here else self._store(schema.sessions, row, None)
         self._session_ids[row["id"]] = session_id
-        steps, answers, changed = schema.steps, schema.answers, 0
+        steps, changed = schema.steps, 0
         for step in self._rows(steps, steps.c.session_id == row["id"]):
             ended = {"status": step["status"], "ended_utc": step["ended_utc"]}
             is_news = steps.c.ended_utc.is_(None) & bool(step["ended_utc"])
             upsert = insert(steps).on_conflict_do_update(set_=ended, where=is_news)
             changed += self._ours.execute(upsert, step | {"session_id": session_id}).rowcount
-        for answer in self._rows(answers, answers.c.session_id == row["id"]):
-            added = insert(answers).on_conflict_do_nothing()
-            changed += self._ours.execute(added, answer | {"session_id": session_id}).rowcount
+        for table in (schema.answers, schema.step_records):
+            for own in self._rows(table, table.c.session_id == row["id"]):
+                added = insert(table).on_conflict_do_nothing()
+                changed += self._ours.execute(added, own | {"session_id": session_id}).rowcount
         if here and (news := _session_news(here, row)):
             self._ours.execute(
                 update(schema.sessions).where(schema.sessions.c.id == session_id), news
@@ -159,6 +160,8 @@ class _Merge:
 
     def _trial(self, row: Row, here: Row | None) -> None:
         if here and sum(here["row_counts"].values()) >= sum(row["row_counts"].values()):
+            if self._lacks_samples(here):
+                self._copy(schema.samples, row["id"], here["id"])
             self._report.counts["already_present"] += 1
             return
         if damaged := self._source.damaged_tables(row["id"]):
@@ -173,9 +176,17 @@ class _Merge:
             self._copy(table, row["id"], trial_id)
         self._report.counts["updated" if here else "added"] += 1
 
+    def _lacks_samples(self, trial: Row) -> bool:
+        """Whether it was rescued from a disk that kept its first samples."""
+        first = select(func.min(schema.samples.c.seq)).where(
+            schema.samples.c.trial_id == trial["id"]
+        )
+        return bool(trial["row_counts"].get("samples")) and self._ours.scalar(first) != 0
+
     def _copy(self, table: Table, their_id: int, our_id: int) -> None:
         """Copy a trial's rows as stored, through the driver. Their first column is the trial."""
-        self._ours.execute(delete(table).where(table.c.trial_id == our_id))
+        if table is not schema.samples:  # of those, each file may have a part
+            self._ours.execute(delete(table).where(table.c.trial_id == our_id))
         names = ", ".join(f'"{column.name}"' for column in table.c)
         rows = self._theirs.exec_driver_sql(
             f"SELECT {names} FROM {table.name} WHERE trial_id = ?", (their_id,)
@@ -183,7 +194,7 @@ class _Merge:
         if copies := [(our_id, *row[1:]) for row in rows]:
             marks = ", ".join("?" * len(table.c))
             self._ours.exec_driver_sql(
-                f"INSERT INTO {table.name} ({names}) VALUES ({marks})", copies
+                f"INSERT OR IGNORE INTO {table.name} ({names}) VALUES ({marks})", copies
             )
 
     def _tie_rescued_trials(self) -> None:

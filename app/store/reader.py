@@ -8,6 +8,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from sqlalchemy import Connection, select
 
 from app.common.errors import Refusal
@@ -20,9 +21,10 @@ from app.store.listing import StoredTrial, list_trials
 from app.store.people import Person, still_here, withdrawn_elsewhere
 from app.trial.pointer import PointerOnMap
 from app.trial.policy import Policy
-from app.trial.records import Note, PointerMove, Record
+from app.trial.records import Fixation, Note, PointerMove, Record, unpacked
 from hmm.grammar.actions import actions
 from hmm.inference.alerts import Alert
+from hmm.moments import Looks
 from sim.core.commands import Command, TimedCommand
 from sim.core.events import Event, SceneShown, TimedEvent
 from sim.core.messages import Message, from_json
@@ -110,7 +112,20 @@ class Reader:
             )
             for record in merge(notes, moves, key=itemgetter(0)):
                 pointer.read(record)
-        return Surroundings(scenario.hazards if scenario else None, pointer.path)
+        looks = Looks()
+        for fixation in self.fixations(trial_id):
+            looks.add(fixation.known_ms, fixation.vehicles)
+        return Surroundings(scenario.hazards if scenario else None, pointer.path, looks)
+
+    def fixations(self, trial_id: int) -> list[Fixation]:
+        return [Fixation(*row[2:]) for row in self.rows("fixations", trial_id)]
+
+    def samples(self, trial_id: int) -> dict[str, np.ndarray]:
+        """Read what each instrument sent, by stream."""
+        parts: dict[str, list[bytes]] = {}
+        for stream, data in self.tuples("samples", trial_id, ("stream", "data")):
+            parts.setdefault(stream, []).append(data)
+        return {stream: unpacked(stream, b"".join(own)) for stream, own in parts.items()}
 
     def estimates(self, trial_id: int, events: list[TimedEvent]) -> list[Estimate]:
         """Read a trial's estimates as they were shown."""

@@ -10,7 +10,17 @@ from sqlalchemy import Connection, Table, insert, select, update
 
 from app.models.estimates import Estimate
 from app.store import schema
-from app.trial.records import Heartbeat, Note, Outcome, PointerMove, RawInput, Record
+from app.trial.records import (
+    Fixation,
+    Heartbeat,
+    Note,
+    Outcome,
+    PointerMove,
+    RawInput,
+    Record,
+    Samples,
+    Trigger,
+)
 from hmm.inference.alerts import Alert
 from sim.core.commands import TimedCommand
 from sim.core.events import TimedEvent
@@ -23,6 +33,9 @@ _PLAIN_TABLES = {
     PointerMove: schema.pointer,
     Note: schema.notes,
     Alert: schema.alerts,
+    Samples: schema.samples,
+    Fixation: schema.fixations,
+    Trigger: schema.triggers,
 }
 _OF_ESTIMATES = [column.name for column in schema.estimates.c if hasattr(Estimate, column.name)]
 
@@ -58,7 +71,7 @@ class TrialRows:
         self.trial_id = trial_id
         self.outcome = Outcome()
         self._state_names = state_names
-        self._counts: Counter[str] = Counter()
+        self.counts: Counter[str] = Counter()
         self._checksum = 0
 
     @classmethod
@@ -81,14 +94,14 @@ class TrialRows:
                 after.outcome.pass_time(record.time_ms)
                 continue
             table, row = after._row(record)
-            rows[table].append(row | {"trial_id": self.trial_id, "seq": after._counts[table.name]})
-            after._counts[table.name] += 1
+            rows[table].append(row | {"trial_id": self.trial_id, "seq": after.counts[table.name]})
+            after.counts[table.name] += 1
             if table is schema.events:
                 after._checksum = checksum(row, after._checksum)
         for table, batch in rows.items():
             connection.execute(insert(table), batch)
         changes |= {k: v for k, v in vars(after.outcome).items() if k in schema.trials.c}
-        changes |= {"row_counts": after._counts, "checksum": after._checksum}
+        changes |= {"row_counts": after.counts, "checksum": after._checksum}
         connection.execute(
             update(schema.trials).where(schema.trials.c.id == self.trial_id), changes
         )

@@ -15,7 +15,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.schema import SchemaItem
 
-REVISION = "0005"
+REVISION = "0006"
 APPLICATION_ID = 0x52534348  # "RSCH", in the file's header
 
 metadata = MetaData()
@@ -94,6 +94,17 @@ answers = Table(
     Column("response_ms", Integer),  # from the page's first frame to the item's last change
     Column("page_ms", Integer, nullable=False),
     Column("stored_utc", Text, nullable=False),
+)
+
+step_records = Table(
+    "step_records",
+    metadata,
+    Column("session_id", ForeignKey("sessions.id"), primary_key=True),
+    Column("utc_us", Integer, primary_key=True),
+    Column("kind", Text, primary_key=True),  # trigger, rest or gaze_check
+    Column("step", Integer, nullable=False),
+    Column("data", JSON, nullable=False),
+    Column("samples", LargeBinary),
 )
 
 trials = Table(
@@ -210,6 +221,31 @@ notes = _per_trial(
     "notes", Column("kind", Text, nullable=False), Column("data", JSON, nullable=False)
 )
 
+# A row holds a frame's worth, packed as `app.trial.records` says.
+samples = _per_trial(
+    "samples", Column("stream", Text, nullable=False), Column("data", LargeBinary, nullable=False)
+)
+
+fixations = _per_trial(
+    "fixations",
+    Column("duration_ms", Integer, nullable=False),
+    Column("known_ms", Integer, nullable=False),
+    Column("x", Float, nullable=False),
+    Column("y", Float, nullable=False),
+    Column("panel", Text),
+    Column("looked_at", Text),
+    Column("or_at", Text),
+    Column("vehicles", JSON, nullable=False),
+)
+
+triggers = _per_trial(
+    "triggers",
+    Column("utc_us", Integer, nullable=False),
+    Column("code", Integer, nullable=False),
+    Column("event", Text, nullable=False),
+    Column("delay_ms", Float),
+)
+
 # Merging, withdrawal, salvage and verify cover each of these.
 PER_TRIAL = tuple(table for table in metadata.tables.values() if "trial_id" in table.c)
-PER_SESSION = (steps, answers)
+PER_SESSION = (steps, answers, step_records)

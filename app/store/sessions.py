@@ -1,7 +1,7 @@
 """A study's sessions in the database. Each call is one transaction."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
@@ -20,6 +20,7 @@ from app.store.people import Person, identifier_for, withdrawn_elsewhere
 from app.store.rows import STUDY, dataset_id
 from app.store.salvage import check_sound, readable_rows
 from app.store.versions import StudyFiles, by_version
+from app.trial.records import StepRecord
 
 Parsed = TypeVar("Parsed")
 
@@ -111,6 +112,10 @@ class SessionReader:
 
     def answers(self, session_id: int) -> list[Any]:
         return self._rows("answers", session_id)
+
+    def step_records(self, session_id: int) -> list[StepRecord]:
+        rows = sorted(self._rows("step_records", session_id), key=lambda row: row.utc_us)
+        return [StepRecord(*(getattr(row, name) for name in StepRecord._fields)) for row in rows]
 
     def trial_statuses(self, session_id: int, step: int) -> list[str]:
         trials = schema.trials.c
@@ -247,6 +252,11 @@ class SessionWriter:
         rows = [shared | {"item": item} | answer._asdict() for item, answer in answers.items()]
         with self._database.writing() as connection:
             connection.execute(insert(schema.answers), rows)
+
+    def keep(self, session_id: int, records: Sequence[StepRecord]) -> None:
+        if rows := [record._asdict() | {"session_id": session_id} for record in records]:
+            with self._database.writing() as connection:
+                connection.execute(insert(schema.step_records), rows)
 
     def _identity(self, connection: Connection, kind: str) -> dict[str, Any]:
         return {

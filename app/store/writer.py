@@ -17,9 +17,10 @@ from app.common.paths import default_database
 from app.common.version import code_version
 from app.store.database import Database, unused_name
 from app.store.people import identifier_for, kind_of
+from app.store.reader import snapshot
 from app.store.rows import STUDY, TrialRows, dataset_id
 from app.trial.config import TrialConfig
-from app.trial.records import Heartbeat, Note, Record
+from app.trial.records import Heartbeat, Note, Record, Samples
 from sim.core.events import MissionStarted, TimedEvent
 from sim.core.rules import RULES_VERSION
 
@@ -46,8 +47,9 @@ def _person_of(database: Database, config: TrialConfig) -> str | None:
 class Writer:
     """Stores a trial's records, from the mission's start on; those from before go in then too.
 
-    The whole trial stays in memory. A write that fails is tried again, or the trial is saved in
-    another file, when that is asked for or the trial is closing.
+    The whole trial stays in memory, except for instruments' samples that are on disk. A write that
+    fails is tried again, or the trial is saved in another file, when that is asked for or the
+    trial is closing.
     """
 
     def __init__(self, database: Database, config: TrialConfig) -> None:
@@ -56,7 +58,7 @@ class Writer:
         self._database, self._config, self._version = database, config, code_version()
         self._queue: deque[Record] = deque()
         self._records: list[Record] = []
-        self._stored = 0
+        self._stored = self._samples_left_behind = 0
         self._rows: TrialRows | None = None
         self._started: datetime | None = None
         self._error: str | None = None
@@ -136,6 +138,8 @@ class Writer:
         except Exception as error:  # this thread must outlive anything, or records vanish unseen
             self._error = str(error)
         else:
+            written = self._records[self._stored :]
+            self._records[self._stored :] = [r for r in written if not isinstance(r, Samples)]
             self._rows, self._stored, self._error = rows, len(self._records), None
             self._checkpointed = now if checkpoint else self._checkpointed
         finally:
@@ -149,10 +153,20 @@ class Writer:
             path = unused_name(self.intended, "rescued", folder)
             with suppress(Refusal, OSError):
                 spare = Database(path, create=True)
+                self._records[:0] = self._stored_samples()
                 if self.rescued_to:
                     self._database.close()
                 self._database, self.rescued_to, self._rows, self._stored = spare, path, None, 0
                 self._flush()
+
+    def _stored_samples(self) -> list[Samples]:
+        """Read them back. If the disk has gone, they stay on it, and a merge keeps them."""
+        if self._rows:
+            with suppress(Refusal, OSError), snapshot(self._database) as reader:
+                rows = reader.tuples("samples", self._rows.trial_id, Samples._fields)
+                return list(map(Samples._make, rows))
+            self._samples_left_behind = self._rows.counts["samples"]
+        return []
 
     def _begin(self, connection: Connection) -> TrialRows:
         assert self._started is not None
@@ -192,4 +206,8 @@ class Writer:
             # A rescue file has no sessions. A merge finds this trial's session again.
             columns["session_id"] = None if self.rescued_to else place.session_id
             columns |= {"step": place.step, "conditions": place.conditions}
-        return TrialRows.begin(connection, columns, config.model.state_names)
+        rows = TrialRows.begin(connection, columns, config.model.state_names)
+        rows.counts.update(
+            {"samples": self._samples_left_behind} if self._samples_left_behind else {}
+        )
+        return rows

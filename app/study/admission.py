@@ -36,6 +36,8 @@ class SessionRequest:
     confirmed: bool = False  # go on without asking; an unfinished participant keeps their order
     interrupted: str | None = None  # "repeat" or "skip" without asking
     groups: tuple[str, ...] = ()  # levels of between factors, as they were typed
+    gaze: str | None = None  # this PC's stream and port, in place of the study's
+    triggers: str | None = None
 
 
 class Admission:

@@ -11,6 +11,7 @@ from app.study.pages import page_problem
 from app.study.protocol import PAGES, Factor, Protocol, StudyStep
 from app.study.treatments import written
 from app.trial.config import FREE_PLAY
+from app.trial.instruments import GEOMETRY_NEEDED
 
 _MAX_CONDITIONS, _MAX_STEPS = 64, 1000
 
@@ -42,6 +43,11 @@ def design_problems(protocol: Protocol) -> Iterator[str]:
     for number, step in enumerate(steps, 1):
         if step.text and (cause := page_problem(step.text)):
             yield f"steps, item {number}.text: {cause}"
+    if protocol.lacks_geometry:
+        yield GEOMETRY_NEEDED
+    if "gaze_check" in types and not protocol.gaze:
+        number = types.index("gaze_check") + 1
+        yield f"steps, item {number}: a gaze_check needs a stream, named by gaze"
     yield from _flow_problems(protocol)
     for first, second in combinations(protocol.factors, 2):
         if first.name.casefold() == second.name.casefold():

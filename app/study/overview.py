@@ -10,6 +10,7 @@ from app.study.study import Study
 
 # Rough guesses, for the steps that participants pace themselves.
 _WORDS_PER_S, _ITEM_S, _TUTORIAL_S, _PRACTICE_S, _AROUND_A_TRIAL_S = 3, 6, 360, 300, 20
+_GAZE_CHECK_S = 25
 _SHUFFLED_SHOWN = 6
 
 
@@ -17,6 +18,8 @@ def expected_s(step: PlannedStep) -> float:
     match step.type:
         case "trial" if step.scenario:
             return step.scenario.duration_s + _AROUND_A_TRIAL_S
+        case "gaze_check":
+            return _GAZE_CHECK_S
         case "tutorial":
             return _TUTORIAL_S
         case "practice" | "break" | "rest":

@@ -20,6 +20,7 @@ from app.study.protocol import MISSIONS
 from app.study.questionnaire import Questionnaire
 from app.trial import modes
 from app.trial.config import StudyPlace, TrialConfig
+from app.trial.instruments import Instruments
 from app.trial.policy import Policy
 from app.trial.syllabus import Syllabus
 from sim.core.scenario import Scenario
@@ -49,6 +50,8 @@ class PlannedStep(Settings):
     visit: int = 1
     least_gap_h: float | None = None
     greatest_gap_h: float | None = None
+    accuracy_deg: float = 0  # the worst that passes a gaze check
+    loss: float = 0
     attempt: int = 1  # at a questionnaire with right answers, and at the steps that lead to it
     after_failing: int | None = None  # it is needed only if the step of this number was failed
 
@@ -74,6 +77,7 @@ class Plan(Settings):
     participant: str = ""  # as it was typed, whatever a merge has made of it since
     fonts: tuple[str, ...] = ()  # stored files
     bonus: Bonus | None = None
+    instruments: Instruments = Instruments()
 
     @property
     def visits(self) -> int:
@@ -135,7 +139,13 @@ class Plan(Settings):
             update={"own": self._with_stored_code(policy.own, files)}
         )
         config = TrialConfig(step.scenario, step.seed, model, participant, assistant, operator)
-        config = replace(config, until_score=step.until_score, in_study=place, policy=policy)
+        config = replace(
+            config,
+            until_score=step.until_score,
+            in_study=place,
+            policy=policy,
+            instruments=self.instruments,
+        )
         if step.type == "tutorial":
             return modes.tutorial(config, step.syllabus)
         return modes.practice(config, step.duration_s) if step.type == "practice" else config

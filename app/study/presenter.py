@@ -9,6 +9,8 @@ from app.store.writer import Writer
 from app.study.items import Item, Response
 from app.study.plan import Plan, PlannedStep
 from app.trial.config import TrialConfig
+from app.trial.gaze_check import GazeCheck
+from app.trial.records import StepRecord
 from app.trial.runner import run_headless
 from sim.core.streams import stream
 from sim.operators.users.follower import AdviceFollower, Trust
@@ -18,7 +20,7 @@ from sim.operators.users.rich_user import RichUser
 Query = Literal[
     "similar_id", "other_station", "renamed", "renamed_resume", "changed", "changed_resume",
     "dropout", "interrupted", "unrated", "lsl", "leave", "which_person", "group", "next_visit",
-    "gap", "failed_check",
+    "gap", "failed_check", "failed_gaze", "device",
 ]  # fmt: skip
 _MAY_BE_SOMEONE_ELSE = {
     "similar_id": "Check the ID, or add --yes if this is someone else.",
@@ -44,6 +46,15 @@ class Presenter(Protocol):
 
     def page(self, step: PlannedStep) -> bool:
         """Show text, a break or a rest. False means that consent was declined."""
+
+    def check_gaze(self, step: PlannedStep) -> GazeCheck | None:
+        """Measure the tracker, if there is one."""
+
+    def mark(self, what: str, number: int, step: PlannedStep) -> None:
+        """Tell other instruments that a step starts or ends."""
+
+    def take_records(self) -> list[StepRecord]:
+        """Give what the instruments have sent and got outside trials, since last time."""
 
     def questionnaire(self, step: PlannedStep, items: list[Item], store: StorePage) -> None: ...
 
@@ -76,6 +87,15 @@ class Rehearsal:
 
     def page(self, step: PlannedStep) -> bool:
         return True
+
+    def check_gaze(self, step: PlannedStep) -> GazeCheck | None:
+        return None
+
+    def mark(self, what: str, number: int, step: PlannedStep) -> None:
+        """No instrument listens to a rehearsal."""
+
+    def take_records(self) -> list[StepRecord]:
+        return []
 
     def questionnaire(self, step: PlannedStep, items: list[Item], store: StorePage) -> None:
         random = stream(step.seed, "operator", self._participant)

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from app.common.limits import LIMITS
 from app.extensions.assistants import AnyDealing, AnyLevel, Jobs, Rate, Times, VetoTime
 from app.study.placeholders import Bonus
+from app.trial.instruments import Instruments
 from sim.core.settings import Amount, AnyCase, Count, Label, OneOrMore, Settings, one_of
 
 FileName = Annotated[str, Field(min_length=1, max_length=1000)]
@@ -37,6 +38,7 @@ STEP_TYPES = {
     ),
     "briefing": StepType("page", {"title"}),
     "rest": StepType("page", {"duration_s"}, needs="duration_s"),
+    "gaze_check": StepType("page", {"title", "text", "accuracy_deg", "loss"}),
     "visit": StepType("visit", {"title", "text", "file", "least_gap_h", "greatest_gap_h"}),
     "break": StepType("page", {"title", "text", "duration_s"}, needs="duration_s"),
 }
@@ -102,6 +104,8 @@ class StudyStep(Treatment):
     attempts: Count = Field(default=3, ge=1, le=10)
     least_gap_h: Amount | None = None
     greatest_gap_h: Amount | None = None
+    accuracy_deg: Amount = Field(default=1.5, gt=0, le=20)  # the worst that passes
+    loss: Amount = Field(default=0.2, le=1)
 
     def is_for(self, condition: Mapping[str, FactorLevel]) -> bool:
         levels = {factor.casefold(): level.name.casefold() for factor, level in condition.items()}
@@ -132,7 +136,7 @@ class StudyStep(Treatment):
         return self
 
 
-class Protocol(Settings):
+class Protocol(Instruments):
     format: Literal[1, 2] = 1  # they differ only in how worlds are drawn; see `app.study.seeds`
     name: Label
     order: Annotated[Literal["latin", "shuffled", "fixed"], AnyCase] = "latin"

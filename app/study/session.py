@@ -12,12 +12,14 @@ from app.store.database import Database
 from app.store.sessions import SessionWriter, StoredSession, stored_sessions
 from app.study.admission import Admission, SessionRequest
 from app.study.orders import next_slot, order_for
+from app.study.plan import Plan
 from app.study.presenter import Presenter, Stopped
 from app.study.progress import as_shown
 from app.study.stored import stored_plan
 from app.study.study import Study, name_of_study
 from app.study.visit import Visit
 from app.trial.config import check_participant
+from app.trial.instruments import GEOMETRY_NEEDED
 
 
 class Result(NamedTuple):
@@ -116,7 +118,15 @@ class Session:
         with stored_sessions(self._database) as stored:
             plan = stored_plan(stored, self._id)
             materials = plan.materials(stored.files(own))
-        self._presenter.prepare(plan, materials)
+        self._presenter.prepare(self._at_this_pc(plan), materials)
+
+    def _at_this_pc(self, plan: Plan) -> Plan:
+        own = plan.instruments.at_this_pc(self._request.gaze, self._request.triggers)
+        if own.gaze and own.gaze.is_pointer and self._request.kind == "real":
+            raise Refusal("the pointer stands in for gaze only in a pilot or a demonstration")
+        if own.lacks_geometry:
+            raise Refusal(f"in a study, {GEOMETRY_NEEDED}")
+        return plan.model_copy(update={"instruments": own})
 
     def _admit(self, admission: Admission) -> bool:
         """Take a newcomer through consent. Until it is given, nothing is stored or taken."""
@@ -140,13 +150,15 @@ class Session:
         draw_up(admission.slots_in_use(station))  # a lack of donors must show before consent
         # Up to consent, every plan is the same.
         opening = study.plan(order_for(study.protocol, 0), request.participant)
-        self._presenter.prepare(opening, study.materials)
+        self._presenter.prepare(self._at_this_pc(opening), study.materials)
         types = [step.type for step in opening.steps]
         before_storing = opening.steps[: types.index("consent") + 1] if "consent" in types else ()
-        pages = (as_shown(step, opening, request.participant, []) for step in before_storing)
-        if not all(map(self._presenter.page, pages)):
-            self._writer.decline(request.kind)
-            return False
+        for number, step in enumerate(before_storing, 1):
+            self._presenter.mark("step_started", number, step)
+            if not self._presenter.page(as_shown(step, opening, request.participant, [])):
+                self._writer.decline(request.kind)
+                return False
+            self._presenter.mark("step_ended", number, step)
         self._id = self._writer.begin(
             request.participant, request.kind, station, study.files, draw_up
         )

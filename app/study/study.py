@@ -40,7 +40,15 @@ from sim.core.streams import stream
 
 BUNDLED = ASSETS / "studies"
 _MAX_LACKING = 10
-_AS_WRITTEN = {"type", "duration_s", "until_score", "least_gap_h", "greatest_gap_h"}
+_AS_WRITTEN = {
+    "type",
+    "duration_s",
+    "until_score",
+    "least_gap_h",
+    "greatest_gap_h",
+    "accuracy_deg",
+    "loss",
+}
 
 
 def name_of_study(name_or_file: str | Path) -> str:
@@ -141,6 +149,7 @@ class Study:
             participant=participant,
             fonts=tuple(self._name_of(path_from(self._folder, n).resolve()) for n in protocol.font),
             bonus=protocol.bonus,
+            instruments=protocol.instruments(),
             **shown,
         )
 
@@ -199,7 +208,12 @@ class Study:
             self._models[model] = self._model(model)
         scenario = load_scenario(chosen["scenario"], chosen["settings"], self._folder)
         if policy := self._policy(chosen.get("policy")):
-            policy.check_fits(scenario, parse_model(self._models[model], Path(model)), assistant)
+            parsed, channels = (
+                parse_model(self._models[model], Path(model)),
+                self.protocol.channel_signals,
+            )
+            policy.check_fits(scenario, parsed, assistant, channels)
+            policy.check_is_sensed(self.protocol)
             check_yoking(policy, self.protocol, condition, step.type)
         fields = {
             "scenario": scenario,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 from typing import Literal
@@ -27,6 +28,7 @@ from app.study.progress import (
 )
 from app.study.protocol import MISSIONS
 from app.trial.config import StudyPlace, TrialConfig
+from app.trial.instruments import Baseline
 
 Ending = Literal["finished", "waiting", "screened_out"]
 Status = Literal["done", "skipped", "failed", "screened_out"]
@@ -70,7 +72,13 @@ class Visit:
                 self._farewell(step)
                 return "waiting"
             has_begun = True
-            self._writer.mark(self._id, number, self._carry_out(number, step))
+            self._signal("step_started", number, step)
+            try:
+                self._writer.mark(self._id, number, self._carry_out(number, step))
+            except Stopped:
+                self._keep_records()
+                raise
+            self._signal("step_ended", number, step)
         for number, mark in progress.marks.items():
             if mark.status == "screened_out":
                 self._writer.screen_out(self._id)
@@ -79,6 +87,30 @@ class Visit:
                 )
                 return "screened_out"
         return "finished"
+
+    def _signal(self, what: str, number: int, step: PlannedStep) -> None:
+        self._presenter.mark(what, number, step)
+        self._keep_records()
+
+    def _keep_records(self) -> None:
+        self._writer.keep(self._id, self._presenter.take_records())
+
+    def _check_gaze(self, step: PlannedStep) -> Status:
+        while found := self._presenter.check_gaze(step):
+            self._keep_records()
+            if not found.problem:
+                return "done"
+            if self._presenter.ask("failed_gaze", found.in_words(), ("repeat", "go_on")) == "go_on":
+                return "failed"
+        return "done" if self._presenter.operator else "skipped"
+
+    def _baseline(self, visit: int) -> Baseline:
+        with stored_sessions(self._database) as stored:
+            records = stored.step_records(self._id)
+        last = {r.kind: r.data for r in records if self._plan.steps[r.step - 1].visit == visit}
+        return Baseline(
+            last.get("gaze_check", {}).get("accuracy_deg"), last.get("rest", {}).get("pupil")
+        )
 
     def _progress(self) -> Progress:
         with stored_sessions(self._database) as stored:
@@ -93,6 +125,8 @@ class Visit:
             return "done" if self._mission(number, step) else "skipped"
         if step.questionnaire:
             return self._questionnaire(number, step)
+        if step.type == "gaze_check":
+            return self._check_gaze(step)
         if step.type == "call":
             return self._call_experimenter(step)
         if step.type == "feedback" and step.after_failing:
@@ -100,7 +134,9 @@ class Visit:
             step = step.model_copy(
                 update=feedback(check, self._answers(step.after_failing), strings)
             )
-        return "done" if step.type == "visit" or self._page(step) else "skipped"
+        is_done = step.type == "visit" or self._page(step)
+        self._keep_records()  # a rest's baseline is stored before it counts as done
+        return "done" if is_done else "skipped"
 
     def _page(self, step: PlannedStep) -> bool:
         with stored_sessions(self._database) as stored:
@@ -191,7 +227,7 @@ class Visit:
                 f"{refusal}. The session stopped before step {number}. Put the picture back as it "
                 "was when the session began, and run it again to resume"
             ) from refusal
-        return config
+        return replace(config, baseline=self._baseline(step.visit))
 
     def _place(self, number: int) -> str:
         """Say where the session stands. The participant may see it, so it names no condition."""

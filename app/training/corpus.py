@@ -54,7 +54,7 @@ class CorpusTrial:
     def packed(self) -> PackedTrial:
         """The trial as the outlook model sees it."""
         own = moments(self.events, self.known.hazards)
-        return PackedTrial.of(own, self.outcomes, self.known.pointer)
+        return PackedTrial.of(own, self.outcomes, self.known.pointer, self.known.looks)
 
     def forget(self) -> None:
         """Drop what has been worked out, so that memory stays flat."""

@@ -8,6 +8,7 @@ from app.common.errors import Refusal
 from app.extensions.assistants import AssistantConfig
 from app.models.operator_model import OperatorModel
 from app.models.user_models import Player
+from app.trial.instruments import Baseline, Instruments
 from app.trial.policy import Policy
 from app.trial.syllabus import Syllabus
 from sim.core.scenario import Scenario
@@ -49,13 +50,16 @@ class TrialConfig:
     player: Player | None = None  # who plays a demonstration; by default the expert
     policy: Policy | None = None
     syllabus: Syllabus | None = None  # of a tutorial
+    instruments: Instruments = field(default_factory=Instruments)
+    baseline: Baseline = field(default_factory=Baseline)
     uid: str = field(default_factory=lambda: uuid4().hex, init=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.participant is not None:
             check_participant(self.participant)
         if self.policy and not self.rehearsal:  # it was checked against the mission's scenario
-            self.policy.check_fits(self.scenario, self.model, self.assistant)
+            channels = self.instruments.channel_signals
+            self.policy.check_fits(self.scenario, self.model, self.assistant, channels)
 
     @property
     def dataset(self) -> str:

@@ -1,6 +1,6 @@
 """A policy as it is written: rules that switch automation, cues or vehicles."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -16,7 +16,9 @@ from app.extensions.host import check_starts
 from app.extensions.naming import names_a_class
 from app.extensions.policies import FleetSize, PolicyClass
 from app.models.operator_model import OperatorModel
-from app.trial.signals import OF_THE_OUTLOOK, signal_names
+from app.trial.instruments import Instruments
+from app.trial.signal_names import OF_GAZE, OF_THE_OUTLOOK
+from app.trial.signals import signal_names
 from sim.core.scenario import Scenario
 from sim.core.script_entries import FreeKey
 from sim.core.settings import Amount, AnyCase, Label, Numeric, Settings
@@ -116,16 +118,29 @@ class Policy(Settings):
         return list(dict.fromkeys(rule.automation for rule in self.rules if rule.automation))
 
     def check_fits(
-        self, scenario: Scenario, model: OperatorModel, assistant: AssistantConfig | None
+        self,
+        scenario: Scenario,
+        model: OperatorModel,
+        assistant: AssistantConfig | None,
+        channels: Sequence[str] = (),
     ) -> None:
         """Refuse rules that could not work in this trial."""
         problems = [
             f"policy {self.label}: rules, item {number}.{problem}"
             for number, rule in enumerate(self.rules, 1)
-            for problem in chain(signal_problems(rule, model), _problems(rule, scenario, assistant))
+            for problem in chain(
+                signal_problems(rule, model, channels), _problems(rule, scenario, assistant)
+            )
         ]
         if problems:
             raise Refusal("\n".join(problems))
+
+    def check_is_sensed(self, instruments: Instruments) -> None:
+        """Refuse rules on gaze for a person who has no tracker. A synthetic operator needs none."""
+        for number, rule in enumerate(self.rules, 1):
+            if _folded(rule.signal or "") in map(_folded, OF_GAZE) and not instruments.gaze:
+                place = f"policy {self.label}: rules, item {number}.signal"
+                raise Refusal(f"{place}: {rule.signal} needs an eye tracker, named by gaze")
 
 
 def load_policy(name: str | Path | None, folder: Path = Path()) -> Policy | None:
@@ -143,21 +158,25 @@ def load_policy(name: str | Path | None, folder: Path = Path()) -> Policy | None
     return Policy(label=path.stem if path.parent == POLICIES else path.name, rules=tuple(rules))
 
 
-def signal_named(typed: str, model: OperatorModel) -> str | None:
+def signal_named(typed: str, model: OperatorModel, channels: Sequence[str] = ()) -> str | None:
     """Find a signal, however its letters and spaces were typed."""
-    names = {_folded(name): name for name in signal_names(model)}
+    names = {_folded(name): name for name in signal_names(model, channels)}
     return names.get(_folded(typed))
 
 
-def signal_problems(rule: Rule, model: OperatorModel) -> Iterator[str]:
+def signal_problems(
+    rule: Rule, model: OperatorModel, channels: Sequence[str] = ()
+) -> Iterator[str]:
     if not rule.signal or rule.on_at is None:
         return
     if rule.signal in OF_THE_OUTLOOK and not model.has_outlook:
         yield f"signal: {rule.signal} needs an outlook model, and {model.name} is not one"
-    elif not signal_named(rule.signal, model):
-        hint = did_you_mean(rule.signal, signal_names(model))
+    elif not signal_named(rule.signal, model, channels):
+        hint = did_you_mean(rule.signal, signal_names(model, channels))
         yield f'signal: there is no "{rule.signal}"; {hint}'
-    elif (rule.signal in ("risk", "utilisation") or ":" in rule.signal) and rule.on_at > 1:
+    elif (
+        rule.signal in ("risk", "utilisation", "gaze_loss") or ":" in rule.signal
+    ) and rule.on_at > 1:
         yield f"on_at: {rule.signal} runs from 0 to 1, so it never reaches {rule.on_at:g}"
 
 

@@ -39,10 +39,10 @@ class PolicyRunner:
     def __init__(self, config: TrialConfig, signals: Signals) -> None:
         assert config.policy
         self._signals, self._assistant = signals, config.assistant
-        own = config.policy.own
+        own, channels = config.policy.own, config.instruments.channel_signals
         self._own = UserProcess.for_trial(own, config.scenario) if own else None
         self._rules = [
-            RuleState(rule, rule.signal and signal_named(rule.signal, config.model))
+            RuleState(rule, rule.signal and signal_named(rule.signal, config.model, channels))
             for rule in config.policy.rules
         ]
         self._edges_ms = sorted(chain(*chain(*(state.spans_ms for state in self._rules))))
@@ -93,7 +93,7 @@ class PolicyRunner:
             value, rule = None, state.rule
             if state.signal:
                 value = self._signals.value(state.signal, now_ms)
-                wants_on = state.is_on if value is None else rule.wants_on(value, state.is_on)
+                wants_on = value is not None and rule.wants_on(value, state.is_on)
             else:
                 wants_on = state.is_requested or any(a <= now_ms < b for a, b in state.spans_ms)
             if wants_on != state.is_on:

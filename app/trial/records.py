@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from app.models.estimates import Estimate
 from hmm.inference.alerts import Alert
 from sim.core import events as ev
@@ -47,7 +49,59 @@ class Note(NamedTuple):
     data: dict[str, Any]
 
 
-Record = ev.TimedEvent | TimedCommand | Estimate | Alert | RawInput | PointerMove | Note | Heartbeat
+GAZE = "gaze"
+# Real time since the trial's first screen, and mission time. These layouts are stored as they are.
+_TIMES = [("clock_s", "<f8"), ("time_s", "<f8")]
+GAZE_SAMPLE = np.dtype([*_TIMES, ("x", "<f4"), ("y", "<f4"), ("pupil", "<f4"), ("eyes", "u1")])
+CHANNEL_SAMPLE = np.dtype([*_TIMES, ("value", "<f8")])
+
+
+class Samples(NamedTuple):
+    """What an instrument has sent since the last frame."""
+
+    time_ms: int
+    stream: str  # gaze, or a channel's signal
+    data: bytes
+
+
+def unpacked(stream: str, data: bytes) -> np.ndarray:
+    return np.frombuffer(data, GAZE_SAMPLE if stream == GAZE else CHANNEL_SAMPLE)
+
+
+class Fixation(NamedTuple):
+    time_ms: int
+    duration_ms: int | None  # None while it lasts
+    known_ms: int  # when it was announced
+    x: float
+    y: float
+    panel: str | None
+    looked_at: str | None
+    or_at: str | None  # what else it may have been, if it is ambiguous
+    vehicles: list[int]  # that those two belong to
+
+
+class Trigger(NamedTuple):
+    time_ms: int
+    utc_us: int
+    code: int
+    event: str
+    delay_ms: float | None  # until it was written to the port; None if it could not be
+
+
+class StepRecord(NamedTuple):
+    """What an instrument gave or got in a session, outside any trial."""
+
+    step: int
+    utc_us: int
+    kind: Literal["trigger", "rest", "gaze_check"]
+    data: dict[str, Any]
+    samples: bytes | None = None  # of gaze
+
+
+Record = (
+    ev.TimedEvent | TimedCommand | Estimate | Alert | RawInput | PointerMove | Note | Heartbeat
+    | Samples | Fixation | Trigger
+)  # fmt: skip
 
 
 @dataclass

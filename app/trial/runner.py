@@ -12,9 +12,10 @@ from app.trial.assistant_runner import AssistantRunner
 from app.trial.config import TrialConfig
 from app.trial.pointer import PointerOnMap
 from app.trial.policy_runner import PolicyRunner
-from app.trial.records import Note, Outcome, Record
+from app.trial.records import Fixation, Note, Outcome, Record, Samples
 from app.trial.signals import Signals
 from hmm.inference.alerts import Alert
+from hmm.moments import Looks
 from sim.core.commands import OPERATIONS, Command, EndMission, SetAutomation, TimedCommand
 from sim.core.events import TimedEvent
 from sim.core.exposure import NEVER_MS
@@ -51,13 +52,14 @@ class Trial:
         self.listeners: list[Callable[[Record], None]] = [] if recorder is None else [recorder.add]
         pointer = PointerOnMap()
         self._follow_pointer = pointer.read if config.model.reads_pointer else None
-        known = Surroundings(config.scenario.hazards, pointer.path)
+        self._looks = Looks()
+        known = Surroundings(config.scenario.hazards, pointer.path, self._looks)
         self._estimator = estimator_for(config.model, known)
         self._assistant = config.assistant and AssistantRunner(
             config.assistant, config.scenario, config.seed
         )
         self._next_beat_ms = _BEAT_MS
-        self.signals = Signals(config.model, self._latest_estimate)
+        self.signals = Signals(config.model, self._latest_estimate, config.instruments)
         self._policy = config.policy and PolicyRunner(config, self.signals)
         self._follows_signals = bool(self._policy) or not headless
         self._check_ms = 0  # just after a command, which may move a signal
@@ -107,6 +109,7 @@ class Trial:
     def attach_operator(self, operator: Operator) -> None:
         """Let a synthetic operator play. It then acts within `advance`, at its own instants."""
         config = self.config
+        self.signals.senses.assume_eyes()
         keys = config.policy.keys if config.policy else []
         self._scheduler = OperatorScheduler(operator, Responder.of(operator, config.seed, keys))
 
@@ -216,6 +219,18 @@ class Trial:
         if enough and self.running and self.simulator.world.score >= enough:
             self.submit(EndMission("complete"), "system")
         return done
+
+    def sense(self, sensed: Samples | Fixation) -> None:
+        """Take what an instrument gave. A fixation comes twice, and is stored once it has ended."""
+        if isinstance(sensed, Samples):
+            self.signals.senses.take(sensed)
+        else:
+            self.signals.senses.look(sensed)
+        if isinstance(sensed, Fixation) and sensed.duration_ms is None:
+            self._looks.add(sensed.known_ms, sensed.vehicles)
+            self._check_ms = self.now_ms + 1
+        else:
+            self.record(sensed)
 
     def record(self, record: Record) -> None:
         if self._follow_pointer:

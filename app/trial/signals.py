@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from app.models.estimates import Estimate, Outlook
 from app.models.operator_model import OperatorModel
+from app.trial.instruments import Instruments
+from app.trial.senses import Senses
+from app.trial.signal_names import OF_GAZE, OF_THE_OUTLOOK, OF_THE_WORLD
 from sim.core import events as ev
 from sim.episodes import Episodes
 
@@ -29,9 +32,10 @@ OF_VEHICLES = {
     "risk": VehicleSignal(max),
     "expected_wait_s": VehicleSignal(max),
     "hazard_s": VehicleSignal(min, inf),
+    "unseen_threat_s": VehicleSignal(max),
+    "unseen_wait_s": VehicleSignal(max),
 }
-OF_THE_WORLD = ("waiting", "threatened", "longest_wait_s", "searching", "utilisation", "rating")
-OF_THE_OUTLOOK = ("risk", "expected_wait_s", "hazard_s")
+NO_INSTRUMENTS = Instruments()
 
 
 def state_signals(model: OperatorModel) -> list[str]:
@@ -40,15 +44,22 @@ def state_signals(model: OperatorModel) -> list[str]:
     ]
 
 
-def signal_names(model: OperatorModel) -> list[str]:
-    return [*OF_THE_WORLD, *(OF_THE_OUTLOOK if model.has_outlook else ()), *state_signals(model)]
+def signal_names(model: OperatorModel, channels: Sequence[str] = ()) -> list[str]:
+    of_the_model = *(OF_THE_OUTLOOK if model.has_outlook else ()), *state_signals(model)
+    return [*OF_THE_WORLD, *of_the_model, *OF_GAZE, *channels]
 
 
 class Signals:
     """Follows one trial's events. The model is consulted only for a signal that needs it."""
 
-    def __init__(self, model: OperatorModel, estimate: Callable[[], Estimate | None]) -> None:
-        self.names, self._states = signal_names(model), state_signals(model)
+    def __init__(
+        self,
+        model: OperatorModel,
+        estimate: Callable[[], Estimate | None],
+        instruments: Instruments = NO_INSTRUMENTS,
+    ) -> None:
+        self.names = signal_names(model, instruments.channel_signals)
+        self._states, self.senses = state_signals(model), Senses(instruments)
         self._estimate = estimate
         self._episodes = Episodes()
         self._rating: int | None = None
@@ -57,9 +68,13 @@ class Signals:
         self._episodes.read(timed)
         if isinstance(timed.event, ev.RatingClosed) and timed.event.rating:
             self._rating = timed.event.rating
+        if timed.actor == "operator" and (vehicle := getattr(timed.event, "vehicle", None)):
+            self.senses.work_on(vehicle, timed.time_ms)
 
     def value(self, name: str, now_ms: int) -> float | None:
         """Give a signal, or None while it has no value."""
+        if name.startswith("unseen_") and name in OF_GAZE and not self.senses.is_watching(now_ms):
+            return None
         if signal := OF_VEHICLES.get(name):
             values = list(self.by_vehicle(name, now_ms).values())
             return signal.combine(values) if values else signal.with_none
@@ -71,6 +86,9 @@ class Signals:
             return len(self._episodes.searching)
         if name == "rating":
             return self._rating
+        if name not in self._states:
+            sensed = self.senses.value(name, now_ms)
+            return None if sensed is None else round(sensed, _DECIMALS)
         if not (estimate := self._estimate()):
             return None
         chances = [*estimate.probabilities, *(estimate.slow_states or ())]
@@ -85,6 +103,10 @@ class Signals:
                 return dict.fromkeys(threatened, 1)
             case "longest_wait_s":
                 return {number: (now_ms - wait.from_ms) / 1000 for number, wait in waiting.items()}
+            case "unseen_threat_s":
+                return self.senses.unseen_s(threatened, True, now_ms)
+            case "unseen_wait_s":
+                return self.senses.unseen_s(waiting, False, now_ms)
             case "expected_wait_s" if waiting and (outlook := self._outlook()):
                 return outlook.wait_s
             case "risk" if threatened and (outlook := self._outlook()):

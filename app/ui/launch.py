@@ -86,8 +86,8 @@ def _run_study(window: Window, launcher: LauncherScreen) -> str:
         launcher.fields["participant"].text, kind, int(station) if station else None
     )
     study = study_for(_path(launcher.typed("study")), request, path)
-    with Database(path, create=True) as database:
-        result = Session(study, request, database, WindowPresenter(window, database)).run()
+    with Database(path, create=True) as database, WindowPresenter(window, database) as presenter:
+        result = Session(study, request, database, presenter).run()
     if result.status != "stopped":
         launcher.fields["participant"].text = ""  # so that the next person cannot inherit it
     return result.in_words(request)

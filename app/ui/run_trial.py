@@ -5,26 +5,26 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from time import perf_counter_ns
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from app.common.errors import Refusal
+from app.devices.rig import Rig
 from app.store.database import Database
 from app.store.reader import snapshot
 from app.store.writer import Writer
 from app.trial.config import TrialConfig
+from app.trial.instruments import Instruments
 from app.trial.modes import Mode, trials_for
 from app.trial.records import Note, Outcome, Record
 from app.trial.runner import Trial
 from app.trial.unseen_pictures import avoiding
 from app.ui.demo.screen import DemoScreen
 from app.ui.panels.base import Presentation
+from app.ui.screens.instrument_log import InstrumentLog
 from app.ui.screens.mission import MissionScreen
 from app.ui.screens.tutorial import TutorialScreen
 from app.ui.toolkit import loop
 from app.ui.toolkit.window import Window
-
-if TYPE_CHECKING:
-    from app.devices.lsl import Streams
 
 
 class TrialResult(NamedTuple):
@@ -43,11 +43,12 @@ def play(
 ) -> None:
     if mode == "demo":
         presentation = replace(presentation, skip_ready=True)
-    for trial_config in trials_for(mode, config):
-        played = play_trial(window, trial_config, presentation, database)
-        on_played(played)
-        if played.window_closed or played.outcome.status != "complete":
-            return
+    with Rig(config.instruments) as rig:
+        for trial_config in trials_for(mode, config):
+            played = play_trial(window, trial_config, presentation, database, rig)
+            on_played(played)
+            if played.window_closed or played.outcome.status != "complete":
+                return
 
 
 def play_trial(
@@ -55,7 +56,7 @@ def play_trial(
     config: TrialConfig,
     presentation: Presentation,
     database: Database | None,
-    streams: "Streams | None" = None,
+    rig: Rig | None = None,
 ) -> TrialResult:
     if database and config.participant:
         with snapshot(database) as reader:
@@ -72,7 +73,9 @@ def play_trial(
             trial, presentation, perf_counter_ns(), writer
         )
         stack.callback(screen.close)
-        if streams:
+        if rig and rig.instruments != Instruments():
+            stack.callback(InstrumentLog(rig, window, screen).close)
+        if streams := rig and rig.streams:
             trial.listeners.append(
                 streams.for_trial(config, lambda: screen.clock.exact_ms(perf_counter_ns()))
             )
@@ -93,3 +96,6 @@ def play_trial(
 def _print_faults(record: Record) -> None:
     if isinstance(record, Note) and record.kind == "error":
         print("A fault in {part}:\n{traceback}".format(**record.data), file=sys.stderr)
+    elif isinstance(record, Note) and record.kind == "device":
+        cause = record.data["trouble"] or "it is back"
+        print(f"{record.data['device']}: {cause}", file=sys.stderr)

@@ -1,6 +1,6 @@
 """Makes the screen for each of a study's pages and forms, for a session and for a preview alike."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 
 from app.common.markup import blocks_of
@@ -11,13 +11,14 @@ from app.study.presenter import StorePage
 from app.ui.illustrations import Unpainted, illustration_for
 from app.ui.screens.document import Illustration
 from app.ui.screens.form import FormScreen
-from app.ui.screens.pages import BreakScreen, PageScreen, RestScreen, TextScreen, titled
+from app.ui.screens.gaze_screens import RestScreen
+from app.ui.screens.pages import BreakScreen, PageScreen, TextScreen, titled
 
 _CHOICES = {"consent": ("agree", "decline"), "call": ()}  # the experimenter's key ends a call
 _CLOSING = ("visit", "screened_out", "declined")
 _USUAL_TEXTS = {
     "visit": "study.visit_over", "screened_out": "study.screened_out", "declined": "study.declined",
-    "call": "study.call_them",
+    "call": "study.call_them", "gaze_check": "study.follow_the_dot",
 }  # fmt: skip
 
 
@@ -28,12 +29,10 @@ class StudyScreens:
         self._plan, self._materials = plan, materials
         self.strings = Strings(plan.own_words, [materials[name] for name in plan.fonts])
 
-    def page(
-        self, step: PlannedStep, mark: Callable[[str], None] = lambda what: None
-    ) -> PageScreen:
+    def page(self, step: PlannedStep) -> PageScreen:
         strings = self.strings
         if step.type == "rest":
-            return RestScreen(strings, step.duration_s or 0, mark)
+            return RestScreen(strings, step.duration_s or 0)
         usual_title = strings(f"study.{'debrief' if step.type in _CLOSING else step.type}")
         if step.type == "break":
             text = step.text or strings("study.rest")

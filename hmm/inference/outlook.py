@@ -22,6 +22,7 @@ from hmm.model import Array, Symbols
 from hmm.moments import (
     ACTIVITIES,
     ACTS,
+    LOOKED,
     OVERALL,
     VEHICLE,
     Facts,
@@ -91,6 +92,10 @@ class OutlookModel:
         return bool(self.joined[0].vehicle[VEHICLE.features.index("near pointer")].any())
 
     @cached_property
+    def reads_gaze(self) -> bool:
+        return bool(self.joined[0].vehicle[LOOKED].any())
+
+    @cached_property
     def joined(self) -> tuple[Network, Array]:
         """All the networks as one, which is quicker; and the floor of each of its units."""
         networks = [self.networks[name] for name in OUTPUTS]
@@ -151,7 +156,7 @@ class OutlookFilter:
         beliefs = self._slow.follow(now_ms / 1000, stretch.act, rates)
 
         pointer = stretch.pointer if model.reads_pointer else None
-        vehicles = vehicle_features(facts.vehicles, now_ms, pointer)
+        vehicles = vehicle_features(facts.vehicles, now_ms, pointer, stretch.looked_ms)
         shared = np.concatenate((overall, beliefs @ model.slow.log_multipliers), axis=1)
         network, floors = model.joined
         units = (vehicles.reshape(-1, len(network.vehicle)) @ network.vehicle).reshape(

@@ -17,6 +17,7 @@ from hmm.moments import (
     OVERALL,
     VEHICLE,
     Facts,
+    Looks,
     Moment,
     PointerPath,
     Stretch,
@@ -48,10 +49,15 @@ class PackedTrial(NamedTuple):
     action_at: Symbols  # the moment of each step
     purpose: Symbols  # of each action, in ACTIVITIES
     outcomes: Outcomes
+    looked_ms: AnyArray | None = None  # (M, V)
 
     @classmethod
     def of(
-        cls, moments: Sequence[Moment], outcomes: Outcomes, pointer: PointerPath | None = None
+        cls,
+        moments: Sequence[Moment],
+        outcomes: Outcomes,
+        pointer: PointerPath | None = None,
+        looks: Looks | None = None,
     ) -> "PackedTrial":
         distinct = {id(moment.facts): moment.facts for moment in moments}
         row_of = {key: row for row, key in enumerate(distinct)}
@@ -60,8 +66,9 @@ class PackedTrial(NamedTuple):
         actions = [(s.time_ms, SYMBOLS[s.symbol], s.vehicle, s.assisted) for s in steps.values()]
         # The rules leave only the moving of waypoints without a label.
         labels = [label or "threat navigation" for label in rule_labels(actions)]
+        facts = np.array(list(distinct.values()))
         return cls(
-            np.array(list(distinct.values())),
+            facts,
             np.array([row_of[id(moment.facts)] for moment in moments]),
             np.array(times_ms),
             np.array([moment.act for moment in moments]),
@@ -71,6 +78,7 @@ class PackedTrial(NamedTuple):
             np.array(list(steps), dtype=np.int64),
             np.array([ACTIVITIES.index(label) for label in labels], dtype=np.int64),
             outcomes,
+            looks.before(times_ms, Facts.of(facts).vehicles.shape[1]) if looks else None,
         )
 
     @property
@@ -82,7 +90,9 @@ class PackedTrial(NamedTuple):
         return Timeline(self.time_ms, self.act, Facts.of(self.facts).overall[self.fact_row])
 
     def foreseen_by(self, model: OutlookModel) -> Outlooks:
-        stretch = Stretch(self.time_ms, self.facts[self.fact_row], self.act, self.pointer)
+        stretch = Stretch(
+            self.time_ms, self.facts[self.fact_row], self.act, self.pointer, self.looked_ms
+        )
         return OutlookFilter(model).follow(stretch)
 
     def forecasts(self, outlooks: Outlooks) -> list[tuple[Step, Forecast]]:
@@ -132,13 +142,28 @@ class Examples:
             self.shared *= np.isin(SHARED_FEATURES, list(only))
             self._habits *= 0
         self._has_pointer = any(trial.pointer is not None for trial in trials)
+        self._looked_ms = _looks_of(trials)
 
     def vehicles(self, moments: Symbols, rows: Symbols) -> AnyArray:
         """Compute the features of some vehicles, whose rows broadcast to (moments, V)."""
-        facts = self._vehicles[self._vehicle[moments, None] + np.where(rows == NO_VEHICLE, 0, rows)]
+        rows = np.where(rows == NO_VEHICLE, 0, rows)
+        facts = self._vehicles[self._vehicle[moments, None] + rows]
+        looked_ms = None if self._looked_ms is None else self._looked_ms[moments[:, None], rows]
         pointer = self._pointer[moments] if self._has_pointer else None
-        features = vehicle_features(facts, self._time_ms[moments], pointer)
+        features = vehicle_features(facts, self._time_ms[moments], pointer, looked_ms)
         return features if self._kept is None else features * self._kept
 
     def habits(self, moments: Symbols) -> AnyArray:
         return np.asarray(self._habits[self._fact[moments]])
+
+
+def _looks_of(trials: Sequence[PackedTrial]) -> AnyArray | None:
+    """Join the trials' looks end to end, as wide as the largest fleet."""
+    if all(trial.looked_ms is None for trial in trials):
+        return None
+    widest, parts = max(trial.fleet for trial in trials), []
+    for trial in trials:
+        parts.append(np.full((len(trial.time_ms), widest), -np.inf, dtype=np.float32))
+        if trial.looked_ms is not None:
+            parts[-1][:, : trial.fleet] = trial.looked_ms
+    return np.concatenate(parts)

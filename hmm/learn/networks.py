@@ -7,6 +7,7 @@ import numpy as np
 
 from hmm.inference.outlook import Network
 from hmm.model import AnyArray
+from hmm.moments import LOOKED
 
 _RATE, _WARM_UP_STEPS = 0.005, 20
 _LEAST_SCALE = 0.4  # a rare feature is not blown up to unit variance
@@ -66,7 +67,12 @@ def fit_network(
     hidden, width, cut = recipe.hidden, recipe.hidden + len(start), len(mean_v)
     first = np.zeros((cut + len(mean_s), width), dtype=np.float32)
     is_varied = np.concatenate((rows.std(axis=0), shared.std(axis=0)))[:, None] > 1e-6
-    first[:, :hidden] = random.normal(0, 0.05, (len(first), hidden)) * is_varied
+    # Gaze's features start at zero, so that having them changes no fit to traces without gaze.
+    is_drawn = np.ones(len(first), dtype=bool)
+    is_drawn[:cut][LOOKED] = False
+    first[is_drawn, :hidden] = (
+        random.normal(0, 0.05, (is_drawn.sum(), hidden)) * is_varied[is_drawn]
+    )
     first[cut + _ALWAYS, hidden:] = start
     output = random.normal(0, 0.05, (hidden, len(start))).astype(np.float32)
     is_penalised = np.ones((len(first), 1), dtype=np.float32)

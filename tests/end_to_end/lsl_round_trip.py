@@ -1,7 +1,6 @@
 """Plays a short trial in the window with LSL on, and compares a real inlet with the database."""
 
 import json
-import socket
 import sys
 from pathlib import Path
 
@@ -11,30 +10,21 @@ import pylsl
 
 from app.common.strings import Strings
 from app.devices import lsl
+from app.devices.rig import Rig
 from app.store.database import Database
 from app.store.reader import snapshot
+from app.trial.instruments import Instruments
 from app.ui.panels.base import Presentation
 from app.ui.run_trial import play_trial
 from app.ui.toolkit.window import Window
+from tests.end_to_end.tracker import keep_to_loopback
 from tests.helpers import config_of, small
-
-LOOPBACK_ONLY = """
-[ports]
-IPv6 = disable
-[multicast]
-ResolveScope = machine
-ListenAddress = 127.0.0.1
-Interfaces = {127.0.0.1}
-[lab]
-KnownPeers = {127.0.0.1}
-"""
 
 
 def main(folder):
-    routes = Path("/proc/net/route").read_text().splitlines()[1:]
-    assert not routes and "lo" in dict(socket.if_nameindex()).values(), "not isolated"
-    pylsl.set_config_content(LOOPBACK_ONLY)
-    streams, inlets = lsl.Streams("test"), {}
+    keep_to_loopback()
+    rig, inlets = Rig(Instruments(), "test"), {}
+    streams = rig.streams
     for name in (lsl.EVENTS, lsl.STATES, lsl.OUTLOOK, lsl.SIGNALS):
         inlets[name] = pylsl.StreamInlet(pylsl.resolve_byprop("name", name, timeout=20)[0])
         inlets[name].open_stream(20)
@@ -47,7 +37,7 @@ def main(folder):
             return lambda record: (send(record), _close_if_ended(record))
 
         streams.for_trial = closing_at_the_end
-        play_trial(window, config, Presentation(Strings(), skip_ready=True), database, streams)
+        play_trial(window, config, Presentation(Strings(), skip_ready=True), database, rig)
         with snapshot(database) as reader:
             events, estimates = reader.rows("events", 1), reader.rows("estimates", 1)
 

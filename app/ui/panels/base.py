@@ -1,6 +1,6 @@
 """What the panels share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +14,7 @@ from app.models.estimates import Estimate
 from app.trial.config import TrialConfig
 from app.ui.imagery.cache import ImageCache
 from app.ui.panels.layout import Layout
+from app.ui.panels.sights import Sight
 from app.ui.toolkit import theme
 from app.ui.toolkit.painter import Painter
 from app.ui.toolkit.widgets import NOWHERE, Button, button_at
@@ -118,6 +119,10 @@ class Panel:
         """The name under which the thing at this point is logged."""
         button = button_at(self.buttons(view), point)
         return button.name if button else None
+
+    def sights(self, view: View) -> Iterable[Sight]:
+        """The things in it that can be looked at."""
+        return ()
 
     def press(self, view: View, point: Point, mouse_button: str) -> None:
         if mouse_button == "left" and (button := button_at(self.buttons(view), point)):

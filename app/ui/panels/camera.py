@@ -1,9 +1,12 @@
 """The payload camera, in which the visual task is done."""
 
+from collections.abc import Iterator
+
 import pygame
 from pygame import FRect, Rect, Surface
 
 from app.ui.panels.base import Panel, UiContext
+from app.ui.panels.sights import Disc, Sight
 from app.ui.toolkit import theme
 from app.ui.toolkit.widgets import Button, button_at
 from sim.core import commands as cmd
@@ -65,6 +68,14 @@ class CameraPanel(Panel):
     def hit(self, view: View, point: Point, mouse_button: str = "left") -> str | None:
         place = self._place_at(view, point)
         return super().hit(view, point) or (place and f"picture:{place.x:g},{place.y:g}")
+
+    def sights(self, view: View) -> Iterator[Sight]:
+        if view.search and self._shown and self.shows_picture(view):
+            wanted, shown = view.search.camera.scene.answer, self._shown[1]
+            radius = (wanted.size_px or view.search.camera.scene.tolerance_px) / 2
+            disc = Disc(in_viewport(wanted.place, shown), radius * VIEWPORT.height / shown.height)
+            if VIEWPORT.collidepoint(disc.centre):
+                yield Sight("object", disc, weight=0.3)
 
     def press(self, view: View, point: Point, mouse_button: str) -> None:
         place, submit = self._place_at(view, point), self.ui.trial.submit

@@ -1,6 +1,6 @@
 """The map: terrain, hazards, targets, vehicles and routes, with the original's overlays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import pygame
@@ -11,9 +11,11 @@ from app.ui.panels.advice import draw_advice
 from app.ui.panels.base import Panel, UiContext, is_unlocked
 from app.ui.panels.layout import MAP_AREA, UNITS_PER_CELL, cell_at, on_screen
 from app.ui.panels.map_gestures import Gesture, MapGestures
+from app.ui.panels.map_sights import map_sights
 from app.ui.panels.map_signs import draw_badge, draw_cues, draw_lamp, is_lit
 from app.ui.panels.map_status import MapStatus
 from app.ui.panels.outlook_marks import draw_outlook
+from app.ui.panels.sights import Sight
 from app.ui.toolkit import theme
 from app.ui.toolkit.painter import faded
 from app.ui.toolkit.widgets import Button, button_at
@@ -51,6 +53,9 @@ class MapPanel(Panel):
             return name
         on_map = MAP_AREA.collidepoint(point)
         return map_hits.describe(view, cell_at(point), mouse_button) if on_map else None
+
+    def sights(self, view: View) -> Iterator[Sight]:
+        return map_sights(view)
 
     def press(self, view: View, point: Point, mouse_button: str) -> None:
         if button := button_at(self.buttons(view), point):

@@ -1,5 +1,6 @@
 """The tabs: ALL, with a row per vehicle, and one for each vehicle."""
 
+from collections.abc import Iterator
 from math import ceil
 
 from pygame import FRect
@@ -7,6 +8,7 @@ from pygame import FRect
 from app.ui.panels import symbols
 from app.ui.panels.base import Panel, is_unlocked
 from app.ui.panels.layout import ONE_COLUMN_FLEET
+from app.ui.panels.sights import Sight
 from app.ui.toolkit import theme
 from app.ui.toolkit.inputs import Input
 from app.ui.toolkit.keys import VEHICLE_KEYS
@@ -50,6 +52,13 @@ class SidebarPanel(Panel):
             enabled = is_unlocked(view) and view.vehicles[number].status == "waiting"
             buttons.append(Button(f"engage:{number}", area, label, engage, enabled, "main", size))
         return buttons
+
+    def sights(self, view: View) -> Iterator[Sight]:
+        rows = {n: first.union(last) for n, (first, _, last) in self._rows(view).items()}
+        for number, area in ({view.selected: self._page()} if view.selected else rows).items():
+            yield Sight(f"row:{number}", area, (number,), 20 if view.selected else 3)
+        for number, tab in zip(view.vehicles, self._tabs(view)[1:], strict=True):
+            yield Sight(f"tab:{number}", tab.rect, (number,), 0.5)
 
     def _tabs(self, view: View) -> list[Button]:
         rect, strings, enabled = self.rect, self.strings, is_unlocked(view)

@@ -1,11 +1,14 @@
 """When each vehicle will reach its waypoints and its goal, and how much of the mission is left."""
 
+from collections.abc import Iterator
+
 from pygame import FRect
 
 from app.common.strings import clock_text
 from app.ui.panels import symbols
 from app.ui.panels.base import Panel
 from app.ui.panels.rating import draw_rating, rating_buttons
+from app.ui.panels.sights import Sight
 from app.ui.toolkit import theme
 from app.ui.toolkit.widgets import Button
 from sim.core.view import Vehicle, View
@@ -30,10 +33,8 @@ class TimelinePanel(Panel):
             self.draw_buttons(view)
             return
         self.draw_border()
-        lanes = FRect(rect.left + 38, rect.top + 32, rect.width - 46, rect.height - 64)
-        height = min(_LANE_HEIGHT, lanes.height / len(view.vehicles))
-        for index, vehicle in enumerate(view.vehicles.values()):
-            lane = FRect(lanes.left, lanes.top + index * height, lanes.width, height - 1.5)
+        lanes = self._all_lanes
+        for vehicle, lane in self._lanes(view):
             self._draw_lane(view, vehicle, lane)
         for seconds in range(0, _SPAN_S + 1, _RULE_S):
             text = self.strings("timeline.ahead" if seconds else "timeline.now", seconds=seconds)
@@ -42,6 +43,24 @@ class TimelinePanel(Panel):
             label = label.move_to(right=lanes.right) if last else label
             painter.text(text, label, 13, align="right" if last else "centre", bold=True)
         self._draw_mission_bar(view, FRect(lanes.left, rect.bottom - 30, lanes.width, 23))
+
+    def sights(self, view: View) -> Iterator[Sight]:
+        if view.rating:
+            yield Sight("rating", self.rect, weight=20)
+        for vehicle, lane in () if view.rating else self._lanes(view):
+            with_symbol = lane.union(lane.move(-32, 0))
+            yield Sight(f"lane:{vehicle.number}", with_symbol, (vehicle.number,), 2)
+
+    @property
+    def _all_lanes(self) -> FRect:
+        rect = self.rect
+        return FRect(rect.left + 38, rect.top + 32, rect.width - 46, rect.height - 64)
+
+    def _lanes(self, view: View) -> Iterator[tuple[Vehicle, FRect]]:
+        lanes = self._all_lanes
+        height = min(_LANE_HEIGHT, lanes.height / len(view.vehicles))
+        for index, vehicle in enumerate(view.vehicles.values()):
+            yield vehicle, FRect(lanes.left, lanes.top + index * height, lanes.width, height - 1.5)
 
     def _x(self, lane: FRect, ahead_ms: int) -> float:
         return lane.left + 7 + (lane.width - 14) * ahead_ms / (_SPAN_S * 1000)

@@ -40,6 +40,7 @@ class Interruptions:
         self._sums: Sums | None = None
         self._pause: Pause | None = None
         self._asking_to_quit = False
+        self.troubles: dict[str, str] = {}  # of the instruments
         self.leaving = False
         self.leaving_program = False  # or the session, and not just this trial
 
@@ -85,7 +86,9 @@ class Interruptions:
 
     def pause(self) -> None:
         in_study = bool(self._trial.config.in_study)
-        self._pause = self._pause or Pause(self._ui, self._end_pause, in_study)
+        self._pause = self._pause or Pause(
+            self._ui, self._end_pause, in_study, lambda: self.troubles
+        )
 
     def leave(self, status: Ending = "aborted") -> None:
         if self._trial.running:

@@ -32,6 +32,8 @@ from sim.core import events as ev
 from sim.core.commands import Command, Mark, ReportStimulus, RequestSwitch
 from sim.core.messages import Actor
 
+_PATCH_SHARE = 0.05  # of the window's height
+
 
 class MissionScreen(Screen):
     def __init__(
@@ -54,6 +56,7 @@ class MissionScreen(Screen):
         self.clock = MissionClock(presentation.speed)
         self.log = WindowLog(ui, trial, self.clock, opened_ns)
         self.interruptions = Interruptions(ui, trial, self.log, saver, self.start)
+        self.on_update: Callable[[], None] | None = None  # each frame, once time has moved on
         self._events_noticed = 0
         self._drawn_overlay: Overlay | None = None
         self._ready_guard = PressGuard(GuardTiming(settle_s=0))
@@ -147,6 +150,8 @@ class MissionScreen(Screen):
         self._advance(clock_ns)
         if self.ui.presentation.skip_ready and self.phase == "ready" and self.ui.images.is_ready:
             self.start()
+        if self.on_update:
+            self.on_update()
         gesture = self.map.gestures.current
         self.crosshair = bool(gesture and gesture.is_placing)
 
@@ -305,6 +310,11 @@ class MissionScreen(Screen):
             dialog.draw(self.ui.pointer)
         elif overlay:
             overlay.draw()
+        if corner := self.trial.config.instruments.photodiode:
+            side = round(_PATCH_SHARE * surface.height)
+            anchor = corner.replace(" ", "")
+            patch = Rect(0, 0, side, side).move_to(**{anchor: getattr(surface.get_rect(), anchor)})
+            surface.fill(theme.WHITE if self.log.patch_is_white else theme.BLACK, patch)
 
     def areas_drawn_over(self) -> list[FRect]:
         return []

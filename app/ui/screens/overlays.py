@@ -181,8 +181,15 @@ class Pause(Overlay):
 
     reason = "pause"
 
-    def __init__(self, ui: UiContext, decide: Callable[[str, str], None], in_study: bool) -> None:
+    def __init__(
+        self,
+        ui: UiContext,
+        decide: Callable[[str, str], None],
+        in_study: bool,
+        troubles: Callable[[], dict[str, str]],
+    ) -> None:
         super().__init__(ui)
+        self._troubles = troubles
         self._decide, self._note = decide, TextField(500, focused=True)
         self._choices = ("resume", "end_trial", "stop_session")[: 3 if in_study else 2]
 
@@ -207,4 +214,6 @@ class Pause(Overlay):
         painter.paragraph(strings("pause.body"), self.column(320, 100), 19)
         painter.text(strings("pause.note"), self.column(425, 30), 17, theme.SOFT_INK)
         self._note.draw(painter, self.column(460, 44), 19)
+        lost = "\n".join(f"{device}: {cause}" for device, cause in self._troubles().items())
+        painter.paragraph(lost, self.column(630, 200), 19, theme.ALARM, bold=True)
         super().draw()

@@ -228,32 +228,3 @@ class BreakScreen(TextScreen):
         super().draw_body()
         clock = FRect(BODY.left, self.bottom + 30, BODY.width, self._CLOCK_HEIGHT - 30)
         self.painter.text(clock_text(self._left_ms), clock, 96, theme.ACCENT, "centre", bold=True)
-
-
-class RestScreen(PageScreen):
-    """A fixation cross for a baseline. It ends by itself, and starts afresh if interrupted."""
-
-    def __init__(self, strings: Strings, duration_s: float, mark: Callable[[str], None]) -> None:
-        """`mark` hears of its start and its end, for other instruments."""
-        super().__init__(strings)
-        self._duration_ns, self._mark = round(duration_s * 1e9), mark
-
-    def follow(self, press: Input | None) -> None:
-        super().follow(press)
-        self.first_shown_ns = None
-
-    def shown(self, work_ns: int, shown_ns: int) -> None:
-        if self.first_shown_ns is None:
-            self._mark("rest_started")
-        super().shown(work_ns, shown_ns)
-        if not self.done and shown_ns - (self.first_shown_ns or 0) >= self._duration_ns:
-            self._mark("rest_ended")
-            self.done = True
-
-    def draw(self, surface: Surface, listen: Callable[[], None]) -> None:
-        self.painter.surface = surface
-        surface.fill(theme.RESTING)
-        for size in ((44, 4), (4, 44)):
-            self.painter.fill(
-                FRect((0, 0), size).move_to(center=(SIZE[0] / 2, SIZE[1] / 2)), theme.BLACK
-            )

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 
+import numpy as np
 from pygame import FRect, Rect, Surface
 
 from app.analysis.recording import Recording
@@ -29,6 +30,7 @@ _CONTROLS = FRect(0, HEIGHT, 1620, 76)
 SEEK_BAR = FRect(640, HEIGHT + 12, 830, 26)
 _HIDDEN = FRect(MAP_AREA.left, MAP_AREA.top + 70, MAP_AREA.width, 44)
 _CLICK_SHOWN_MS, _JUMP_MS = 500, 10_000
+_GAZE_MS = 60  # its samples are averaged over this
 
 
 class ReplayScreen(Screen):
@@ -150,20 +152,44 @@ class ReplayScreen(Screen):
         if not moves + presses:
             return None
         time_ms, x, y = max(presses + moves, key=lambda seen: seen[0])
-        if not (layout := recording.note_at("layout", time_ms)):
+        place = self._in_this_layout(x + 0.5, y + 0.5, time_ms)
+        return place and (place, bool(presses) and now_ms - presses[0][0] < _CLICK_SHOWN_MS)
+
+    def their_gaze(self) -> tuple[Point, str] | None:
+        """Where they were looking, and at what."""
+        gaze, now_ms = self.recording.gaze, self.recording.now_ms
+        if gaze is None:
+            return None
+        # The builtin searches in place, where NumPy would first copy the column.
+        first, last = (
+            bisect_right(gaze["time_s"], at / 1000) for at in (now_ms - _GAZE_MS, now_ms)
+        )
+        seen = gaze[first:last][gaze[first:last]["eyes"] > 0]
+        if not len(seen):
+            return None
+        fixations = self.recording.fixations
+        begun = fixations[: bisect_right(fixations, now_ms, key=lambda own: own.time_ms)][-1:]
+        labels = (
+            own.looked_at.replace(":", " ") + ("?" if own.or_at else "")
+            for own in begun
+            if own.looked_at and now_ms <= own.time_ms + (own.duration_ms or 0)
+        )
+        place = self._in_this_layout(float(np.mean(seen["x"])), float(np.mean(seen["y"])), now_ms)
+        return place and (place, next(labels, ""))
+
+    def _in_this_layout(self, x: float, y: float, time_ms: int) -> Point | None:
+        if not (layout := self.recording.note_at("layout", time_ms)):
             return None
         area = Rect(layout["map_area"])
         scale = area.height / MAP_AREA.height
-        place = Point(
-            MAP_AREA.left + (x + 0.5 - area.left) / scale,
-            MAP_AREA.top + (y + 0.5 - area.top) / scale,
-        )
-        return place, bool(presses) and now_ms - presses[0][0] < _CLICK_SHOWN_MS
+        return Point(MAP_AREA.left + (x - area.left) / scale, MAP_AREA.top + (y - area.top) / scale)
 
     def draw(self, surface: Surface, listen: Callable[[], None]) -> None:
         painter, theirs = self.ui.painter, self.their_pointer()
         painter.surface = surface
         covered = [FRect(0, 0, 70, 70).move_to(center=theirs[0])] if theirs else []
+        gaze = self.their_gaze()
+        covered += [FRect(0, 0, 130, 124).move_to(center=gaze[0])] if gaze else []
         covered += [_HIDDEN] if self.recording.view.interruption else []
         self._repainter.paint(self._panels, self.recording.view, covered, listen)
         if self.recording.view.interruption:
@@ -171,9 +197,20 @@ class ReplayScreen(Screen):
             painter.text(
                 self.ui.strings("replay.interrupted"), _HIDDEN, 19, theme.WHITE, "centre", True
             )
+        if gaze:
+            self._draw_gaze(*gaze)
         if theirs:
             painter.sprite(theirs[0], symbols.pointer, theirs[1])
         self._draw_controls()
+
+    def _draw_gaze(self, place: Point, label: str) -> None:
+        painter = self.ui.painter
+        painter.sprite(place, symbols.ring, theme.GAZE, 28)
+        if label:
+            plate = FRect(0, 0, painter.text_width(label, 14, bold=True) + 12, 21)
+            plate.center = place.x, place.y + 46
+            painter.fill(plate, theme.GAZE, 4)
+            painter.text(label, plate, 14, theme.BLACK, "centre", True)
 
     def _draw_controls(self) -> None:
         painter, recording, strings = self.ui.painter, self.recording, self.ui.strings

@@ -25,10 +25,13 @@ _PRESENTED: dict[type, str] = {
 class WindowLog:
     def __init__(self, ui: UiContext, trial: Trial, clock: MissionClock, opened_ns: int) -> None:
         self._ui, self._trial, self._clock = ui, trial, clock
-        self._opened_ns = opened_ns
+        self.opened_ns = opened_ns
         self.frames = FrameStatistics()
         self._to_present: dict[int, str] = {}  # by event index
         self._in_frame: list[int] = []
+        self.patch_is_white = (
+            False  # for a photodiode; it flips in each frame that presents something
+        )
         self._has_stalled = False  # since the last frame
         self._unlogged_move: PointerMove | None = None
         self._next_move_ns = self._next_heartbeat_ns = 0
@@ -37,7 +40,7 @@ class WindowLog:
         self._trial.record(Note(self._trial.now_ms, kind, data))
 
     def clock_us(self, clock_ns: int) -> int:
-        return (clock_ns - self._opened_ns) // 1000
+        return (clock_ns - self.opened_ns) // 1000
 
     def input(self, given: Input, phase: str, panel: str | None, hit: str | None) -> None:
         if given.kind not in _LOGGED_KINDS:
@@ -93,16 +96,20 @@ class WindowLog:
         """Note that what has been noticed so far is in the frame about to be shown."""
         waiting = self._to_present.items()
         self._in_frame = [n for n, what in waiting if not (what == "prompt" and picture_is_loading)]
+        self.patch_is_white ^= bool(self._in_frame)
 
     def drawn_over(self) -> None:
         """Note that the frame about to be shown is an interruption, which hides all else."""
         self._in_frame = [n for n, what in self._to_present.items() if what == "interruption"]
+        self.patch_is_white ^= bool(self._in_frame)
 
     def frame(self, work_ns: int, shown_ns: int) -> None:
         # Reaction times should start here, from the first frame that showed the thing.
         shown_ms = round(self._clock.exact_ms(shown_ns), 2)
+        patch = {"patch": self.patch_is_white} if self._trial.config.instruments.photodiode else {}
         for index in self._in_frame:
-            self.note("presented", what=self._to_present.pop(index), event=index, shown_ms=shown_ms)
+            what = self._to_present.pop(index)
+            self.note("presented", what=what, event=index, shown_ms=shown_ms, **patch)
         self._in_frame = []
         if (interval_ms := self.frames.add(work_ns, shown_ns)) > STALL_MS and not self._has_stalled:
             self.note("stall", length_ms=round(interval_ms, 1))

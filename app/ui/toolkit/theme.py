@@ -47,3 +47,6 @@ _STATES = (
 
 def state_colour(state: int) -> Colour:
     return _STATES[state % len(_STATES)]
+
+
+GAZE = 60, 255, 170

@@ -7,6 +7,8 @@ import numpy as np
 
 from app.common.stalls import STALL_MS
 
+_FAR_S = 1e5
+
 
 class MissionClock:
     """Mission time in whole milliseconds. It stands still until started, and while held."""
@@ -15,6 +17,9 @@ class MissionClock:
         self.speed = speed
         self._banked_ns = 0
         self._since_ns: int | None = None
+        self._turns: list[
+            tuple[float, float]
+        ] = []  # real and mission seconds at each start and stop
 
     @property
     def is_held(self) -> bool:
@@ -23,14 +28,30 @@ class MissionClock:
     def run(self, clock_ns: int) -> None:
         if self._since_ns is None:
             self._since_ns = clock_ns
+            self._note_turn(clock_ns)
 
     def hold_at(self, time_ms: int) -> None:
         """Stop the clock. A freeze is noticed a moment late, so it may have to step back."""
-        self._banked_ns, self._since_ns = ceil(time_ms * 10**6 / self.speed), None
+        banked_ns = ceil(time_ms * 10**6 / self.speed)
+        if self._since_ns is not None:
+            self._note_turn(self._since_ns + max(0, banked_ns - self._banked_ns))
+        self._banked_ns, self._since_ns = banked_ns, None
 
     def skip(self, from_ns: int, until_ns: int) -> None:
         if self._since_ns is not None:
-            self._since_ns += max(0, until_ns - max(from_ns, self._since_ns))
+            self._note_turn(from_ns := max(from_ns, self._since_ns))
+            self._since_ns += max(0, until_ns - from_ns)
+            self._note_turn(max(from_ns, until_ns))
+
+    def _note_turn(self, clock_ns: int) -> None:
+        self._turns.append((clock_ns / 1e9, self.exact_ms(clock_ns) / 1000))
+
+    def times_s(self, clock_s: np.ndarray) -> np.ndarray:
+        """Give the mission time at earlier instants too, or NaN for those before its start."""
+        last_s, last_time_s = self._turns[-1]
+        onward = last_s + _FAR_S, last_time_s + (0 if self.is_held else _FAR_S * self.speed)
+        real_s, mission_s = zip(*self._turns, onward, strict=True)
+        return np.asarray(np.interp(clock_s, real_s, mission_s, left=np.nan))
 
     def time_ms(self, clock_ns: int) -> int:
         return int(self.exact_ms(clock_ns))

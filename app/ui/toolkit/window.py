@@ -4,6 +4,7 @@ import os
 import platform
 import sys
 from collections import deque
+from collections.abc import Callable
 from time import perf_counter_ns
 from typing import Self
 
@@ -58,6 +59,8 @@ class Window:
         self._crosshair = False
         self._held: Input | None = None  # with the time at which it next repeats
         self._takes_text, self._caret_px = True, pygame.Rect()
+        self.on_press: Callable[[Input], None] | None = None  # hears at once, even in mid-frame
+        self._monitor_at: tuple[int, int] | None = None
         self.last_press: Input | None = None  # of those that a screen has been given
         self._density = self._window.get_surface().width / self._window.size[0]
 
@@ -83,6 +86,26 @@ class Window:
     def desktop_px(self) -> tuple[int, int]:
         density = self._density
         return round(self._desktop[0] * density), round(self._desktop[1] * density)
+
+    @property
+    def pointer_px(self) -> tuple[int, int]:
+        return self._pointer
+
+    @property
+    def place_px(self) -> tuple[float, float]:
+        """Its top left corner, from that of the monitor that it was opened on."""
+        if self._placing["fullscreen"]:
+            return 0, 0
+        if self._monitor_at is None:
+            # pygame does not say where a monitor is, but SDL centres a new window on it.
+            centred = pygame.WINDOWPOS_CENTERED | (self._placing["monitor"] - 1)
+            probe = pygame.Window(
+                "", self._desktop, (centred, centred), hidden=True, borderless=True
+            )
+            self._monitor_at = probe.position
+            probe.destroy()
+        (x, y), (left, top) = self._window.position, self._monitor_at
+        return (x - left) * self._density, (y - top) * self._density
 
     def describe(self) -> dict[str, object]:
         return self._placing | {
@@ -118,6 +141,8 @@ class Window:
         for event in events:
             for given in self._translate(event, clock_ns):
                 self.inputs.append(given)
+                if self.on_press and given.kind in ("mouse_down", "key_down"):
+                    self.on_press(given)
                 if given.kind == "key_down" and given.key in _REPEATING:
                     self._held = given._replace(
                         kind="key_held", clock_ns=clock_ns + _REPEAT_AFTER_NS
