@@ -71,7 +71,7 @@ def signals(data: TrialData) -> pl.DataFrame:
     seconds = list(each_second(data.model, data.events, standing))
     # What rests on an instrument is as it was known live, when its last samples had yet to come.
     derived = set(signal_names(data.model)) - set(OF_GAZE)
-    for note in (note for note in data.notes if note.kind == "signals"):
+    for note in (n for n in data.notes if n.kind == "signals" and n.time_ms < 1000 * len(seconds)):
         seconds[note.time_ms // 1000] |= {k: v for k, v in note.data.items() if k not in derived}
     columns = {
         "time_s": np.arange(len(seconds)).repeat([len(own) for own in seconds]),

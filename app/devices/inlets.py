@@ -13,6 +13,7 @@ from app.devices.lsl import load_pylsl
 
 _SEARCH_S, _SEARCHES = 1.5, 3  # every answer within that time is heard, so twins are noticed
 _ANSWER_S = 3
+_CLOCKS_S = 11  # liblsl compares them every 2 s, and a round can fail
 _PULL_S, _PULL_SAMPLES = 0.008, 512
 _KEPT_PULLS = 8000  # over a minute's, while nothing takes them
 
@@ -105,7 +106,7 @@ class Inlet:
         inlet = self._lsl.StreamInlet(info, recover=False, as_numpy=True)
         channels = _channels_of(inlet.info(_ANSWER_S))
         inlet.open_stream(_ANSWER_S)
-        inlet.time_correction(_ANSWER_S)
+        inlet.time_correction(_CLOCKS_S)
         return inlet, channels
 
     def _run(self) -> None:

@@ -54,8 +54,8 @@ class TriggerPort:
 
     def take(self, wait: bool = False) -> list[Sent]:
         """Give those that have been dealt with; with `wait`, all so far."""
-        if wait:
-            self._waiting.join()
+        while wait and self._waiting.unfinished_tasks and self._thread.is_alive():
+            sleep(0.001)
         return [self._done.popleft() for _ in range(len(self._done))]
 
     def close(self) -> None:
@@ -73,6 +73,7 @@ class TriggerPort:
         while True:
             try:
                 if (wanted := self._waiting.get(timeout=_RETRY_S)) is None:
+                    self._waiting.task_done()
                     return
             except Empty:
                 self._tend()

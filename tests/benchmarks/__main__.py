@@ -20,6 +20,7 @@ from app.store.writer import Writer
 from app.trial.records import PointerMove
 from app.trial.runner import Trial, run_headless
 from sim.operators.expert import Expert
+from tests.benchmarks.instruments import fixations, tracker
 from tests.benchmarks.interfaces import interfaces
 from tests.benchmarks.measuring import report, spread, timed
 from tests.benchmarks.models import agreement, dynamax, hmmlearn, steps, training, unseen
@@ -121,13 +122,17 @@ PARTS = {
         assistants,
         users,
         policies,
+        tracker,
+        fixations,
     )
 }
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or PARTS:
-            if name in ("window", "memory", "kills", "interfaces") and not shutil.which("Xvfb"):
+            if name in ("window", "memory", "kills", "interfaces", "tracker") and not shutil.which(
+                "Xvfb"
+            ):
                 report(name, "skipped: needs Xvfb")
             else:
                 PARTS[name](Path(scratch))

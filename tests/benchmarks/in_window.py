@@ -5,7 +5,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import pygame
@@ -18,6 +19,7 @@ from app.trial.policy import Policy, Rule
 from app.trial.records import RawInput
 from app.trial.runner import Trial
 from app.ui.panels.base import Presentation
+from app.ui.screens.instrument_log import InstrumentLog
 from app.ui.screens.mission import MissionScreen
 from app.ui.toolkit import loop
 from app.ui.toolkit.timing import FrameStatistics
@@ -85,13 +87,16 @@ class Busiest(Played):
 
 
 @contextmanager
-def mission(kind, window, database, seed, speed=1, recorder=lambda writer: writer):
-    scenario = load_scenario("duke-6", {"script": SCRIPT, "phases": PHASES})
+def mission(kind, window, database, seed, speed=1, recorder=lambda writer: writer, rig=None):
+    longer = {"duration_s": 600} if rig else {}
+    scenario = load_scenario("duke-6", {"script": SCRIPT, "phases": PHASES} | longer)
     config = config_of(scenario, seed, "planner level=off", participant="benchmark", policy=POLICY)
+    config = replace(config, instruments=rig.instruments) if rig else config
     with Writer(database, config) as writer:
         presentation = Presentation(Strings(), skip_ready=True, speed=speed)
         screen = kind(Trial(config, recorder(writer)), presentation, 0)
-        loop.run(window, screen)
+        with closing(InstrumentLog(rig, window, screen)) if rig else nullcontext():
+            loop.run(window, screen)
         screen.close()
         yield screen
 

@@ -41,7 +41,7 @@ def tracker(name, source_id="booth 1", rate_hz=250, ahead_s=0, file=""):
     own = [sys.executable, "-m", __spec__.name, name, source_id, str(rate_hz), str(ahead_s), file]
     apart = ["unshare", "--uts", "--time", "--monotonic", str(ahead_s), "--fork", "--kill-child"]
     with subprocess.Popen([*(apart if ahead_s else ()), *own], stdout=subprocess.PIPE) as process:
-        assert process.stdout.readline()
+        process.began_s = float(process.stdout.readline())  # the true time of its first sample
         try:
             yield process
         finally:
@@ -55,8 +55,8 @@ def send(name, source_id, rate_hz, ahead_s, file):
     info = pylsl.StreamInfo(name, "Gaze", len(LABELS), 600, "double64", source_id)
     info.set_channel_labels(LABELS)
     outlet, random = pylsl.StreamOutlet(info), np.random.default_rng(0)
-    print("sending", flush=True)
     began_s, sent, place = pylsl.local_clock(), 0, (0.5, 0.5)
+    print(began_s - ahead_s, flush=True)
     while True:
         time.sleep(0.004)
         numbers = np.arange(sent, (pylsl.local_clock() - began_s) * rate_hz // 1)

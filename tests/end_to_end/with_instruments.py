@@ -41,7 +41,7 @@ steps = [
     { type = "consent", text = "May we?" },
     { type = "gaze_check" },
     { type = "rest", duration_s = 1 },
-    { type = "trial", scenario = "mit-1", duration_s = 9 },
+    { type = "trial", scenario = "mit-1", duration_s = 18 },
 ]
 """
 
@@ -132,7 +132,7 @@ def compare(path, codes, markers):
     )
     # Its own tracker came back, none of the other booth's came in, and no sample is missing.
     assert trials["devices_lost", "status"].row(0) == ("gaze true_s", "complete")
-    assert gaze["x"].min() > 0 and gaze["time_s"].max() > 8.9 and trials["gaze_loss"][0] > 0.15
+    assert gaze["x"].min() > 0 and gaze["time_s"].max() > 17.9 and trials["gaze_loss"][0] > 0.08
     assert (gaze["pupil"].diff().drop_nulls() != 1).sum() == 1
     assert np.ptp((channels["clock_s"] - channels["value"]).to_numpy()) < 0.01
     assert triggers["code"].to_list() == codes

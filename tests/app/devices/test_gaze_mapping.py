@@ -87,7 +87,7 @@ def checked(distort=lambda x, y: (x, y), kept=1.0, offset_deg=0.0, noise_deg=0.0
     late = np.array(POINTS)[((time_s - 0.3).clip(0) / POINT_S).astype(int)]
     noise = random.normal(0, noise_deg, late.shape)
     x, y = distort(*VIEWING.in_pixels(VIEWING.in_degrees(late) + noise + [offset_deg, 0]).T)
-    samples["eyes"] = is_kept = time_s % 0.1 < 0.1 * kept - 1e-9
+    samples["eyes"] = is_kept = np.arange(len(samples)) % 50 < round(50 * kept)
     samples["x"], samples["y"] = np.where(is_kept, x, nan), np.where(is_kept, y, nan)
     return judge(samples, POINTS, VIEWING, 1.5, 0.2)
 

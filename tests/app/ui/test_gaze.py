@@ -30,6 +30,7 @@ from app.ui.screens.replay import ReplayScreen
 from hmm.moments import LOOKED
 from sim.core import commands as cmd
 from sim.core import events as ev
+from sim.core.geometry import Point
 from sim.operators.users.profiles import RichProfile
 from tests.app.store.test_store import eventually
 from tests.app.ui.driver import Driver
@@ -37,8 +38,8 @@ from tests.app.ui.scripted_eye import TRACKED, Watched, follow_things
 from tests.helpers import config_of, of_type, reschu, small
 
 BOARD = 200, 420
-# Vehicle 1 flies from 20, 100 to A at 120, 100, through this.
-THREAT = {"count": 1, "move_every_s": 0, "places": [[80, 100]]}
+# Beside the route of vehicle 1, from 20, 100 to A at 120, 100.
+THREAT = {"count": 1, "move_every_s": 0, "places": [[120, 150]]}
 
 
 def board():
@@ -63,7 +64,7 @@ def stored(database, config, **more):
 
 
 def aim_at_the_hazard(mission):
-    mission.screen.submit(cmd.SetGoal(1, mission.view.targets["A"].place))
+    mission.screen.submit(cmd.SetGoal(1, Point(220, 200)))
     assert mission.view.vehicles[1].threatened
 
 
@@ -78,12 +79,12 @@ def test_a_poor_accuracy_makes_it_ambiguous():
     for accuracy_deg in (0.3, 2):
         with Watched(threatened(baseline=Baseline(accuracy_deg))) as mission:
             aim_at_the_hazard(mission)
-            mission.look(lambda: mission.at(80, 100), 300)
+            mission.look(lambda: mission.at(120, 150), 300)
             mission.log.close()
             rivals += [
                 (own.looked_at, own.or_at, own.vehicles) for own in mission.tape.of(Fixation)
             ]
-    assert rivals == [("hazard:1", None, [1]), ("hazard:1", "route:1", [1])]
+    assert rivals == [("hazard:0", None, [1]), ("hazard:0", "target:A", [1])]
 
 
 def test_the_wanted_object_a_suggestion_and_a_pause_are_named(blank_scenes):
@@ -132,7 +133,7 @@ def test_the_measures_of_a_hand_worked_trial(database):
         and 0 < gaze["y"][0] - area["y"] < area["height"]
     )
     unseen = dict(tables["signals"].filter(signal="unseen_threat_s")["time_s", "value"].iter_rows())
-    assert (unseen[4], unseen[7]) == (2, 0) and 12 not in unseen and 19 not in unseen
+    assert (unseen[4], unseen[7]) == (2, 0) and 18 not in unseen and 19 not in unseen
 
 
 def test_transition_entropy_is_of_the_next_panel_given_the_last():
@@ -263,7 +264,7 @@ def test_triggers_go_out_in_order_and_a_lost_port_costs_nothing_else(database, t
     instruments = Instruments(**TRACKED.model_dump() | {"triggers": settings, "photodiode": True})
     script = [{"type": "detection", "at_s": 1}, {"type": "rating", "at_s": 5}]
     config = config_of(small(duration_s=8, script=script), instruments=instruments, participant="p")
-    with stored(database, config) as mission, mission.rig:
+    with stored(database, config) as mission:
         corner = mission.window.surface.width - 1, 0
         mission.click(mission.vehicle(1))
         mission.key(pygame.K_b)
@@ -282,7 +283,7 @@ def test_triggers_go_out_in_order_and_a_lost_port_costs_nothing_else(database, t
         mission.look(board, 7000, draw=True)
         mission.rig.port._waiting.join()
         assert list(os.read(box, 99)) == [0, 22, 0, 41, 0]
-    os.close(box), os.close(port)
+    mission.rig.port.close(), os.close(box), os.close(port)
     tables = api.read_tables(database.path, "triggers", "trials", "presentations")
     assert tables["triggers"]["code"].to_list() == [1, 77, 20, 22, 41]
     assert tables["trials"]["devices_lost", "triggers_unsent", "status"].row(0) == (
