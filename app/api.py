@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from warnings import warn
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from app.analysis import codebook
+from app.analysis.results import Results
+from app.analysis.selection import choose
 from app.analysis.tables import Tables
 from app.analysis.trial_data import TrialData
+from app.common import codebook
 from app.common.catalogue import DEFAULT_SCENARIO
 from app.common.errors import Refusal, did_you_mean
 from app.common.limits import check_limits
@@ -36,10 +39,14 @@ from app.trial.fixations import fixations_in
 from app.users.traces import UserTrace, read_traces
 from sim.operators.users.follower import Trust
 
+if TYPE_CHECKING:
+    from app.analysis.findings import Finding
+
 __all__ = [
-    "Refusal", "compare", "estimates", "evaluate", "fit_users", "fixations", "identify",
-    "import_logs", "load_model", "outlook", "read_table", "read_tables", "save_model",
-    "save_user_model", "simulate", "sweep", "train", "turing", "validate_users",
+    "Refusal", "anova", "compare", "contrasts", "deposit", "estimates", "evaluate", "fit_users",
+    "fixations", "identify", "import_logs", "load_model", "outlook", "power", "read_table",
+    "read_tables", "save_model", "save_user_model", "simulate", "sweep", "train", "turing",
+    "validate_users",
 ]  # fmt: skip
 
 Db = str | Path | None  # None is the database in the user's data folder
@@ -91,6 +98,52 @@ def fixations(time_s: ArrayLike, x_deg: ArrayLike, y_deg: ArrayLike) -> pl.DataF
     rows = [(own.time_s, own.duration_s, own.x_deg, own.y_deg) for own in found]
     schema = dict.fromkeys(("time_s", "duration_s", "x_deg", "y_deg"), pl.Float64)
     return pl.DataFrame(rows, schema, orient="row")
+
+
+def anova(db: Db, **which: Any) -> pl.DataFrame:
+    """Give the report's `tests.csv`: a row for each measure and effect."""
+    from app.analysis.findings import effects_table, findings_of
+
+    with _results(db, which) as results:
+        return effects_table(_with_warnings(findings_of(results)))
+
+
+def contrasts(db: Db, **which: Any) -> pl.DataFrame:
+    """Give the report's `contrasts.csv`: a row for each measure and pair of levels."""
+    from app.analysis.findings import contrasts_table, findings_of
+
+    with _results(db, which) as results:
+        return contrasts_table(_with_warnings(findings_of(results)))
+
+
+def power(
+    db: Db = None,
+    *,
+    study: str | Path | None = None,
+    d: float | None = None,
+    eta2: float | None = None,
+    measure: str | None = None,
+    effect: str | None = None,
+    target: float = 0.8,
+    seed: int = 0,
+    **which: Any,
+) -> dict[str, Any]:
+    """Give what `reschu power --json` prints."""
+    from app.analysis.sample_size import PowerRequest, sample_size
+
+    request = PowerRequest(measure, effect, d, eta2, target, seed)
+    return sample_size(request, study, _path(db), partial(choose, **_filters(which)))
+
+
+def deposit(
+    db: Db, out: str | Path, *, key: str | Path | None = None, force: bool = False, **which: Any
+) -> dict[str, Any]:
+    """Write a BIDS dataset that is safe to publish, as `reschu deposit` does."""
+    from app.analysis.deposit import dataset
+
+    with _reading(db) as reader:
+        chosen = choose(reader, **_filters(which))
+        return dataset.deposit(reader, chosen, Path(out), Path(key) if key else None, force)
 
 
 def train(
@@ -151,11 +204,19 @@ def import_logs(
     dataset: str | None = None,
     suffix: str | None = None,
     same_people: bool = False,
+    table: str | Path | None = None,
 ) -> dict[str, Any]:
     """Java logs, folders of them, or databases, as `reschu import`. It warns of what it skips."""
     if not paths:
         raise Refusal("name the database first, and then the logs or databases to import")
-    result = import_paths(list(map(Path, paths)), _path(db), dataset, suffix, same_people)
+    result = import_paths(
+        list(map(Path, paths)),
+        _path(db),
+        dataset,
+        suffix,
+        same_people,
+        table=Path(table) if table else None,
+    )
     _warn("skipped {file}: {reason}".format(**skipped) for skipped in result.get("skipped", ()))
     _warn(() if "skipped" in result else result["notes"])
     return result
@@ -273,6 +334,18 @@ def _filters(which: dict[str, Any]) -> dict[str, Any]:
     for name in which.keys() - known:
         raise Refusal(f"{name}: is not an argument of this function; {did_you_mean(name, known)}")
     return which
+
+
+@contextmanager
+def _results(db: Db, which: dict[str, Any]) -> Iterator[Results]:
+    with _reading(db) as reader:
+        yield Results(reader, choose(reader, **_filters(which)))
+
+
+def _with_warnings(findings: "list[Finding]") -> "list[Finding]":
+    if not any(own.effects for own in findings):
+        _warn([f"nothing was tested: {why}" for own in findings for why in own.obstacles][:1])
+    return findings
 
 
 def _corpus(db: Db, which: dict[str, Any], with_pointer: bool) -> Corpus:

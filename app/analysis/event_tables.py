@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from app.analysis.codebook import Row
+from app.common.codebook import Row
 from sim.core import events as ev
 from sim.episodes import episodes_of
 

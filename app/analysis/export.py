@@ -2,27 +2,36 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from app.analysis import codebook
 from app.analysis.tables import Tables
+from app.common import codebook
 from app.common.errors import Refusal
 from app.common.files.writing import check_free, remove, together, writing
 from app.common.progress import Track
+from app.store.listing import StoredTrial
 from app.store.reader import Reader
 
 _FORMATS = ("csv", "parquet")
 
 
-def write_csv(table: pl.LazyFrame, path: Path) -> None:
-    """Write CSV for Excel: with a byte-order mark, and a ' before formula-like text."""
-    table.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1")).sink_csv(
-        _for_polars(path), include_bom=True
+def as_plain_text(table: pl.LazyFrame) -> pl.LazyFrame:
+    """Put a ' before text that a spreadsheet would take for a formula."""
+    return table.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1"))
+
+
+def write_csv(table: pl.LazyFrame, path: Path, decimal_comma: bool = False) -> None:
+    """Write CSV for Excel, which needs a byte-order mark, and semicolons beside decimal commas."""
+    as_plain_text(table).sink_csv(
+        _for_polars(path),
+        include_bom=True,
+        separator=";" if decimal_comma else ",",
+        decimal_comma=decimal_comma,
     )
 
 
@@ -33,8 +42,10 @@ def export(
     with_pointer: bool = True,
     force: bool = False,
     track: Track = iter,
+    chosen: list[StoredTrial] | None = None,
+    decimal_comma: bool = False,
 ) -> dict[str, int]:
-    """Write every trial, and return each table's number of rows. No file is left half written."""
+    """Write the trials, by default all, and return each table's number of rows."""
     names = [name for name in codebook.table_names() if with_pointer or name != "pointer"]
     paths = [folder / f"{name}.{suffix}" for name in names for suffix in formats]
     # Tables of an earlier export that this one does not rewrite must go: they could pass for
@@ -43,11 +54,10 @@ def export(
     stale = [path for path in every_name if path not in paths]
     for path in (*paths, *stale, folder / "codebook.csv"):
         check_free(path, force)
-    tables, counts = Tables(reader), Counter[str]()
+    tables, counts = Tables(reader, chosen), Counter[str]()
     with together(), ExitStack() as stack:
-        write_csv(
-            _codebook(names, tables.factors), stack.enter_context(writing(folder / "codebook.csv"))
-        )
+        book = codebook_table({name: codebook.columns(name, tables.factors) for name in names})
+        write_csv(book, stack.enter_context(writing(folder / "codebook.csv")), decimal_comma)
         scratch = Path(stack.enter_context(TemporaryDirectory(dir=folder, prefix=".pieces-")))
         pieces: dict[str, list[Path]] = {name: [] for name in names}
         for number, (name, frame) in enumerate(tables.batches(names, track)):
@@ -59,7 +69,7 @@ def export(
             table = pl.scan_ipc(list(map(_for_polars, pieces[path.stem])), glob=False)
             partial = stack.enter_context(writing(path))
             if path.suffix == ".csv":
-                write_csv(table, partial)
+                write_csv(table, partial, decimal_comma)
             else:
                 table.sink_parquet(_for_polars(partial))
         for path in stale:
@@ -75,11 +85,11 @@ def _for_polars(path: Path) -> str:
         raise Refusal(f"{path.parent}: its name is not UTF-8; choose another folder") from error
 
 
-def _codebook(names: list[str], factors: list[str]) -> pl.LazyFrame:
+def codebook_table(tables: Mapping[str, Mapping[str, codebook.Column]]) -> pl.LazyFrame:
     rows: list[tuple[str | None, ...]] = []
-    for name in names:
+    for name, columns in tables.items():
         rows.append((name, None, None, None, codebook.about(name)))
-        for column, (kind, unit, meaning) in codebook.columns(name, factors).items():
+        for column, (kind, unit, meaning) in columns.items():
             rows.append((name, column, kind, unit or None, meaning))
     schema = dict.fromkeys(("table", "column", "type", "unit", "meaning"), pl.String)
     return pl.LazyFrame(rows, schema, orient="row")

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from app.analysis.codebook import Row
 from app.analysis.durations import Duration, restricted_mean
+from app.common.codebook import Row
 from app.trial.records import Fixation
 from app.trial.senses import seen_s, sees_threat
 from sim.core import events as ev

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import polars as pl
 
-from app.analysis.codebook import Row
 from app.analysis.trial_data import TrialData
+from app.common.codebook import Row
 from app.trial.gaze_check import GazeCheck
 from app.trial.records import CHANNEL_SAMPLE, GAZE, StepRecord, unpacked
 

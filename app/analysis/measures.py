@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from math import dist
 
-from app.analysis.codebook import Row
 from app.analysis.durations import mean_reaction, mean_until_served
 from app.analysis.workload import workload, workload_of
+from app.common.codebook import Row
 from hmm.grammar.actions import actions
 from sim.core import events as ev
 from sim.core.exposure import NEVER_MS

@@ -6,8 +6,8 @@ from operator import itemgetter
 from statistics import fmean
 from typing import Any
 
-from app.analysis.codebook import Row
 from app.analysis.durations import Duration, restricted_mean
+from app.common.codebook import Row
 from sim.core import events as ev
 from sim.core.script_entries import LONGEST_RESPONSE_MS, SHORTEST_RESPONSE_MS
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from app.analysis.codebook import Row
+from app.common.codebook import Row
 from app.store.database import Damaged
 from app.store.listing import StoredTrial
 from app.store.reader import Reader

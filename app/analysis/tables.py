@@ -6,12 +6,14 @@ from typing import Any
 
 import polars as pl
 
-from app.analysis import codebook, estimate_tables, event_tables, instrument_tables
-from app.analysis.codebook import Row
+from app.analysis import estimate_tables, event_tables, instrument_tables
 from app.analysis.study_tables import STUDY_TABLES, WHO, ReadSession, read_sessions, study_rows
 from app.analysis.trial_data import TrialData
+from app.common import codebook
+from app.common.codebook import Row
 from app.common.progress import Track
 from app.models.operator_model import load_model
+from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from hmm.grammar.actions import actions
 
@@ -22,10 +24,20 @@ _STORED_AS = {"index": ("seq", None), "time_s": ("time_ms", 1e3), "clock_s": ("c
 
 
 class Tables:
-    def __init__(self, reader: Reader) -> None:
-        self._reader, self.trials = reader, reader.usable_trials
-        self._sessions = sessions = list(read_sessions(reader))
-        self._study_rows = list(study_rows(reader, sessions, self.trials))
+    def __init__(self, reader: Reader, chosen: list[StoredTrial] | None = None) -> None:
+        """With `chosen`, the tables hold only those trials and their sessions."""
+        self._reader, self.trials = reader, reader.usable_trials if chosen is None else chosen
+        wanted = {trial.session_id for trial in self.trials}
+        self.sessions = sessions = [
+            own
+            for own in read_sessions(reader)
+            if chosen is None or own.session.session_id in wanted
+        ]
+        self._study_rows = [
+            (name, row)
+            for name, row in study_rows(reader, sessions, reader.usable_trials)
+            if chosen is None or "session_id" in row
+        ]
         keys = [name for trial in self.trials for name in trial.conditions or ()]
         columns = (column for _, row in self._study_rows for column in row)
         keys += [name.removeprefix("factor_") for name in columns if name.startswith("factor_")]
@@ -42,7 +54,7 @@ class Tables:
         waiting: defaultdict[str, list[Row]] = defaultdict(list)
         for name, row in self._study_rows:
             waiting[name].append({k: v for k, v in row.items() if k != "label"})  # the report's
-        for session, *_, records in self._sessions:
+        for session, *_, records in self.sessions:
             who = dict(zip(WHO, session[:4], strict=True))
             for name, row in instrument_tables.of_steps(session.session_id, who, records):
                 waiting[name].append(row)
@@ -101,22 +113,17 @@ class Tables:
         return pl.DataFrame(rows, schema, orient="row").with_columns(scaled)
 
     def _places_in_sessions(self, sessions: list[ReadSession]) -> dict[int, Row]:
-        known = {
-            session.session_id: (session.order_number, plan.steps) for session, plan, *_ in sessions
-        }
+        known = {session.session_id: (session.order_number, plan) for session, plan, *_ in sessions}
         attempts: Counter[tuple[int, int]] = Counter()
         places: dict[int, Row] = {}
-        for trial in self.trials:
+        for trial in self._reader.usable_trials:
             if trial.session_id and trial.session_id in known and trial.step:
-                order, steps = known[trial.session_id]
-                types = [step.type for step in steps]
+                order, plan = known[trial.session_id]
                 attempts[trial.session_id, trial.step] += 1
-                position = (
-                    types[: trial.step].count("trial") if trial.purpose == "mission" else None
-                )
+                position = plan.position(trial.step)
                 attempt = attempts[trial.session_id, trial.step]
                 places[trial.trial_id] = {"order": order, "position": position, "attempt": attempt}
-                places[trial.trial_id]["visit"] = steps[trial.step - 1].visit
+                places[trial.trial_id]["visit"] = plan.steps[trial.step - 1].visit
         return places
 
 

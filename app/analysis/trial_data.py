@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from pydantic_core import from_json
 
-from app.analysis.codebook import Row
 from app.analysis.gaze import GazeMeasures
 from app.analysis.measures import WHOLE_TRIAL, TrialMeasures
 from app.analysis.probes import Probes
 from app.analysis.study_tables import condition_columns
+from app.common.codebook import Row
 from app.common.stalls import STALLED_MS
 from app.models.estimates import Estimate, Outlook
 from app.models.inferring import Inferences, infer

@@ -7,8 +7,17 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, confirm
 
-from app.cli.options import Db, Force, Json, database_path, database_to_fill
+from app.cli.options import (
+    Db,
+    Force,
+    Json,
+    TrialFilter,
+    choosing_trials,
+    database_path,
+    database_to_fill,
+)
 from app.cli.output import counted, note, print_json, print_table, remark
+from app.common.errors import Refusal
 from app.common.progress import tracked
 
 _LISTED = (
@@ -54,6 +63,10 @@ def import_(
     dataset: Annotated[
         str | None, Option(metavar="NAME", help="Put them all here, not in a dataset per folder.")
     ] = None,
+    table: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A CSV of each log's file, participant and conditions."),
+    ] = None,
     suffix: Annotated[
         str | None, Option(metavar="TEXT", help="Add this to incoming IDs that are already here.")
     ] = None,
@@ -73,7 +86,7 @@ def import_(
         return yes or (sys.stdin.isatty() and confirm(question, err=True))
 
     path, track = database_to_fill(db), tracked("Importing", brief=True)
-    result = import_paths(paths, path, dataset, suffix, same_people, track, may_erase)
+    result = import_paths(paths, path, dataset, suffix, same_people, track, may_erase, table)
     for skip in result.get("skipped", ()):
         remark(f"Skipped {skip['file']}: {skip['reason']}")
     note(result["notes"])
@@ -85,7 +98,13 @@ def import_(
     print(f"Added {counted(result['added'], 'trial')}{into} to {path}")
     others = {
         key: result.get(key)
-        for key in ("updated", "already_present", "sessions_added", "sessions_updated")
+        for key in (
+            "updated",
+            "relabelled",
+            "already_present",
+            "sessions_added",
+            "sessions_updated",
+        )
     }
     if parts := [f"{key.replace('_', ' ')}: {count}" for key, count in others.items() if count]:
         print("; ".join(parts).capitalize())
@@ -96,21 +115,40 @@ class Format(StrEnum):
     parquet = "parquet"
 
 
+@choosing_trials
 def export(
+    which: TrialFilter,
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")],
-    db: Db = None,
     only: Annotated[Format | None, Option("--format", help="Only this; by default both.")] = None,
     pointer: Annotated[bool, Option(help="Include pointer motion, the largest table.")] = True,
+    decimal_comma: Annotated[
+        bool, Option("--decimal-comma", help="For an Excel that writes 0,5: CSV with semicolons.")
+    ] = False,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Write every trial and session as tidy tables, with a codebook."""
+    """Write tidy tables with a codebook: of everything, unless an option chooses trials."""
     from app.analysis.export import export as write_tables
+    from app.analysis.selection import choose
     from app.store.reader import open_reader
 
-    path, formats = database_path(db), [only] if only else list(Format)
+    if decimal_comma and only == Format.parquet:
+        raise Refusal("--decimal-comma is for CSV; Parquet holds numbers as numbers")
+    path, formats = which.path, [only] if only else list(Format)
     with open_reader(path) as reader:
-        counts = write_tables(reader, out, formats, pointer, force, tracked("Exporting"))
+        chosen = choose(reader, *which.filters) if any(which.filters) else None
+        counts = write_tables(
+            reader,
+            out,
+            formats,
+            pointer,
+            force,
+            tracked("Exporting"),
+            chosen and chosen.trials,
+            decimal_comma,
+        )
+    if chosen and chosen.left_out:
+        remark(f"Left out {chosen.account()}")
     note(reader.omissions)
     if as_json:
         print_json({"database": path, "out": out, "rows": counts, "notes": list(reader.omissions)})

@@ -14,6 +14,7 @@ from app.cli import (
     maintenance,
     models,
     monitor,
+    paper,
     play,
     replay,
     report,
@@ -49,6 +50,8 @@ cli.command()(maintenance.withdraw)
 cli.command("import")(data.import_)
 cli.command()(data.export)
 cli.command()(report.report)
+cli.command()(paper.power)
+cli.command()(paper.deposit)
 cli.command()(models.train)
 cli.command()(models.evaluate)
 cli.command()(models.compare)

@@ -16,12 +16,13 @@ def report(
     which: opt.TrialFilter,
     out: Annotated[Path, Option(metavar="FILE", help="The HTML file to write.")],
     figures: Annotated[
-        Path | None, Option(metavar="DIR", help="Also write the charts and their means here.")
+        Path | None,
+        Option(metavar="DIR", help="Also write the charts, tests, methods and an R script here."),
     ] = None,
     force: opt.Force = False,
     as_json: opt.Json = False,
 ) -> None:
-    """Write one HTML file: data quality, measures by condition, and each trial's figures."""
+    """Write one HTML file: the tests, data quality, figures and a methods section."""
     gc.set_threshold(100_000)  # or a tenth of the time goes on searching for cycles
     from app.analysis.selection import choose
     from app.common.files.writing import check_free, together
@@ -32,11 +33,16 @@ def report(
     path = which.path
     with open_reader(path) as reader, together():
         chosen = choose(reader, *which.filters)
-        write_report(reader, chosen, out, tracked("Reporting"), figures, force)
+        results = write_report(reader, chosen, out, tracked("Reporting"), figures, force)
     note(reader.omissions)
     if as_json:
-        used = {"trials": len(chosen.trials), "left_out": chosen.left_out}
+        used = {
+            "trials": len(results.trials),
+            "left_out": chosen.left_out,
+            "excluded": len(results.excluded),
+        }
         print_json({"database": path, "out": out, **used})
         return
     left_out = f"; left out {chosen.account()}" if chosen.left_out else ""
-    print(f"Wrote {out}: {counted(len(chosen.trials), 'trial')} from {path}{left_out}")
+    left_out += f"; {len(results.excluded)} excluded by rule" if results.excluded else ""
+    print(f"Wrote {out}: {counted(len(results.trials), 'trial')} from {path}{left_out}")

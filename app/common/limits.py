@@ -8,7 +8,9 @@ from app.common.errors import Refusal
 
 LIMITS: dict[str, tuple[float, float]] = {
     "acceptance": (0.0, 1.0),
+    "d": (0.0, 10.0),
     "duration_s": (1.0, 4 * 3600.0),
+    "eta2": (0.0, 0.99),
     "false_alarms": (0.001, 0.9),
     "folds": (2, 1000),
     "heeding": (0.0, 1.0),
@@ -17,6 +19,7 @@ LIMITS: dict[str, tuple[float, float]] = {
     "reading_s": (0.0, 60.0),
     "restarts": (1, 10_000),
     "seed": (0, 10**15),  # beyond 15 digits, a spreadsheet would round it
+    "target": (0.5, 0.99),
     "trials": (1, 10**6),
     "trials_per_model": (1, 100_000),
 }

@@ -38,6 +38,7 @@ class JavaLog(NamedTuple):
     scenario: str | None
     events: list[ev.TimedEvent]
     vehicles_of_unknown_kind: list[int]
+    conditions: dict[str, str] | None = None
 
 
 def read_log(path: Path) -> JavaLog:

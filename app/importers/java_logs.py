@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from os.path import commonpath
 from pathlib import Path
 
 from app.common.errors import Refusal
 from app.common.progress import Track
 from app.importers.java_events import JavaLog, read_log
+from app.importers.log_table import read_log_table
 from app.store.database import Database
 from app.store.imported import importing
 
@@ -16,20 +18,30 @@ from app.store.imported import importing
 class ImportReport:
     added: Counter[str] = field(default_factory=Counter)  # by status
     already_present: int = 0
+    relabelled: int = 0  # of those, by a table
     datasets: list[str] = field(default_factory=list)
     skipped: list[dict[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
 def import_logs(
-    paths: Sequence[Path], database_path: Path, dataset: str | None = None, track: Track = iter
+    paths: Sequence[Path],
+    database_path: Path,
+    dataset: str | None = None,
+    track: Track = iter,
+    table: Path | None = None,
 ) -> ImportReport:
     """Take every file that is a log, and name the others. `track` can show progress."""
     report = ImportReport()
     logs: list[tuple[Path, JavaLog]] = []
-    for path in track([file for given in paths for file in _files(given)]):
+    files = [file for given in paths for file in _files(given)]
+    labels = read_log_table(table, files) if table else {}
+    for path in track([file for file in files if not table or file.resolve() != table.resolve()]):
         try:
-            logs.append((path, read_log(path)))
+            log = read_log(path)
+            if table and path not in labels:
+                raise Refusal(f"is not in {table}")
+            logs.append((path, log._replace(**labels[path]._asdict()) if table else log))
         except Refusal as refusal:
             reason = str(refusal).removeprefix(f"{path}: ")
             report.skipped.append({"file": str(path), "reason": reason})
@@ -38,6 +50,14 @@ def import_logs(
         raise Refusal("\n".join([*reasons, f"no log to import in {', '.join(map(str, paths))}"]))
 
     with Database(database_path, create=True) as database, importing(database) as store:
+        if table:  # its IDs hold across its folders
+            _check_labelled_once(logs, table)
+            held = [log for _, log in logs if store.holds(log.uid)]
+            report.relabelled = sum(
+                store.relabel(own.uid, own.participant, own.conditions) for own in held
+            )
+            top = Path(commonpath([path.resolve().parent for path, _ in logs]))
+            dataset = dataset or (store.dataset_of(held[0].uid) if held else store.dataset_for(top))
         new = [
             (path, log, dataset or store.dataset_for(path.parent))
             for path, log in logs
@@ -59,7 +79,9 @@ def import_logs(
                     {"file": str(path), "reason": "its participant has withdrawn"}
                 )
                 continue
-            status = store.add(log.uid, name, path.name, log.participant, log.scenario, log.events)
+            status = store.add(
+                log.uid, name, path.name, log.participant, log.scenario, log.events, log.conditions
+            )
             report.added[status] += 1
             if name not in report.datasets:
                 report.datasets.append(name)
@@ -69,6 +91,14 @@ def import_logs(
                     "so their events are kept but give no actions"
                 )
     return report
+
+
+def _check_labelled_once(logs: Sequence[tuple[Path, JavaLog]], table: Path) -> None:
+    first: dict[str, tuple[Path, JavaLog]] = {}
+    for path, log in logs:
+        other_path, other = first.setdefault(log.uid, (path, log))
+        if (other.participant, other.conditions) != (log.participant, log.conditions):
+            raise Refusal(f"{table}: {path} is a copy of {other_path}, and their rows differ")
 
 
 def _files(path: Path) -> Iterator[Path]:

@@ -23,18 +23,20 @@ def import_paths(
     same_people: bool = False,
     track: Track = iter,
     may_erase: Callable[[Person], bool] = lambda person: False,
+    table: Path | None = None,
 ) -> dict[str, Any]:
     """Import them. `may_erase` is asked about each person here who has withdrawn elsewhere."""
     databases = [given for given in paths if is_sqlite(given)]
     if not databases:
         if suffix or same_people:
             raise Refusal("--suffix and --same-people are for databases; for logs, use --dataset")
-        logs = import_logs(paths, db, dataset, track)
+        logs = import_logs(paths, db, dataset, track, table)
         counts = {status: logs.added[status] for status in ("complete", "interrupted")}
         return vars(logs) | counts | {"added": logs.added.total()}
-    if len(databases) < len(paths) or dataset:
+    if len(databases) < len(paths) or dataset or table:
         raise Refusal(
-            "databases keep their own datasets; import them apart from logs, with no --dataset"
+            "databases keep their own datasets and conditions; "
+            "import them apart from logs, with no --dataset or --table"
         )
     with ExitStack() as stack:
         sources = [stack.enter_context(Database(source)) for source in databases]

@@ -1,38 +1,22 @@
-"""Draws the reports' charts with matplotlib, as SVG whose text stays text."""
+"""The charts of models and sweeps, and of a measure whose conditions make no simple design."""
 
-import re
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from io import StringIO
 from itertools import cycle
 from random import Random
-from textwrap import fill, shorten
+from textwrap import fill
 from typing import Any
 
 import numpy as np
-from markupsafe import Markup, escape
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from app.analysis.intervals import Cells, Summary
+from app.report.drawing import BLUE, FAINT, INK, LOOKS, Chart, Line, finished, styled, value_ticks
 from hmm.model import Hmm
 
-Line = Sequence[tuple[float, float]]
-
-MARK = "<!-- reschu report -->"  # tells our chart files from the user's own
-_BLUE, _FAINT, _INK = "#0072b2", "#9fb3c8", "#22262c"
-_LOOKS: tuple[tuple[str, str], ...] = (_BLUE, "-"), ("#d55e00", "--"), ("#009e73", ":")
-_LOOKS += (
-    ("#cc79a7", "-."),
-    ("#e69f00", "-"),
-    ("#56b4e9", "--"),
-    ("#6e6e6e", ":"),
-    ("#beb228", "-."),
-)
 _LEAST_EDGE = 0.05
 _CALIBRATIONS = {
     "next": ("The next vehicle", "chance given", "share that were next"),
@@ -45,39 +29,20 @@ _ARROW = {
     "arrowstyle": "-|>", "connectionstyle": "arc3,rad=0.14", "color": "#8794a3", "shrinkA": 14,
     "shrinkB": 14,
 }  # fmt: skip
-_STYLE: Any = {
-    "svg.fonttype": "none", "svg.hashsalt": "reschu", "text.parse_math": False, "font.size": 9,
-    "font.sans-serif": ["DejaVu Sans", "Arial"], "axes.axisbelow": True, "grid.color": "#e3e8ee",
-    "xtick.major.size": 0, "ytick.major.size": 0, "axes.formatter.useoffset": False,
-}  # fmt: skip
 
 
 @contextmanager
 def _axes(height_in: float, left_in: float, top_in: float = 0.1) -> Iterator[Axes]:
     """Start a chart with fixed margins. Fitting them would take longer than drawing it."""
-    with rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # the viewer's fonts draw the text
+    with styled():
         figure = Figure((5.4, height_in))
         box = left_in / 5.4, 0.5 / height_in, (5.2 - left_in) / 5.4, 1 - (0.5 + top_in) / height_in
         yield figure.add_axes(box, frameon=False)
 
 
-def _svg(axes: Axes, label: str, tips: Sequence[str] = ()) -> Markup:
-    """Finish a chart. A dot whose URL is a number gets that tip, to show under the pointer."""
-    nothing = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    axes.figure.savefig(out := StringIO(), format="svg", metadata=nothing)  # type: ignore[union-attr]
-    svg = out.getvalue().partition("<svg")[2].replace("</a>", "</g>")
-    svg = re.sub(
-        r'<a xlink:href="(\d+)"[^>]*>',
-        lambda a: f"<g><title>{escape(tips[int(a[1])])}</title>",
-        svg,
-    )
-    return Markup(f'{MARK}<svg role="img" aria-label="{escape(label)}"{svg}')
-
-
 def measure_chart(
     cells: Cells, summaries: Sequence[Summary], x_label: str, y_label: str, most: float
-) -> Markup:
+) -> Chart:
     """Draw a row per condition and a dot per participant. `most` is the measure's maximum."""
     rows, jitter = {summary.condition: row for row, summary in enumerate(summaries)}, Random(0)
     people = {
@@ -92,22 +57,17 @@ def measure_chart(
     reach = np.array([summary.half_width or 0 for summary in summaries])
     with _axes(0.6 + 0.46 * len(rows), 1.6) as axes:
         lines = [own for own in people.values() if len(own) > 1]
-        axes.add_collection(LineCollection(lines, colors=_FAINT, alpha=0.4, linewidths=0.8))
+        axes.add_collection(LineCollection(lines, colors=FAINT, alpha=0.4, linewidths=0.8))
         urls = list(map(str, range(len(dots))))
-        axes.scatter(values, heights, 22, _BLUE, alpha=0.55, linewidths=0, urls=urls, clip_on=False)
-        axes.errorbar(means, np.arange(len(rows)) + 0.25, xerr=reach, fmt="o", color=_INK, ms=4)
-        # An interval from very few people can be vast. It is clipped rather than squash the dots.
-        low, high, span = min(values), max(values), np.ptp(values) or 1
-        low = max(min(low, *(means - reach)), low - span, min(0, low))
-        high = min(max(high, *(means + reach)), high + span, most)
-        ends = (low, high) if high - low > 1e-9 else (min(0, low), max(0, high) or 1)
-        ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(*ends)
+        axes.scatter(values, heights, 22, BLUE, alpha=0.55, linewidths=0, urls=urls, clip_on=False)
+        axes.errorbar(means, np.arange(len(rows)) + 0.25, xerr=reach, fmt="o", color=INK, ms=4)
+        ticks = value_ticks(values, means, reach, most)
         axes.set(xticks=ticks, xlim=(ticks[0], ticks[-1]), ylim=(len(rows) - 0.5, -0.5))
         axes.set_yticks(range(len(rows)), [fill(name, 20, max_lines=3) for name in rows])
         axes.set_xlabel(x_label)
         axes.annotate(fill(y_label, 22, max_lines=2), (0, 0), (-8, -24), **_UNDER_THE_ROWS)
         axes.grid(axis="x")
-        return _svg(axes, x_label, [f"{who}: {value:.3g}" for who, value, _ in dots])
+        return finished(axes, x_label, [f"{who}: {value:.3g}" for who, value, _ in dots])
 
 
 def line_chart(
@@ -117,13 +77,13 @@ def line_chart(
     faint: Sequence[Line] = (),
     band: Line = (),
     reach: Line = (),
-) -> Markup:
+) -> Chart:
     """Draw up to three lines. `band` outlines an area, and the axes also take in `reach`."""
     with _axes(3, 0.8, top_in=0.3) as axes:
-        axes.add_collection(LineCollection(faint, colors=_FAINT, alpha=0.7, linewidths=0.8))
+        axes.add_collection(LineCollection(faint, colors=FAINT, alpha=0.7, linewidths=0.8))
         if band:
-            axes.fill(*zip(*band, strict=True), color=_BLUE, alpha=0.13, linewidth=0)
-        for line, (colour, dashes) in zip(series.values(), cycle(_LOOKS)):
+            axes.fill(*zip(*band, strict=True), color=BLUE, alpha=0.13, linewidth=0)
+        for line, (colour, dashes, _) in zip(series.values(), cycle(LOOKS)):
             axes.plot(*zip(*line, strict=True), color=colour, linestyle=dashes)
         if len(series) > 1:
             axes.legend(axes.lines, list(series), loc=(0, 1), ncols=3, frameon=False)
@@ -131,45 +91,25 @@ def line_chart(
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=axes.dataLim.width > 1))
         axes.set(xlabel=x_label, ylabel=y_label)
         axes.grid(axis="y")
-        return _svg(axes, f"{y_label} by {x_label}")
-
-
-def course_chart(
-    series: Mapping[str, Line], x_label: str, y_label: str, ticks: Sequence[str] = ()
-) -> Markup:
-    """Draw a line for each condition. `ticks` can name the places, from 0."""
-    across = 3 if max(map(len, series)) < 19 else 2
-    legend_in = 0.1 + 0.2 * -(-len(series) // across)
-    with _axes(2.6 + legend_in, 0.8, top_in=legend_in) as axes:
-        for line, (colour, dashes) in zip(series.values(), cycle(_LOOKS)):
-            axes.plot(*zip(*line, strict=True), color=colour, linestyle=dashes, marker="o", ms=3)
-        names = [shorten(name, 34, placeholder="…") for name in series]
-        axes.legend(axes.lines, names, loc=(-0.1, 1.01), ncols=across, frameon=False, fontsize=8)
-        axes.xaxis.set_major_locator(MaxNLocator(10, integer=True))
-        if ticks:
-            axes.set_xticks(range(len(ticks)), ticks)
-            axes.set_xlim(-0.3, len(ticks) - 0.7)
-        axes.set(xlabel=x_label, ylabel=y_label)
-        axes.grid(axis="y")
-        return _svg(axes, f"{y_label} by {x_label}")
+        return finished(axes, f"{y_label} by {x_label}")
 
 
 def numbered_points(
     points: Sequence[tuple[float, float, float, float]], x_label: str, y_label: str
-) -> Markup:
+) -> Chart:
     """Draw and number points, each given as a share, a value and the ends of its interval."""
     x, y, low, high = np.array(points, dtype=float).T
     with _axes(3.2, 0.8) as axes:
-        axes.errorbar(x, y, (y - low, high - y), fmt="o", color=_BLUE, ecolor=_FAINT, clip_on=False)
+        axes.errorbar(x, y, (y - low, high - y), fmt="o", color=BLUE, ecolor=FAINT, clip_on=False)
         for number, place in enumerate(zip(x, y, strict=True), 1):
-            axes.annotate(str(number), place, (6, 3), textcoords="offset points", color=_INK)
+            axes.annotate(str(number), place, (6, 3), textcoords="offset points", color=INK)
         axes.update_datalim([(0, 0)])
         axes.set(xlim=(-0.03, 1.05), xlabel=x_label, ylabel=y_label)
         axes.grid()
-        return _svg(axes, f"{y_label} by {x_label}")
+        return finished(axes, f"{y_label} by {x_label}")
 
 
-def calibration_charts(points: Mapping[str, Line]) -> list[dict[str, Any]]:
+def calibration_charts(points: Mapping[str, Line], note: str = "") -> list[dict[str, Any]]:
     """Plot what came about against what was forecast, for each forecast that has enough cases."""
     charts = []
     for name, (title, x_label, y_label) in _CALIBRATIONS.items():
@@ -177,21 +117,23 @@ def calibration_charts(points: Mapping[str, Line]) -> list[dict[str, Any]]:
             continue
         with _axes(3.4, 0.8) as axes:
             ends = (0.5, 120) if name == "wait" else (0, 1)
-            axes.plot(ends, ends, color=_FAINT, linestyle="--")
-            axes.plot(*zip(*own, strict=True), color=_BLUE, marker="o", clip_on=False)
+            axes.plot(ends, ends, color=FAINT, linestyle="--")
+            axes.plot(*zip(*own, strict=True), color=BLUE, marker="o", clip_on=False)
             if name == "wait":
                 axes.set(xscale="log", yscale="log")
                 axes.minorticks_off()
                 axes.set(
                     xticks=_WAITS_S, xticklabels=_WAITS_S, yticks=_WAITS_S, yticklabels=_WAITS_S
                 )
-            axes.set(xlim=ends, ylim=ends, xlabel=x_label, ylabel=y_label)
+            axes.set(
+                xlim=ends, ylim=ends, xlabel=x_label + (note and f", with {note}"), ylabel=y_label
+            )
             axes.grid()
-            charts.append({"title": title, "chart": _svg(axes, f"Calibration: {title}")})
+            charts.append({"title": title, "chart": finished(axes, f"Calibration: {title}")})
     return charts
 
 
-def state_diagram(model: Hmm, names: Sequence[str]) -> Markup:
+def state_diagram(model: Hmm, names: Sequence[str]) -> Chart:
     """Draw the states on a ring. Each arrow bows to one side, so that a pair's two lie apart."""
     angles = 2 * np.pi * np.arange(model.states) / model.states
     places = np.column_stack([np.sin(angles), np.cos(angles)])
@@ -216,4 +158,4 @@ def state_diagram(model: Hmm, names: Sequence[str]) -> Markup:
             up = "center" if abs(y) < 0.8 else "bottom" if y > 0 else "top"
             axes.text(x, y, str(number + 1), ha="center", va="center", weight="bold")
             axes.text(1.18 * x, 1.18 * y, label, ha=across, va=up, size=8)
-        return _svg(axes, "State diagram")
+        return finished(axes, "State diagram")

@@ -1,97 +1,95 @@
 """The report's view inside the missions: measures by phase, and minute by minute."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from statistics import fmean
 from typing import Any
 
-from app.analysis import codebook
-from app.analysis.codebook import Row
-from app.analysis.trial_data import TrialData
-from app.report.charts import course_chart
-from sim.spells import share_of, time_within
+from app.analysis.intervals import summarise
+from app.analysis.results import Results
+from app.common import codebook
+from app.report.measure_charts import labelled, leading_factors, person_means
+from app.report.print_charts import Place, interaction_plot, time_course
 
-_MINUTE_MS = 60_000
+_MOST_LINES = 4
 _TITLES = {"arrivals_per_min": "Arrivals", "waiting": "Vehicles waiting"}
 _OF_PROBES = (
     "rating", "detection_response_s", "detection_hit_share", "resumption_lag_s", "freeze_accuracy",
     "chat_accuracy",
 )  # fmt: skip
 _BY_PHASE = (
-    "arrivals_per_min",
-    "score",
-    "damage",
-    "utilisation",
-    "automated_share",
-    *_OF_PROBES,
-    "dwell_map",
-    "pupil_change",
-)
+    "arrivals_per_min", "score", "damage", "utilisation", "automated_share", *_OF_PROBES,
+    "dwell_map", "pupil_change",
+)  # fmt: skip
 _BY_MINUTE = ("waiting", "automated_share", *_OF_PROBES)
-
-Observation = tuple[Row, int, Row]  # a trial, a place on the axis, and the measures there
 
 
 class Courses:
-    def __init__(self) -> None:
-        self._by_phase: list[Observation] = []
-        self._by_minute: list[Observation] = []
-        self._phase_names: defaultdict[int, dict[str, None]] = defaultdict(dict)
-        self._is_wanted = False
+    """There is a line for each condition; with many, for each level of the leading factor."""
 
-    def add(self, trial: Row, data: TrialData) -> None:
-        self._is_wanted |= bool(data.phases or data.probes.rows or data.trial.policy)
-        for place, phase in enumerate(data.phases):
-            self._by_phase.append((trial, place, phase))
-            self._phase_names[place][phase["phase"]] = None
-        waits = [(wait.from_ms, wait.until_ms) for wait in data.measured.episodes.waits]
-        for from_ms in range(0, data.length_ms, _MINUTE_MS):
-            until_ms = min(from_ms + _MINUTE_MS, data.length_ms)
-            row = data.probes.measures(range(from_ms, from_ms + _MINUTE_MS))
-            row["waiting"] = time_within(waits, from_ms, until_ms) / (until_ms - from_ms)
-            row["automated_share"] = share_of(data.automated, from_ms, until_ms)
-            self._by_minute.append((trial, from_ms // _MINUTE_MS + 1, row))
+    def __init__(self, results: Results) -> None:
+        self._is_synthetic, factors = results.is_synthetic, leading_factors(results)
+        self.heading = factors[0].name if factors and results.conditions[_MOST_LINES:] else ""
+        self._lines = list(factors[0].levels) if self.heading else results.conditions
+        self._trials = [
+            (row["levels"][self.heading] if self.heading else row["condition"], row)
+            for row in (results.tested if self.heading else results.trials)
+        ]
 
-    def by_phase(self, order: Sequence[str], is_synthetic: bool) -> list[dict[str, Any]]:
-        ticks = [" or ".join(names) for names in self._phase_names.values()]
-        return list(_charts(self._by_phase, _BY_PHASE, order, "phase", is_synthetic, ticks))
-
-    def by_minute(self, order: Sequence[str], is_synthetic: bool) -> list[dict[str, Any]]:
-        observations = self._by_minute if self._is_wanted else []
-        return list(_charts(observations, _BY_MINUTE, order, "minute", is_synthetic))
-
-
-def _charts(
-    observations: Sequence[Observation],
-    measures: Iterable[str],
-    order: Sequence[str],
-    x_label: str,
-    is_synthetic: bool,
-    ticks: Sequence[str] = (),
-) -> Iterator[dict[str, Any]]:
-    titles, columns = codebook.chart_titles() | _TITLES, codebook.columns("phases")
-    for measure in measures:
-        means = _means(observations, measure)
-        if not means or (measure == "automated_share" and not any(means.values())):
-            continue
-        lines = {
-            name: sorted((x, y) for (own, x), y in means.items() if own == name) for name in order
+    def by_phase(self) -> Iterator[dict[str, Any]]:
+        names: defaultdict[int, dict[str, None]] = defaultdict(dict)
+        for _, row in self._trials:
+            for place, phase in enumerate(row["phases"]):
+                names[place][phase["phase"]] = None
+        ticks = [" or ".join(own) for own in names.values()]
+        if len(set(ticks)) < len(ticks):
+            ticks = [f"{number} {name}" for number, name in enumerate(ticks, 1)]
+        places = {
+            f"{line}/{at}": Place("", tick, line)
+            for line in self._lines
+            for at, tick in enumerate(ticks)
         }
-        unit = columns[measure].unit if measure in columns else ""
-        title = titles[measure] + (f" ({unit})" if unit else "")
-        x_title = x_label + (", with synthetic trials" if is_synthetic else "")
-        shown = {name: line for name, line in lines.items() if line}
-        rows = [(name, [means.get((name, x)) for x in range(len(ticks))]) for name in shown]
-        chart = course_chart(shown, x_title, title, ticks)
-        yield {"title": title, "chart": chart, "ticks": ticks, "rows": rows}
+        for title, label, cells in self._measures(_BY_PHASE, "phases"):
+            met = {name for means in cells.values() for name in means}
+            summaries = {name: summarise(cells, name) for name in places if name in met}
+            chart = interaction_plot(
+                cells, list(summaries.values()), places, ("phase", label), self._is_synthetic
+            )
+            rows = [
+                (line, [getattr(summaries.get(f"{line}/{at}"), "mean", None) for at in names])
+                for line in self._lines
+            ]
+            yield {"title": title, "label": label, "chart": chart, "ticks": ticks, "rows": rows}
 
+    def by_minute(self) -> Iterator[dict[str, Any]]:
+        if not any(row["has_course"] for _, row in self._trials):
+            return
+        switches: defaultdict[str, list[float]] = defaultdict(list)
+        for line, row in self._trials:
+            switches[line] += row["switched_on"]
+        phases = {
+            tuple((own["phase"], own["from_s"] / 60, own["to_s"] / 60) for own in row["phases"])
+            for _, row in self._trials
+        }
+        shared = next(iter(phases)) if len(phases) == 1 else ()
+        longest = max(len(row["minutes"]) for _, row in self._trials)
+        for title, label, cells in self._measures(_BY_MINUTE, "minutes"):
+            lines: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
+            for line, at in ((line, at) for line in self._lines for at in range(longest)):
+                if people := [own[key] for own in cells.values() if (key := f"{line}/{at}") in own]:
+                    lines[line].append((at + 0.5, fmean(people)))
+            chart = time_course(lines, label, shared, switches, self._is_synthetic)
+            yield {"title": title, "label": label, "chart": chart}
 
-def _means(observations: Iterable[Observation], measure: str) -> dict[tuple[str, int], float]:
-    """Average within each person first, so that each counts once."""
-    values: defaultdict[tuple[str, int], defaultdict[str, list[float]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
-    for trial, place, row in observations:
-        if row.get(measure) is not None:
-            values[trial["condition"], place][trial["who"]].append(row[measure])
-    return {cell: fmean(map(fmean, people.values())) for cell, people in values.items()}
+    def _measures(self, measures: Iterable[str], parts: str) -> Iterator[tuple[str, str, Any]]:
+        titles, columns = codebook.chart_titles() | _TITLES, codebook.columns("phases")
+        for measure in measures:
+            cells = person_means(
+                (row["who"], f"{line}/{at}", part.get(measure))
+                for line, row in self._trials
+                for at, part in enumerate(row[parts])
+            )
+            values = [value for means in cells.values() for value in means.values()]
+            if values and (measure != "automated_share" or any(values)):
+                unit = columns[measure].unit if measure in columns else ""
+                yield titles[measure], labelled(titles[measure], unit), cells

@@ -11,19 +11,27 @@ from app.common.paths import ASSETS
 from app.common.version import code_version
 
 
-def write_page(template: str, path: Path, **values: Any) -> None:
-    environment = Environment(
+def environment(**options: Any) -> Environment:
+    own = Environment(
         loader=FileSystemLoader(ASSETS / "report"),
-        autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        **options,
     )
-    environment.filters["figure"] = _figure
+    own.filters |= {"figure": _figure, "p": _p_value, "df": lambda df: f"{round(df, 2):g}"}
+    return own
+
+
+def write_page(template: str, path: Path, **values: Any) -> None:
     made = f"{datetime.now(UTC):%Y-%m-%d} by reschu {code_version()}"
     with writing(path) as partial:
-        page = environment.get_template(template).stream(made=made, **values)
+        page = environment(autoescape=True).get_template(template).stream(made=made, **values)
         page.dump(str(partial), encoding="utf-8")
+
+
+def _p_value(p: float | None) -> str:
+    return "–" if p is None else "< .001" if p < 0.001 else f"{p:.3f}".removeprefix("0")
 
 
 def _figure(value: float | None) -> str:

@@ -47,6 +47,23 @@ class Importer:
         dataset_id(self._connection, name, origin)
         return name
 
+    def dataset_of(self, uid: str) -> str:
+        query = select(schema.datasets.c.name).join_from(schema.trials, schema.datasets)
+        return str(self._connection.scalar(query.where(schema.trials.c.uid == uid)))
+
+    def relabel(self, uid: str, participant: str | None, conditions: dict[str, str] | None) -> bool:
+        """Give a stored log its participant and conditions, and say whether that changed it."""
+        own, dataset = schema.trials.c, self.dataset_of(uid)
+        query = select(own.participant, own.conditions, own.person).where(own.uid == uid)
+        *labels, person = self._connection.execute(query).one()
+        has_withdrawn = digest(uid) in self._marks or (person and digest(person) in self._marks)
+        if has_withdrawn or labels == [participant, conditions]:
+            return False
+        person = participant and self._identifier(dataset, participant)
+        values = {"participant": participant, "person": person, "conditions": conditions}
+        self._connection.execute(schema.trials.update().where(own.uid == uid).values(values))
+        return True
+
     def add(
         self,
         uid: str,
@@ -55,6 +72,7 @@ class Importer:
         participant: str | None,
         scenario: str | None,
         events: Sequence[TimedEvent],
+        conditions: dict[str, str] | None = None,
     ) -> str:
         """Store a trial and return its status."""
         columns = {
@@ -67,6 +85,7 @@ class Importer:
             "purpose": "mission",
             "pilot": False,
             "scenario": scenario,
+            "conditions": conditions,
             "code_version": code_version(),
         }
         rows = TrialRows.begin(self._connection, columns).appended(self._connection, events)

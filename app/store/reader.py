@@ -36,7 +36,7 @@ class Reader:
     def __init__(self, database: Database, connection: Connection) -> None:
         self.path, self.connection = database.path, connection
         self.omissions: dict[str, None] = {}  # a sentence for each thing that had to be left out
-        self._damaged: dict[int, set[str]] = {}
+        self.damage: dict[int, set[str]] = {}  # the tables that cannot be read, by trial
 
     def trials(self) -> list[StoredTrial]:
         trials, lost_ids = list_trials(self.connection)
@@ -67,7 +67,7 @@ class Reader:
 
     def damaged_tables(self, trial_id: int) -> set[str]:
         """Find a trial's unreadable tables, which then read as empty. A newer format is refused."""
-        damaged = self._damaged[trial_id] = salvage.damaged_tables(self.connection, trial_id)
+        damaged = self.damage[trial_id] = salvage.damaged_tables(self.connection, trial_id)
         for table, family in ((schema.events, Event), (schema.commands, Command)):
             if table.name not in damaged:
                 query = f"SELECT max(version) FROM {table.name} WHERE trial_id = ?"
@@ -148,7 +148,7 @@ class Reader:
 
     def tuples(self, table_name: str, trial_id: int, columns: Sequence[str]) -> list[Any]:
         """Read columns straight from the driver, which is several times quicker than `rows`."""
-        if table_name in self._damaged.get(trial_id, ()):
+        if table_name in self.damage.get(trial_id, ()):
             return []
         names = ", ".join(
             f'"{schema.metadata.tables[table_name].c[name].name}"' for name in columns
@@ -187,7 +187,7 @@ class Reader:
 
     def rows(self, table_name: str, trial_id: int) -> list[Any]:
         """One trial's rows of a table, in order, with the columns as attributes."""
-        if table_name in self._damaged.get(trial_id, ()):
+        if table_name in self.damage.get(trial_id, ()):
             return []
         table = schema.metadata.tables[table_name]
         query = select(table).where(table.c.trial_id == trial_id).order_by(table.c.seq)

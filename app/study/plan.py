@@ -83,6 +83,12 @@ class Plan(Settings):
     def visits(self) -> int:
         return self.steps[-1].visit
 
+    @property
+    def repeats_conditions(self) -> bool:
+        """Whether one condition is met in several visits, which makes the visit a factor."""
+        met = {(frozenset(s.conditions.items()), s.visit) for s in self.steps if s.type == "trial"}
+        return len(met) > len({levels for levels, _ in met})
+
     def materials(self, files: StudyFiles) -> dict[str, bytes]:
         """Read the stored fonts and pictures that its pages need."""
         found = {}
@@ -97,6 +103,11 @@ class Plan(Settings):
     def _within_factors(self) -> set[str]:
         levels = {level for step in self.steps for level in step.conditions.items()}
         return {factor for factor, count in Counter(f for f, _ in levels).items() if count > 1}
+
+    def position(self, number: int) -> int | None:
+        """Which of the session's trials a step is, from 1."""
+        types = [step.type for step in self.steps[:number]]
+        return types.count("trial") if types[-1] == "trial" else None
 
     def is_per_condition(self, number: int) -> bool:
         return bool(self._within_factors & self.steps[number - 1].conditions.keys())

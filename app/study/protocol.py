@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from app.common.limits import LIMITS
 from app.extensions.assistants import AnyDealing, AnyLevel, Jobs, Rate, Times, VetoTime
+from app.study.analysis_plan import AnalysisPlan
 from app.study.placeholders import Bonus
 from app.trial.instruments import Instruments
 from sim.core.settings import Amount, AnyCase, Count, Label, OneOrMore, Settings, one_of
@@ -151,5 +152,6 @@ class Protocol(Instruments):
     show_running_score: bool = False
     show_final_score: bool = True
     lsl: bool = False
+    analysis: AnalysisPlan = AnalysisPlan()
     factors: tuple[Factor, ...] = Field(default=(), max_length=8)
     steps: tuple[StudyStep, ...] = Field(min_length=1, max_length=200)

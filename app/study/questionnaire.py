@@ -71,6 +71,10 @@ class Questionnaire(Settings):
             raise ValueError("\n".join(problems))
         return self
 
+    def names_of(self, scale: Scale) -> tuple[str, ...]:
+        """Give the names by which a study can refer to a scale."""
+        return scale.name, scale.label or scale.name, f"{self.name}:{scale.name}"
+
     @property
     def has_right_answers(self) -> bool:
         return any(item.right for item in self.items)

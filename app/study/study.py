@@ -9,6 +9,7 @@ from os.path import relpath, sep
 from pathlib import Path
 from typing import Any
 
+from app.common import codebook
 from app.common.errors import Refusal
 from app.common.files.reading import find_file, keeping_copies, path_from, read_bytes, read_toml
 from app.common.files.validation import validate
@@ -21,6 +22,7 @@ from app.models.operator_model import load_model, parse_model
 from app.scenarios.loading import load_scenario
 from app.store.versions import STUDY_FILE, StudyFiles
 from app.study import checks
+from app.study.analysis_plan import VISIT, phase_factor, plan_problems, visit_name
 from app.study.characters import lacking, shown_text
 from app.study.effects import MissionStep, idle_settings
 from app.study.orders import Condition, Order, conditions, cycle_length, names, order_for
@@ -94,6 +96,8 @@ class Study:
                 raise Refusal("\n".join(dict.fromkeys(problems)))
             self._strings = load_strings(self._in_folder(self.protocol.screen_text))
             fonts = Fonts([self._font(name) for name in self.protocol.font])
+            if problems := list(self._analysis_problems()):
+                raise Refusal("\n".join(f"{self.path}: {p}" for p in dict.fromkeys(problems)))
             if problems := list(lacking(self._shown_text(), fonts, copies, self.path)):
                 raise Refusal("\n".join(problems[:_MAX_LACKING]))
         scenarios = (mission.planned.scenario for mission in self.missions)
@@ -152,6 +156,24 @@ class Study:
             instruments=protocol.instruments(),
             **shown,
         )
+
+    @property
+    def levels(self) -> dict[str, list[str]]:
+        """The levels of each factor of its analysis, which takes in visits and phases."""
+        levels = {own.name: [level.name for level in own.levels] for own in self.protocol.factors}
+        if (plan := self.plan(order_for(self.protocol, 0), "")).repeats_conditions:
+            levels[VISIT] = [visit_name(number) for number in range(1, plan.visits + 1)]
+        scenarios = (own.planned.scenario for own in self.missions if own.step.type == "trial")
+        phases = dict.fromkeys(phase.name for own in scenarios if own for phase in own.phases)
+        return levels | ({phase_factor(levels): list(phases)} if len(phases) > 1 else {})
+
+    def _analysis_problems(self) -> Iterator[str]:
+        if self.protocol.analysis.primary:
+            forms = [s.questionnaire for own in self._resolved.values() for s in own]
+            scales = [n for own in forms if own for s in own.scales for n in own.names_of(s)]
+            titles = codebook.measure_titles()
+            measures = dict.fromkeys([*titles, *titles.values(), *scales])
+            yield from plan_problems(self.protocol.analysis, self.levels, measures)
 
     def _syllabus(self) -> Syllabus:
         """What the tutorial teaches. It covers every condition, so it gives none away."""

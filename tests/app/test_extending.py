@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from app import api
-from app.analysis import codebook
 from app.analysis.measures import TrialMeasures
-from app.common import catalogue
+from app.common import catalogue, codebook
 from app.extensions.host import UserProcess
 from app.extensions.naming import NamedClass
 from app.store.writer import Writer

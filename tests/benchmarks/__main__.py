@@ -25,6 +25,7 @@ from tests.benchmarks.interfaces import interfaces
 from tests.benchmarks.measuring import report, spread, timed
 from tests.benchmarks.models import agreement, dynamax, hmmlearn, steps, training, unseen
 from tests.benchmarks.policies import policies
+from tests.benchmarks.statistics import statistics
 from tests.benchmarks.users import assistants, users
 from tests.end_to_end.kills import kill_once
 from tests.end_to_end.x11 import Display
@@ -124,6 +125,7 @@ PARTS = {
         policies,
         tracker,
         fixations,
+        statistics,
     )
 }
 

@@ -125,16 +125,18 @@ def test_sqlite_is_given_a_shares_path_in_the_form_that_it_takes():
 
 
 def test_two_stations_with_one_database_path_stream_under_different_ids(tmp_path, monkeypatch):
-    from app.devices import lsl
+    from app.devices import rig
     from app.study.plan import Plan
     from app.ui.study_presenter import WindowPresenter
 
     sources = []
-    monkeypatch.setattr(lsl, "Streams", sources.append)
+    monkeypatch.setattr(rig, "Streams", lambda source, sensed: sources.append(source))
     monkeypatch.setattr(WindowPresenter, "ask", lambda *question: "go_on")
     for is_another_station in (True, False, True):
         if is_another_station:
             (tmp_path / "a.db").unlink(missing_ok=True)
         with Database(tmp_path / "a.db", create=True) as database:
-            WindowPresenter(None, database).prepare(Plan.model_construct(own_words={}, lsl=True))
+            WindowPresenter(None, database).prepare(
+                Plan.model_construct(own_words={}, lsl=True, steps=()), {}
+            )
     assert sources[0] == sources[1] != sources[2]

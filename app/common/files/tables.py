@@ -14,8 +14,10 @@ _HEADER_WITHIN_ROWS = 30
 _MAX_TABLE_BYTES = 16 * 2**20  # labels for about 400,000 actions
 
 
-def read_table(path: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
-    """Each row's line number and its cells under `columns`. Other columns are passed over."""
+def read_table(
+    path: Path, columns: Sequence[str], with_others: bool = False
+) -> list[tuple[int, dict[str, str]]]:
+    """Give each row's line number and its cells under `columns`, or under every heading."""
     text, closest = _INVISIBLE.sub("", read_text(path, _MAX_TABLE_BYTES)), set[str]()
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
@@ -27,6 +29,7 @@ def read_table(path: Path, columns: Sequence[str]) -> list[tuple[int, dict[str, 
             names = ["_".join(cell.lower().split()) for cell in cells]
             closest = max(closest, set(names) & set(columns), key=len)
             if set(columns) <= set(names):
+                columns = list(filter(None, names)) if with_others else columns
                 if twice := [name for name in columns if names.count(name) > 1]:
                     raise Refusal(f"{path}: line {line}: has two columns called {twice[0]}")
                 body = [(n, row) for n, row in rows[at + 1 :] if any(row) and row != cells]

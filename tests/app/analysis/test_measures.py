@@ -5,10 +5,10 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from app.analysis import codebook
 from app.analysis.intervals import summarise
 from app.analysis.measures import TrialMeasures
 from app.api import read_tables
+from app.common import codebook
 from app.store.database import Database
 from app.store.reader import snapshot
 from app.trial.runner import Trial

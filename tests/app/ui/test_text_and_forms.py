@@ -11,7 +11,8 @@ from app.common.strings import Strings
 from app.study.questionnaire import Questionnaire, load_questionnaire
 from app.ui.preview import screenfuls
 from app.ui.screens.document import height_of
-from app.ui.screens.pages import BODY, COLUMN, RestScreen, TextScreen
+from app.ui.screens.gaze_screens import RestScreen
+from app.ui.screens.pages import BODY, COLUMN, TextScreen
 from app.ui.toolkit import theme
 from app.ui.toolkit import window as window_module
 from app.ui.toolkit.typesetter import Typesetter
@@ -177,7 +178,9 @@ def test_a_long_page_is_split_with_nothing_lost_and_no_heading_left_behind(windo
 
 def test_a_rest_ends_by_itself_and_marks_both_ends(window):
     marks = []
-    driver = shown(window, RestScreen(Strings(), 30, marks.append))
+    screen = RestScreen(Strings(), 30)
+    screen.mark = marks.append
+    driver = shown(window, screen)
     driver.key(K_RETURN)
     driver.frame(28_900)
     assert not driver.screen.done and window.surface.get_at((640, 360))[:3] == theme.BLACK

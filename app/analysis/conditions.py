@@ -1,19 +1,24 @@
-"""What the report takes from a study's design: its conditions, and how balanced its orders are."""
+"""Each trial's condition, the factors that they make, and how balanced the orders are."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from app.analysis.selection import TrialSelection
+from app.analysis.statistics.design import LEAST_IN_A_GROUP, Factor
 from app.analysis.study_tables import ReadSession
 from app.common.errors import Refusal
+from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from app.store.sessions import SessionReader, StoredSession
+from app.study.analysis_plan import VISIT, visit_name
 from app.study.orders import cycle_length, names, order_for
-from app.study.plan import Plan
 from app.study.protocol import Protocol
 from app.study.stored import stored_protocol
+
+STAND_INS = "scenario", "assistant", "policy"
 
 
 def protocols(reader: Reader, sessions: Sequence[StoredSession]) -> dict[str, Protocol]:
@@ -29,15 +34,11 @@ def with_visits(chosen: TrialSelection, sessions: Sequence[ReadSession]) -> Tria
     """Make the visit a factor, where people meet one condition in several visits."""
     plans = {own.session.session_id: own.plan for own in sessions}
 
-    def recurs(plan: Plan) -> bool:
-        met = {(frozenset(s.conditions.items()), s.visit) for s in plan.steps if s.type == "trial"}
-        return len(met) > len({levels for levels, _ in met})
-
-    studies = {plan.study for plan in plans.values() if recurs(plan)}
+    studies = {plan.study for plan in plans.values() if plan.repeats_conditions}
     trials = []
     for trial in chosen.trials:
         if trial.dataset in studies and trial.step and (plan := plans.get(trial.session_id or 0)):
-            visit = {"visit": f"visit {plan.steps[trial.step - 1].visit}"}
+            visit = {VISIT: visit_name(plan.steps[trial.step - 1].visit)}
             trial = trial._replace(conditions=(trial.conditions or {}) | visit)
         trials.append(trial)
     return chosen._replace(trials=trials)
@@ -63,9 +64,48 @@ def condition_names(chosen: TrialSelection, studies: Mapping[str, Protocol]) -> 
             parts.insert(0, trial.dataset)
         if trial.purpose != "mission":
             parts.append(trial.purpose)
-        places = [level_order.get((trial.dataset, *level), 0) for level in levels.items()]
+        places = [
+            (level_order.get((trial.dataset, *level), 0), _naturally(level[1]))
+            for level in levels.items()
+        ]
         keys[trial.trial_id] = trial.dataset, places, " / ".join(filter(None, parts))
     return {trial_id: key[-1] for trial_id, key in sorted(keys.items(), key=lambda e: e[1])}
+
+
+def _naturally(text: str) -> list[str]:
+    """Give a key by which 4 comes before 12."""
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", text)]
+
+
+def levels_of(trial: StoredTrial, is_pooled: bool) -> dict[str, str]:
+    """Give a trial's levels. Without conditions, its scenario and aids stand in as factors."""
+    levels = dict(trial.conditions or {})
+    if not (levels or trial.session_id):
+        levels = {name: getattr(trial, name) or "none" for name in STAND_INS}
+    return levels | ({"dataset": trial.dataset} if is_pooled else {})
+
+
+def factors_of(
+    trials: Sequence[tuple[str, Mapping[str, str]]], studies: Mapping[str, Protocol]
+) -> list[Factor]:
+    """Find the factors that vary among some people's trials, in the study file's order."""
+    stated = {own.name: own for protocol in studies.values() for own in protocol.factors}
+    factors = []
+    for name in dict.fromkeys([*stated, *(name for _, levels in trials for name in levels)]):
+        met = {(who, levels[name]) for who, levels in trials if name in levels}
+        people = Counter(level for _, level in met)
+        written = [level.name for level in stated[name].levels] if name in stated else []
+        levels = [own for own in written if own in people]
+        levels += sorted(people.keys() - levels, key=_naturally)
+        is_within = len(met) > len({who for who, _ in met})
+        is_within |= name == VISIT or (name in stated and stated[name].varies == "within")
+        # A stray trial of another scenario must not stop the rest from being tested.
+        common = [level for level in levels if people[level] >= LEAST_IN_A_GROUP]
+        if name in STAND_INS and name not in stated and len(common) > 1:
+            levels = common
+        if len(levels) > 1:
+            factors.append(Factor(name, tuple(levels), is_within))
+    return factors
 
 
 def balance(

@@ -32,6 +32,17 @@ def chart_titles() -> dict[str, str]:
     return dict(_book()["charts"])
 
 
+def measure_titles() -> dict[str, str]:
+    """Name every measure of a trial. One that has no chart of its own goes by its column."""
+    shared = _book()["shared"]
+    return {name: name for name in (*shared["measures"], *shared["mission"])} | chart_titles()
+
+
+def is_total(measure: str) -> bool:
+    """Whether it grows with the time over which it is taken."""
+    return columns("trials")[measure].type == "int" or measure in _book()["totals"]
+
+
 def about(table: str) -> str:
     return str(_book()["tables"][table]["about"])
 

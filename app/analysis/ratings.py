@@ -1,11 +1,21 @@
-"""Sorts questionnaire scores into the report's charts, each under its own condition."""
+"""Sorts questionnaire scores into series, each under its own condition."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from app.analysis.codebook import Row
+from app.common.codebook import Row
 from app.store.listing import StoredTrial
+from app.study.analysis_plan import matching
+
+
+class Asked(NamedTuple):
+    """Which rows of the exported scores a series is made of."""
+
+    questionnaire: str
+    scale: str
+    asked: str | None  # before or after each trial; None if it is asked once
+    steps: list[int]
 
 
 class Series(NamedTuple):
@@ -13,6 +23,11 @@ class Series(NamedTuple):
     unit: str
     meaning: str
     observations: list[tuple[Row, float | None]]  # each with a trial of its person and condition
+    source: str | Asked  # a column of the trials table, or a scale
+    other_names: tuple[str, ...] = ()  # by which a study may call it
+
+    def is_called(self, name: str) -> bool:
+        return matching(name, (self.title, *self.other_names)) is not None
 
 
 def rating_series(
@@ -22,6 +37,7 @@ def rating_series(
     by_id = {row["trial_id"]: row for row in used}
     by_condition = {_place(row): row for row in used if stored[row["trial_id"]].conditions}
     found: dict[tuple[str, str, str, str], list[tuple[Row, float | None]]] = {}
+    steps: defaultdict[tuple[str, ...], set[int]] = defaultdict(set)
     for score in scores:
         rated = stored.get(score["trial_id"])
         trial = by_id.get(score["trial_id"])
@@ -33,13 +49,21 @@ def rating_series(
             when = f"{score['asked']} {what}" if what else "before the missions"
             key = score["label"], score["questionnaire"], score["scale"], when
             found.setdefault(key, []).append((trial, score["score"]))
+            steps[key].add(score["step"])
     labels = Counter([*titles, *(label for label, *_ in {key[:3] for key in found})])
     places = Counter(key[:3] for key in found)
     for (label, questionnaire, scale, when), observations in found.items():
         title = f"{label} ({questionnaire}: {scale})" if labels[label] > 1 else label
         if places[label, questionnaire, scale] > 1:
             title += f", {when}"
-        yield Series(title, "", f"The scale {scale} of {questionnaire}, {when}.", observations)
+        asked = when.split()[0] if when.endswith("each trial") else None
+        source = Asked(
+            questionnaire, scale, asked, sorted(steps[label, questionnaire, scale, when])
+        )
+        meaning = f"The scale {scale} of {questionnaire}, {when}."
+        yield Series(
+            title, "", meaning, observations, source, (label, scale, f"{questionnaire}:{scale}")
+        )
 
 
 def _place(row: Row) -> tuple[int, frozenset[tuple[str, str]]]:

@@ -1,0 +1,1 @@
+"""A BIDS dataset that is safe to publish."""

@@ -1,0 +1,1 @@
+"""Factorial designs and their tests, on arrays. Nothing here knows the database."""
