@@ -16,10 +16,10 @@ from app.study.analysis_plan import VISIT
 _OPENING = """\
 # The primary tests, from the tables that `reschu export --out tables` writes.
 # Run it as: Rscript analysis.R tables
-# It needs: install.packages(c("afex", "emmeans", "lmerTest"))
+# It needs: install.packages(c("afex", "clubSandwich", "emmeans", "lmerTest"))
 {synthetic}suppressMessages({{library(afex); library(emmeans)}})
 options(contrasts = c("contr.sum", "contr.poly"))
-emm_options(lmer.df = "satterthwaite", lmerTest.limit = Inf)
+emm_options(lmer.df = "asymptotic")  # of a mixed model, only its contrasts' weights are used
 
 read <- function(name) {{
   file <- file.path(c(commandArgs(TRUE), "tables")[1], paste0(name, ".csv"))
@@ -31,6 +31,9 @@ read <- function(name) {{
 show <- function(title, table) {{
   cat("\\n==", title, "\\n")
   write.csv(format(as.data.frame(table), digits = 8), quote = FALSE)
+}}
+robust <- function(fit, difference) {{
+  clubSandwich::linear_contrast(fit, "CR2", difference@linfct, p_values = TRUE)
 }}
 
 # The trials that the report tested, after its exclusions.
@@ -130,7 +133,9 @@ def _tests(title: str, model: Fitted, names: dict[str, str]) -> Iterator[str]:
         yield f'show({_text(title)}, anova(fit, es = "pes", correction = "GG"))'
     for row in (row for row in model.contrasts if row["family"] == PRIMARY):
         heading = _text(f"{title}: {row['contrast']}")
-        yield f"show({heading}, {_contrast(row['pair'], design, names)})"
+        yield f"difference <- {_contrast(row['pair'], design, names)}"
+        tested = "robust(fit, difference)" if model.cells.missing else "difference"
+        yield f"show({heading}, {tested})"
 
 
 def _contrast(pair: Pair, design: Design, names: dict[str, str]) -> str:

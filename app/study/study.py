@@ -96,10 +96,10 @@ class Study:
                 raise Refusal("\n".join(dict.fromkeys(problems)))
             self._strings = load_strings(self._in_folder(self.protocol.screen_text))
             fonts = Fonts([self._font(name) for name in self.protocol.font])
-            if problems := list(self._analysis_problems()):
-                raise Refusal("\n".join(f"{self.path}: {p}" for p in dict.fromkeys(problems)))
             if problems := list(lacking(self._shown_text(), fonts, copies, self.path)):
                 raise Refusal("\n".join(problems[:_MAX_LACKING]))
+        if problems := list(self._analysis_problems()):  # the codebook is no file of the study's
+            raise Refusal("\n".join(f"{self.path}: {p}" for p in dict.fromkeys(problems)))
         scenarios = (mission.planned.scenario for mission in self.missions)
         photos = {p.file: p.sha256 for each in scenarios if each for p in each.search.photos}
         self.files = StudyFiles.of(

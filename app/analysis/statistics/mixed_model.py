@@ -2,9 +2,10 @@
 
 Its random effects are the ANOVA's error terms: the person, and the person by each within effect.
 statsmodels' own mixed model has only Wald's z tests, which reject too often with few people.
+A contrast gets a robust error, since pairs of levels seldom vary alike, as the model assumes.
 """
 
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import combinations
 from typing import NamedTuple
 
@@ -81,9 +82,39 @@ class MixedModel:
         if self._lacks_error:
             return None
         (row,), (within,) = np.kron(hypothesis.between, hypothesis.within), hypothesis.within
-        se = self._scale * float(row @ self._covariance @ row) ** 0.5
+        se, df = self._robust_error(row)
         sd = float(within @ self._shapes @ within @ self.variances) ** 0.5
-        return TTest(float(row @ self.means.ravel()), se, self._df(row), sd)
+        return (
+            TTest(float(row @ self.means.ravel()), self._scale * se, df, sd) if se > 1e-9 else None
+        )
+
+    def _robust_error(self, row: np.ndarray) -> tuple[float, float]:
+        """Give Bell and McCaffrey's standard error (CR2), and its degrees of freedom."""
+        own, adjusted = self._robust_parts
+        covariances = self._fit.covariances
+        pulls = np.einsum("gij,gj->gi", covariances, row.reshape(len(covariances), -1))
+        influence = np.einsum("pij,pj->pi", adjusted, pulls[self._groups])
+        residuals = self._values - self._fit.means[self._groups]
+        shared = np.einsum("pi,pij->pj", influence, covariances[self._groups]) @ influence.T
+        expected = np.diag(np.einsum("pi,pij,pj->p", influence, own, influence))
+        expected -= shared * (self._members @ self._members.T)
+        se = float(np.linalg.norm((influence * residuals).sum(axis=1)))
+        return se, float(expected.trace() ** 2 / (expected**2).sum())
+
+    @cached_property
+    def _robust_parts(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each person's covariance; and their weights, raised for how the fit shrinks residuals."""
+        masks, own = self._masks[self._pattern], self._by_pattern(self._shares)[self._pattern]
+        root = np.linalg.cholesky(own)
+        left = own - self._fit.covariances[self._groups] * masks
+        sizes, directions = np.linalg.eigh(root.swapaxes(1, 2) @ left @ root)
+        half = root @ directions / sizes.clip(1e-300)[:, None, :] ** 0.25
+        return own, half @ half.swapaxes(1, 2) @ np.linalg.inv(own) * masks
+
+    def _by_pattern(self, shares: np.ndarray) -> np.ndarray:
+        """Give the covariance of a person's cells. A missing one stands apart, with 1."""
+        whole = np.tensordot(shares, self._shapes, 1)
+        return np.where(self._masks, whole, np.eye(len(whole)))
 
     @property
     def _lacks_error(self) -> bool:
@@ -109,8 +140,7 @@ class MixedModel:
         return np.reshape(changes, (len(steps), len(self._shares)))[:, self._free]
 
     def _fit_at(self, shares: np.ndarray) -> _Fit:
-        size = self._values.shape[1]
-        own = np.where(self._masks, np.tensordot(shares, self._shapes, 1), np.eye(size))
+        own = self._by_pattern(shares)
         weights = np.linalg.inv(own) * self._masks
         information = np.tensordot(self._counts, weights, 1)
         covariances = np.linalg.inv(information)

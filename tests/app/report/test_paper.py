@@ -10,6 +10,7 @@ from scipy import stats
 
 from app import api
 from app.analysis.exclusions import reasons_to_exclude
+from app.common import codebook
 from app.common.errors import Refusal
 from app.report.methods import cronbachs_alpha
 from app.store.database import Database
@@ -81,7 +82,9 @@ def test_the_r_script_gets_the_same_from_the_export(finished, tmp_path, is_holed
         api.contrasts(db, **SIMULATED).filter(family="primary"),
     )
     known, compared = run_r(tmp_path / "analysis.R", tmp_path / "tables"), 0
-    in_r = [float(rows[0]["p.value"]) for _, rows in known if "p.value" in rows[0]]
+    in_r = [
+        float(rows[0][key]) for _, rows in known for key in rows[0].keys() & {"p.value", "p_val"}
+    ]
     assert contrasts["p"].to_list() == pytest.approx(in_r, rel=2e-3) and len(in_r) == 4
     for title, rows in known:
         for row in (row for row in rows if "Pr(>F)" in row):
@@ -153,6 +156,11 @@ def test_a_plan_is_checked_beforehand(tmp_path, old, new, cause):
         write_study(tmp_path, STUDY.replace(old, new))
 
 
+def test_a_plan_adds_no_file_to_the_study(tmp_path):
+    codebook._book.cache_clear()
+    assert not [name for name in write_study(tmp_path, STUDY).files.checksums if "codebook" in name]
+
+
 def test_cronbachs_alpha_of_a_hand_worked_case():
     # The items' variances are 2 and 2, and their sum's is 7.2.
     values = np.array([[1, 2], [2, 1], [3, 3], [4, 5], [5, 4]])
@@ -160,6 +168,7 @@ def test_cronbachs_alpha_of_a_hand_worked_case():
     assert cronbachs_alpha(np.ones((9, 3))) is None
 
 
+@pytest.mark.filterwarnings("ignore:skipped")
 def test_fleet_size_in_the_duke_logs(duke_logs, tmp_path):
     api.import_logs(db := tmp_path / "duke.db", duke_logs)
     trials = api.read_table(db, "trials").filter(status="complete")

@@ -82,7 +82,7 @@ def run_r(*arguments):
     if not shutil.which("Rscript"):
         if os.environ.get("CI"):
             pytest.fail("CI must have R")
-        pytest.skip("needs R, with afex, emmeans and lmerTest")
+        pytest.skip("needs R, with afex, clubSandwich, emmeans and lmerTest")
     done = subprocess.run(["Rscript", *map(str, arguments)], capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr
     parts = (part.strip().splitlines() for part in done.stdout.split("\n== ")[1:])

@@ -139,7 +139,11 @@ def test_power_with_a_correction_is_that_of_whole_simulated_studies():
 R_OPENING = """
 suppressMessages({library(afex); library(emmeans)})
 options(contrasts = c("contr.sum", "contr.poly"))
-emm_options(lmer.df = "satterthwaite")
+tested <- function(pairs) {
+  if (inherits(fit, "afex_aov")) return(pairs)
+  own <- clubSandwich::linear_contrast(fit, "CR2", pairs@linfct, p_values = TRUE)
+  data.frame(estimate = own$Est, SE = own$SE, df = own$df, p.value = own$p_val)
+}
 show <- function(x) {
   cat("\\n== x\\n")
   write.csv(format(as.data.frame(x), digits = 10), quote = FALSE)
@@ -157,7 +161,7 @@ def in_r(cases, folder, fit):
         long_table(cells).to_csv(file := folder / f"{number}.csv", index=False)
         lines += [f'd <- read.csv("{file.as_posix()}", stringsAsFactors = TRUE)', fit(cells.design)]
         lines += [
-            f'show(pairs(suppressMessages(emmeans(fit, "{name}")), adjust = "none"))'
+            f'show(tested(pairs(emmeans(fit, "{name}"), adjust = "none")))'
             for name in cells.design.levels
         ]
     (folder / "all.R").write_text("\n".join(lines))
