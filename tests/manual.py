@@ -11,6 +11,13 @@ from tests.helpers import reschu
 DOCS = Path(__file__).parents[1] / "docs"
 
 
+def files_of(page):
+    """The files that a page shows, by name."""
+    return dict(
+        re.findall(r'(?ms)^```\w+ title="(.+?)"\n(.*?)^```', (DOCS / page).read_text("utf-8"))
+    )
+
+
 def carry_out(page):
     """In the current folder. Return what each command and Python example printed."""
     printed = []

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from app.analysis.selection import TrialSelection
+from app.analysis.selection import STAND_INS, TrialSelection
 from app.analysis.statistics.design import LEAST_IN_A_GROUP, Factor
 from app.analysis.study_tables import ReadSession
 from app.common.errors import Refusal
@@ -17,8 +17,6 @@ from app.study.analysis_plan import VISIT, visit_name
 from app.study.orders import cycle_length, names, order_for
 from app.study.protocol import Protocol
 from app.study.stored import stored_protocol
-
-STAND_INS = "scenario", "assistant", "policy"
 
 
 def protocols(reader: Reader, sessions: Sequence[StoredSession]) -> dict[str, Protocol]:

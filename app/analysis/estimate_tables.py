@@ -45,18 +45,22 @@ def outlook(data: TrialData) -> pl.DataFrame:
     """Give a row for each whole second and vehicle; none for a model without an outlook."""
     seconds = _each_second(data, "outlook")
     parts = seconds["outlook"].str.json_decode(_OUTLOOK).struct.unnest()
-    columns = {}
+    fleet = np.array(sorted(data.measured.vehicles), dtype=int)
+    columns = {
+        "time_s": np.arange(len(seconds)).repeat(len(fleet)),
+        "vehicle": np.tile(fleet, len(seconds)),
+    }
     for part, names in _PARTS.items():
         lengths = parts[part].list.len().to_numpy()
         cells = parts[part].explode().drop_nulls().explode().to_numpy().reshape(-1, 1 + len(names))
-        second, vehicle = np.arange(len(seconds)).repeat(lengths), cells[:, 0].astype(int)
-        if part == "next":
-            columns = {"time_s": second, "vehicle": vehicle}
-            keys = 1000 * second + vehicle  # in rising order
+        rows = len(fleet) * np.arange(len(seconds)).repeat(lengths) + fleet.searchsorted(
+            cells[:, 0]
+        )
         for name, values in zip(names, cells[:, 1:].T, strict=True):
-            columns[name] = np.full(len(keys), np.nan)
-            columns[name][keys.searchsorted(1000 * second + vehicle)] = values
-    states = pl.Series(data.model.state_names).gather(seconds["state"].gather(columns["time_s"]))
+            columns[name] = np.full(len(fleet) * len(seconds), np.nan)
+            columns[name][rows] = values
+    known = pl.Series(data.model.state_names or [None], dtype=pl.String)
+    states = known.gather(seconds["state"].gather(columns["time_s"]))
     return pl.DataFrame(columns, nan_to_null=True).with_columns(state=states)
 
 
@@ -89,7 +93,9 @@ def by_second(data: TrialData) -> BySecond | None:
         return None
     names = data.model.state_names
     values = table.select("next", "fix", *_PARTS["waits"]).to_numpy().reshape(seconds, -1, 5)
-    state = table["state"].gather_every(values.shape[1]).cast(pl.Enum(names)).to_physical()
+    state = (
+        table["state"].gather_every(values.shape[1]).cast(pl.Enum(names)).to_physical().fill_null(0)
+    )
     return BySecond(values[..., 0], values[..., 2:], values[..., 1], state.to_numpy(), names)
 
 
@@ -98,12 +104,16 @@ def _each_second(data: TrialData, column: str) -> pl.DataFrame:
     schema = {"time_ms": pl.Int64, "state": pl.Int64, column: pl.String}
     rows = data.estimate_rows(list(schema)) if data.model.has_outlook else []
     times_ms = np.array([row[0] for row in rows])
-    chosen = [rows[at] for at in last_of_each_second(times_ms, times_ms[-1])] if rows else []
+    # A user's model may have given its first answer a moment late.
+    chosen = (
+        [rows[max(0, at)] for at in last_of_each_second(times_ms, times_ms[-1])] if rows else []
+    )
     return pl.DataFrame(chosen, schema, orient="row").with_row_index("time_s")
 
 
 def _row_per_state(frame: pl.DataFrame, column: str, names: tuple[str, ...]) -> pl.DataFrame:
     frame = frame.with_columns(probability=pl.col(column).str.json_decode(_NUMBERS))
+    frame = frame if names else frame.clear()
     frame = frame.drop(column).explode("probability")
     state = np.arange(len(frame)) % max(1, len(names))
     return frame.with_columns(

@@ -54,9 +54,10 @@ class Recording:
         self.fonts = _fonts_of(reader, stored.session_id)
         rehearsal = self.presentation.pop("rehearsal", None)
         played = {"operator": stored.operator, "rehearsal": rehearsal}
-        self.config = TrialConfig(scenario, stored.seed or 0, model or data.model, **played)
         # A trial whose filter failed at once has no estimates of its own.
         self.estimates_are_as_shown = bool(not model and stored.model and data.estimates)
+        own = data.model if self.estimates_are_as_shown or data.model.can_run else load_model()
+        self.config = TrialConfig(scenario, stored.seed or 0, model or own, **played)
         self._all_estimates, self._all_alerts = (
             (data.estimates, data.alerts)
             if self.estimates_are_as_shown

@@ -179,7 +179,7 @@ class TrialData:
 
     def spells(self) -> list[tuple[int, int, int]]:
         """Each stretch with one likeliest state: its start, its end and the state."""
-        changes = self.estimate_rows(("time_ms", "state"))
+        changes = self.estimate_rows(("time_ms", "state")) if self.model.state_names else []
         starts = [next(run) for _, run in groupby(changes, itemgetter(1))]
         return [(a[0], b[0], a[1]) for a, b in pairwise([*starts, (self.length_ms, 0)])]
 

@@ -13,7 +13,6 @@ from app.cli.options import (
     Json,
     TrialFilter,
     choosing_trials,
-    database_path,
     database_to_fill,
 )
 from app.cli.output import counted, note, print_json, print_table, remark
@@ -26,13 +25,21 @@ _LISTED = (
 )  # fmt: skip
 
 
-def trials(db: Db = None, as_json: Json = False) -> None:
-    """List the stored trials."""
+@choosing_trials
+def trials(which: TrialFilter, as_json: Json = False) -> None:
+    """List the stored trials: all, unless an option chooses."""
     from app.store.database import Database
     from app.store.listing import list_trials
 
-    path, stored = database_path(db), list[Any]()
-    if db or path.exists():
+    path, stored = which.path, list[Any]()
+    if any(which.filters.values()):
+        from app.analysis.selection import for_tables
+        from app.store.reader import open_reader
+
+        with open_reader(path) as reader:
+            stored = for_tables(reader, **which.filters) or []
+        note(reader.omissions)
+    elif which.db or path.exists():
         with Database(path) as database, database.reading() as connection:
             stored, lost_ids = list_trials(connection)
         note(f"{path}: is damaged, and trial {lost} cannot be read" for lost in lost_ids)
@@ -129,14 +136,14 @@ def export(
 ) -> None:
     """Write tidy tables with a codebook: of everything, unless an option chooses trials."""
     from app.analysis.export import export as write_tables
-    from app.analysis.selection import choose
+    from app.analysis.selection import for_tables
     from app.store.reader import open_reader
 
     if decimal_comma and only == Format.parquet:
         raise Refusal("--decimal-comma is for CSV; Parquet holds numbers as numbers")
     path, formats = which.path, [only] if only else list(Format)
     with open_reader(path) as reader:
-        chosen = choose(reader, *which.filters) if any(which.filters) else None
+        chosen = for_tables(reader, **which.filters)
         counts = write_tables(
             reader,
             out,
@@ -144,11 +151,9 @@ def export(
             pointer,
             force,
             tracked("Exporting"),
-            chosen and chosen.trials,
+            chosen,
             decimal_comma,
         )
-    if chosen and chosen.left_out:
-        remark(f"Left out {chosen.account()}")
     note(reader.omissions)
     if as_json:
         print_json({"database": path, "out": out, "rows": counts, "notes": list(reader.omissions)})

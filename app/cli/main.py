@@ -9,6 +9,7 @@ from io import TextIOWrapper
 import typer
 
 from app.cli import (
+    compare,
     data,
     doctor,
     maintenance,
@@ -54,7 +55,7 @@ cli.command()(paper.power)
 cli.command()(paper.deposit)
 cli.command()(models.train)
 cli.command()(models.evaluate)
-cli.command()(models.compare)
+cli.command()(compare.compare)
 users.users.command()(sweep.sweep)
 cli.add_typer(users.users, name="users")
 

@@ -52,7 +52,11 @@ SplitSeed = Annotated[
 def train(
     which: opt.TrialFilter,
     out: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
-    method: Annotated[Method, Option(help="The learner.")] = "baum-welch",
+    method: Annotated[Method | None, Option(help="The learner; by default baum-welch.")] = None,
+    own_class: Annotated[
+        str | None,
+        Option("--model", metavar="FILE.py:CLASS", help="Your own, in place of a method."),
+    ] = None,
     states: States = "2-15",
     restarts: Restarts = 32,
     labels_file: LabelsFile = None,
@@ -81,9 +85,15 @@ def train(
     from app.training import fitting
     from hmm.inference.alerts import DEFAULT_FALSE_ALARMS, trials_needed
 
+    if own_class and method:
+        raise Refusal("give --method or --model, not both")
+    method = None if own_class else method or "baum-welch"
     request = TrainingRequest(states, restarts, folds, seed, labels_file, method, false_alarms)
     check_free(out, force)
-    corpus, rate = _corpus(which, method == "outlook"), false_alarms or DEFAULT_FALSE_ALARMS
+    if own_class:
+        _train_own(which, own_class, request, credit, out, force, as_json)
+        return
+    corpus, rate = corpus_of(which, method == "outlook"), false_alarms or DEFAULT_FALSE_ALARMS
     model, fitted = fitting.train(corpus, request, out.stem, credit, show=True)
     save_model(model, out, force)
 
@@ -127,6 +137,31 @@ def train(
         print(f"\nIt raises no alerts. To set them takes --folds and {trials_needed(rate)} trials.")
 
 
+def _train_own(
+    which: opt.TrialFilter,
+    name: str,
+    request: TrainingRequest,
+    credit: str | None,
+    out: Path,
+    force: bool,
+    as_json: bool,
+) -> None:
+    from app.models.loading import open_model
+    from app.models.operator_model import save_model
+    from app.training import fitting
+
+    model = open_model(name, will_learn=True)
+    model = fitting.train_own(model, corpus_of(which, True), request, credit, show=True)
+    save_model(model, out, force)
+    if as_json:
+        print_json({"out": out} | {k: v for k, v in model.provenance.items() if k != "trained_on"})
+        return
+    print(f"{model.name} has learnt. It is in {out}, with its code.")
+    if held_out := model.provenance["held_out"]:
+        print(f"\nHeld out, in {held_out['folds']} folds by participant:\n{_in_words(held_out)}")
+        _print_outlook(held_out["outlook"])
+
+
 def _print_alerts(figures: dict[str, Any]) -> None:
     print()
     rates = ((style, f"{rate:.1%}") for style, rate in figures["false_alarms"].items())
@@ -149,21 +184,28 @@ def evaluate(
     outlook: Annotated[
         Path | None, Option(metavar="FILE", help="Write each second's outlook as CSV.")
     ] = None,
+    by: Annotated[
+        Literal["trial", "participant"] | None, Option(help="Also list each one's figures.")
+    ] = None,
+    folds: Annotated[
+        int, Option(**bounds("folds"), metavar="K", help="For a class that has yet to learn.")
+    ] = 5,
+    seed: SplitSeed = 0,
     force: opt.Force = False,
     as_json: opt.Json = False,
 ) -> None:
     """Score a model's forecasts of the next action, the next vehicle, waits and fixes."""
     from app.common.files.writing import check_free
-    from app.models.operator_model import load_model
+    from app.models.loading import open_model
     from app.training import scoring
 
     for path in filter(None, (forecasts, outlook)):
         check_free(path, force)
     if forecasts and outlook and forecasts.resolve() == outlook.resolve():
         raise Refusal(f"{outlook}: is named for both --forecasts and --outlook")
-    model = load_model(model_file)
-    corpus = _corpus(which, model.reads_pointer)
-    result = scoring.evaluate(model, corpus, tracked("Scoring", brief=True), bool(outlook))
+    model = open_model(model_file, will_learn=True)
+    corpus = corpus_of(which, model.reads_pointer)
+    result = scoring.evaluate(model, corpus, True, bool(outlook), folds, seed)
     if forecasts:
         scoring.write_table(scoring.forecast_table(corpus, result), forecasts)
     if outlook:
@@ -172,7 +214,17 @@ def evaluate(
         seen = {"seen_in_training": result.seen_in_training, "left_out": corpus.chosen.left_out}
         print_json({"model": model.name, **corpus.summary(), **result.figures, **seen})
         return
-    print(f"Model {model.name}, {counted(len(model.state_names), 'state')}:")
+    if by:
+        rows = result.figures[f"by_{by}"]
+        columns = [key for key in rows[0] if any(row[key] is not None for row in rows)]
+        cells = (
+            [f"{r[k]:.3f}" if isinstance(r[k], float) else r[k] for k in columns] for r in rows
+        )
+        print_table(columns, cells)
+        print()
+    states = f", {counted(len(model.state_names), 'state')}" if model.state_names else ""
+    how = f", held out in {folds} folds by participant" if result.figures["folds"] else ""
+    print(f"Model {model.name}{states}{how}:")
     print(_in_words(result.figures))
     _print_outlook(result.figures["outlook"])
     if result.seen_in_training:
@@ -182,68 +234,20 @@ def evaluate(
         )
 
 
-@opt.choosing_trials
-def compare(
-    which: opt.TrialFilter,
-    out: Annotated[Path, Option(metavar="FILE", help="The HTML report to write.")] = Path(
-        "comparison.html"
-    ),
-    states: States = "2-15",
-    restarts: Restarts = 16,
-    labels_file: LabelsFile = None,
-    folds: Annotated[int, Option(**bounds("folds"), metavar="K", help="How many splits.")] = 5,
-    hold_out: Annotated[
-        int | None,
-        Option(**bounds("hold_out"), metavar="N", help="Draw N people a split, as the paper did."),
-    ] = None,
-    seed: SplitSeed = 0,
-    force: opt.Force = False,
-    as_json: opt.Json = False,
-) -> None:
-    """Compare the learners on held-out participants, after Boussemart et al. (2011)."""
-    from app.common.files.writing import check_free
-    from app.report.comparison import write_comparison
-    from app.training import comparing
+def corpus_of(which: opt.TrialFilter, with_pointer: bool) -> "Corpus":
 
-    request = TrainingRequest(states, restarts, folds, seed, labels_file, hold_out=hold_out)
-    check_free(out, force)
-    result = comparing.compare(_corpus(which, with_pointer=True), request, show=True)
-    draws = f"random draws of {hold_out} people" if hold_out else "folds by participant"
-    split = f"{folds} {draws}"
-    write_comparison(result, split, out)
-    if as_json:
-        print_json({"out": out, **result.figures})
-        return
-    rows = []
-    for name, row in result.figures["learners"].items():
-        per_decision = row["bits_per_decision"] and f"{row['bits_per_decision'][0]:.3f}"
-        top_guess = f"{row['top_guess'][0]:.1%}"
-        rows.append((name, _with_ends(*row["bits_per_action"]), top_guess, per_decision))
-    print_table(["model", "bits per action [95 %]", "top guess", "bits per decision"], rows)
-    print()
-    outlooks = [
-        (name, *(_with_ends(*own) if own else None for own in row["intervals"].values()))
-        for name, row in result.figures["outlook"].items()
-    ]
-    print_table(["outlook", "next vehicle, bits", "wait, R²", "fix, AUC"], outlooks)
-    print(f"\nHeld out in {split}. The report is in {out}")
-
-
-def _with_ends(figure: float, low: float | None, high: float | None) -> str:
-    return f"{figure:.3f} [{'too few people' if low is None else f'{low:.3f}, {high:.3f}'}]"
-
-
-def _corpus(which: opt.TrialFilter, with_pointer: bool) -> "Corpus":
     from app.training.corpus import read_corpus
 
     track = tracked("Reading", brief=True)
-    corpus = read_corpus(which.path, *which.filters, track=track, with_pointer=with_pointer)
+    corpus = read_corpus(which.path, track, with_pointer, **which.filters)
     used = f"{counted(len(corpus.trials), 'trial')} and {counted(corpus.actions, 'action')}"
     which.announce(used, corpus.chosen)
     return corpus
 
 
 def _in_words(figures: dict[str, Any]) -> str:
+    if figures["bits_per_action"] is None:
+        return "  It does not forecast the next action."
     lines = ["{bits_per_action:.3f} bits per action, top guess right {top_guess:.1%}"]
     if figures["bits_per_decision"] is not None:
         lines.append("{bits_per_decision:.3f} bits per action that turns to another vehicle")

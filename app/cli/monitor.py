@@ -90,9 +90,10 @@ def describe(activity: dict[str, Any]) -> str:
         lines.append(f"The next action is due in about {due_s:.0f} s")
     lines += [_bar(share, name) for name, share in trial["states"].items()]
     if trial["outlook"]:
-        slow = trial["slow_states"]
-        likeliest = max(slow, key=slow.get)
-        lines += ["", f"Lately   {likeliest} ({slow[likeliest]:.0%})"]
+        lines.append("")
+        if slow := trial["slow_states"]:
+            likeliest = max(slow, key=slow.get)
+            lines.append(f"Lately   {likeliest} ({slow[likeliest]:.0%})")
         lines.append(
             "Outlook  named the next vehicle {named} times in {turns}; "
             "chance is {by_chance:.0f}".format(**trial["tally"])

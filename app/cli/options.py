@@ -45,7 +45,7 @@ ModelFile = Annotated[
     Option(
         "--model",
         metavar="NAME|FILE",
-        help="A model file, or outlook (the default), context, hsmm or boussemart.",
+        help="outlook (the default), context, hsmm, boussemart, a model file or FILE.py:CLASS.",
     ),
 ]
 ASSISTANT_HELP = (
@@ -71,7 +71,10 @@ Heeding = Annotated[
 ]
 AssistantName = Annotated[str | None, Option("--assistant", metavar="NAME", help=ASSISTANT_HELP)]
 OperatorName = Annotated[
-    str, Option("--operator", metavar="NAME|FILE", help="expert, planner or a user model.")
+    str,
+    Option(
+        "--operator", metavar="NAME|FILE", help="expert, planner, a user model or FILE.py:CLASS."
+    ),
 ]
 Gaze = Annotated[
     str | None,
@@ -89,6 +92,20 @@ InstrumentsFile = Annotated[
 ]
 Datasets = Annotated[
     list[str] | None, Option("--dataset", metavar="NAME", help="Use this dataset; repeat to pool.")
+]
+Participants = Annotated[
+    list[str] | None, Option("--participant", metavar="ID", help="Only theirs; can be repeated.")
+]
+TrialIds = Annotated[
+    list[int] | None, Option("--trial", metavar="N", help="Only this trial; can be repeated.")
+]
+Conditions = Annotated[
+    list[str] | None,
+    Option("--condition", metavar="FACTOR=LEVEL", help="Only this level; can be repeated."),
+]
+Operators = Annotated[
+    list[str] | None,
+    Option("--operator", metavar="FILE.py:CLASS", help="Your own operator; can be repeated."),
 ]
 Kind = Annotated[
     Literal["real", "pilot", "simulated"] | None,
@@ -123,12 +140,12 @@ def config(
 ) -> "TrialConfig":
     from app.extensions.assistants import standalone_assistant
     from app.extensions.host import check_starts
-    from app.models.operator_model import load_model
+    from app.models.loading import open_model
     from app.scenarios.loading import load_alone
     from app.trial.config import TrialConfig
     from app.trial.instruments import Instruments
 
-    scenario, model = load_alone(scenario_name, duration_s), load_model(model_file)
+    scenario, model = load_alone(scenario_name, duration_s), open_model(model_file)
     named = check_starts(standalone_assistant(assistant))
     rules = None
     if policy:
@@ -154,14 +171,23 @@ class TrialFilter(NamedTuple):
     datasets: Datasets = None
     pool: Pool = False
     include: Include = None
+    participants: Participants = None
+    trial_ids: TrialIds = None
+    conditions: Conditions = None
 
     @property
     def path(self) -> Path:
         return database_path(self.db)
 
     @property
-    def filters(self) -> tuple[list[str], bool, list[Extra]]:
-        return self.datasets or [], self.pool, self.include or []
+    def filters(self) -> dict[str, Any]:
+        own = {"datasets": self.datasets or [], "pool": self.pool, "include": self.include or []}
+        asked = {
+            "participants": self.participants,
+            "trials": self.trial_ids,
+            "conditions": self.conditions,
+        }
+        return own | {name: given for name, given in asked.items() if given}
 
     def announce(self, used: str, chosen: "TrialSelection") -> None:
         left_out = f"; left out {chosen.account()}" if chosen.left_out else ""

@@ -45,7 +45,7 @@ def power(
     from app.store.reader import Reader
 
     def announced(reader: Reader) -> TrialSelection:
-        chosen = choose(reader, *which.filters)
+        chosen = choose(reader, **which.filters)
         which.announce(counted(len(chosen.trials), "trial"), chosen)
         return chosen
 
@@ -101,7 +101,7 @@ def deposit(
     from app.store.reader import open_reader
 
     with open_reader(which.path) as reader:
-        chosen = choose(reader, *which.filters)
+        chosen = choose(reader, **which.filters)
         result = dataset.deposit(reader, chosen, out, key, force, tracked("Depositing"))
     note(reader.omissions)
     if as_json:

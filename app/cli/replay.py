@@ -22,13 +22,13 @@ def replay(
 ) -> None:
     """Watch a stored trial. Space pauses, the arrow keys step and change speed, Esc leaves."""
     from app.analysis.recording import Recording
-    from app.models.operator_model import load_model
+    from app.models.loading import open_model
     from app.store.reader import open_reader
     from app.ui.screens.replay import ReplayScreen
     from app.ui.toolkit import loop
 
     with open_reader(opt.database_path(db)) as reader:
-        recording = Recording(reader, trial, load_model(model_file) if model_file else None)
+        recording = Recording(reader, trial, open_model(model_file) if model_file else None)
     with open_window(size, fullscreen, monitor) as window:
         screen = ReplayScreen(recording, speed)
         try:

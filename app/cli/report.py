@@ -32,7 +32,7 @@ def report(
     check_free(out, force)
     path = which.path
     with open_reader(path) as reader, together():
-        chosen = choose(reader, *which.filters)
+        chosen = choose(reader, **which.filters)
         results = write_report(reader, chosen, out, tracked("Reporting"), figures, force)
     note(reader.omissions)
     if as_json:

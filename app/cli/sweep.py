@@ -19,6 +19,7 @@ def sweep(
     models: Annotated[
         list[Path] | None, Argument(help="Files or folders; by default, users.")
     ] = None,
+    operators: opt.Operators = None,
     out: Annotated[Path, Option(metavar="DIR", help="For the table and report.")] = Path("sweep"),
     assistants: Annotated[
         list[str] | None,
@@ -51,7 +52,7 @@ def sweep(
     """
     from app.analysis.export import write_csv
     from app.common.files.writing import check_free, together, writing
-    from app.models.operator_model import load_model
+    from app.models.loading import open_model
     from app.report.sweep import write_sweep
     from app.users import hypotheses
     from app.users import sweep as method
@@ -59,9 +60,10 @@ def sweep(
     table, report, journal = out / "sweep.csv", out / "sweep.html", out / "unfinished.jsonl"
     for path in (table, report):
         check_free(path, force or journal.exists())
+    players: list[str | Path] = [*(models or ()), *(operators or ())]
     design = method.design(
-        models or [Path("users")], assistants or None, _acceptances(p), trials, seed,
-        scenario_name, duration, load_model(model_file), reading, policies or (), heeding,
+        players or [Path("users")], assistants or None, _acceptances(p), trials, seed,
+        scenario_name, duration, open_model(model_file), reading, policies or (), heeding,
     )  # fmt: skip
     traces = traces_of(which) if which.db else []
     out.mkdir(parents=True, exist_ok=True)

@@ -127,6 +127,7 @@ def turing(
     models: Annotated[
         list[Path] | None, Argument(help="Test these files or folders, in place of fitting anew.")
     ] = None,
+    operators: opt.Operators = None,
     trials: Trials = 10,
     panels: Panels = 0,
     seed: Seed = 0,
@@ -135,7 +136,7 @@ def turing(
     """Ask a classifier of people whose the models' trials are."""
     from app.models.user_models import load_user_models
 
-    given = load_user_models(models or ())
+    given = load_user_models([*(models or ()), *(operators or ())])
     traces = traces_of(which)
 
     from app.users import turing as method
@@ -205,6 +206,7 @@ _PLAYERS = {
     "rich": "rich models",
     "paper": "the paper's models",
     "outlook": "outlook models",
+    "own": "your own operator",
     "random": "random models",
 }
 
@@ -213,7 +215,7 @@ def traces_of(which: opt.TrialFilter, with_exposure: bool = False) -> "list[User
     from app.users.traces import read_traces
 
     track = tracked("Reading", brief=True)
-    traces, chosen = read_traces(which.path, *which.filters, track, with_exposure)
+    traces, chosen = read_traces(which.path, track, with_exposure, **which.filters)
     which.announce(counted(len(traces), "trial"), chosen)
     return traces
 

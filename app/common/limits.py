@@ -16,6 +16,7 @@ LIMITS: dict[str, tuple[float, float]] = {
     "heeding": (0.0, 1.0),
     "hold_out": (1, 10**6),
     "panels": (0, 1000),
+    "permutations": (19, 100_000),
     "reading_s": (0.0, 60.0),
     "restarts": (1, 10_000),
     "seed": (0, 10**15),  # beyond 15 digits, a spreadsheet would round it

@@ -104,8 +104,8 @@ class Streams:
             elif isinstance(record, Estimate):
                 when, which = stamp(record.time_ms), [step, next(estimate_numbers)]
                 self._states.push_sample(which + _padded(record.probabilities, MAX_STATES), when)
-                if record.outlook and record.slow_states:
-                    slow = _padded(record.slow_states, MAX_SLOW_STATES)
+                if record.outlook:
+                    slow = _padded(record.slow_states or [], MAX_SLOW_STATES)
                     self._outlook.push_sample(which + slow + _per_vehicle(record.outlook), when)
 
         return send

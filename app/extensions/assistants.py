@@ -95,7 +95,7 @@ def _checked(advice: object, view: View) -> cmd.Advice:
     ):
         names = ", ".join(kind.__name__ for kind in cmd.OPERATIONS)
         raise TypeError(f"advice needs 1 to {_MOST_COMMANDS} commands, from: {names}")
-    commands = tuple(map(_as_stored, steps))
+    commands = tuple(map(as_stored, steps))
     for number in (advice.vehicle, *(command.vehicle for command in commands)):
         if number not in view.vehicles:
             raise ValueError(f"there is no vehicle {number!r}")
@@ -103,7 +103,7 @@ def _checked(advice: object, view: View) -> cmd.Advice:
     return cmd.Advice(str(advice.rule)[:200], int(advice.vehicle), target, commands)
 
 
-def _as_stored(command: cmd.Command) -> Any:
+def as_stored(command: cmd.Command) -> Any:
     """Convert a command's lists and numpy numbers to what the rules expect."""
     try:
         stored = from_tagged(cmd.Command, {"type": command.NAME, **vars(command)})

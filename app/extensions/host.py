@@ -9,22 +9,26 @@ import threading
 import time
 import weakref
 from contextlib import suppress
+from functools import cache
+from hashlib import sha256
 from importlib.util import find_spec
 from inspect import getsourcefile
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from app.common.errors import Refusal
 from app.common.files.reading import read_bytes
-from app.extensions.naming import NamedClass
+from app.extensions.naming import PICKLED, NamedClass
 from app.extensions.worker import constants, listen
 from sim.core.scenario import Scenario
 from sim.core.view import View
 
 TIME_LIMIT_S = 1.0  # for one call of its method
-_LOAD_LIMIT_S = 60.0
+LOAD_LIMIT_S = 60.0
 _WINDOW_WAIT_S = 0.002  # a slower answer is picked up in a later frame
+MAX_PICKLE_BYTES = 256 * 2**20
 _SERVING = "RESCHU_SERVING_A_CLASS"  # without this mark, a script could start itself for ever
 
 _kept = threading.local()
@@ -63,12 +67,12 @@ class UserProcess:
         own: UserProcess | None = getattr(_kept, named.KIND, None)
         if own is None or own.name != named.name or not own._is_fit(stored):
             file = named.file
-            sources = dict(stored or ({file: read_bytes(file)} if file else {}))
+            sources = dict(stored or ({file: _read(file)} if file else {}))
             setattr(_kept, named.KIND, own := cls(named.name, sources))
         try:
             settings = scenario and scenario.model_dump_json()
             own._send({"scenario": settings, "named": named, "sources": own.sources})
-            about = own._receive(None, _LOAD_LIMIT_S)
+            about = own._receive(None, LOAD_LIMIT_S)
         except Refusal as fault:
             own.close()
             raise Refusal(f"{named.KIND} {named.label}: cannot start: {fault}") from fault
@@ -79,7 +83,7 @@ class UserProcess:
 
     def _is_fit(self, stored: dict[Path, bytes] | None) -> bool:
         """Whether the process is idle, and runs the stored code, or else what is now on disk."""
-        wanted = stored or {file: read_bytes(file) for file in self.sources if file.is_file()}
+        wanted = stored or {file: _read(file) for file in self.sources if file.is_file()}
         return self.sources == wanted and self.close.alive and not self.is_awaited
 
     def ask(self, view: View, more: tuple[Any, ...], can_wait: bool) -> Any:
@@ -89,11 +93,13 @@ class UserProcess:
         sendable = view._replace(scenario=None, **tables)  # type: ignore[arg-type]
         return self.call((sendable, *more), None if can_wait else wait_s)
 
-    def call(self, arguments: tuple[Any, ...], wait_s: float | None) -> Any:
+    def call(
+        self, arguments: tuple[Any, ...], wait_s: float | None, limit_s: float | None = None
+    ) -> Any:
         """Call its method. None means not ready yet; a later call then only fetches the answer."""
         if not self.is_awaited:
             self._send(arguments)
-        return self._receive(wait_s, TIME_LIMIT_S)
+        return self._receive(wait_s, limit_s or TIME_LIMIT_S)
 
     def _send(self, message: object) -> None:
         assert self._process.stdin
@@ -123,18 +129,17 @@ class UserProcess:
 
 
 def import_path(kind: object, naming: type[NamedClass]) -> str:
-    """A class's name for another process, which knows only what is in its file."""
-    advice = 'to set a value, name it as "FILE.py:CLASS key=value"'
-    if not isinstance(kind, type):
-        raise Refusal(f"the {naming.KIND} is a name or a class, not {kind!r:.60}; {advice}")
+    """Name a class for another process. One without a file of its own, or an object, is copied."""
+    advice = 'to set a value, pass an object, or name it as "FILE.py:CLASS key=value"'
+    if not callable(getattr(kind, naming.METHOD, None)):
+        what = f"a name, or a class or object with `{naming.METHOD}`"
+        raise Refusal(f"the {naming.KIND} should be {what}, not {kind!r:.60}")
     file = None
     with suppress(TypeError, OSError):
-        file = getsourcefile(kind)
-    if not (file and Path(file).is_file()) or "<locals>" in kind.__qualname__:
-        raise Refusal(
-            f"{kind.__name__} runs in a process of its own, so it must be at the top level of a "
-            f".py file; {advice}"
-        )
+        file = getsourcefile(kind)  # type: ignore[arg-type]
+    is_in_a_file = file and Path(file).suffix == ".py" and Path(file).is_file()
+    if not (file and isinstance(kind, type) and is_in_a_file) or "<locals>" in kind.__qualname__:
+        return _pickled(kind, naming)
     name = f"{file}:{kind.__name__}"
     in_file = UserProcess.for_trial(naming(name=name), None).constants
     for key, value in constants(kind, naming.METHOD).items():
@@ -144,6 +149,30 @@ def import_path(kind: object, naming: type[NamedClass]) -> str:
                 f"{in_file[key]} and not {value}; {advice}"
             )
     return name
+
+
+@cache
+def _scratch() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix="reschu-")
+
+
+def _pickled(kind: object, naming: type[NamedClass]) -> str:
+    import cloudpickle
+
+    name = (kind if isinstance(kind, type) else type(kind)).__name__
+    try:
+        data = cloudpickle.dumps(kind)
+    except Exception as error:
+        cause = f"runs in a process of its own, and cannot be copied there: {error}"
+        raise Refusal(f"the {naming.KIND} {name} {cause}") from error
+    file = Path(_scratch().name, sha256(data).hexdigest()[:16], PICKLED)
+    file.parent.mkdir(exist_ok=True)
+    file.write_bytes(data)
+    return f"{file}:{name}"
+
+
+def _read(file: Path) -> bytes:
+    return read_bytes(file, MAX_PICKLE_BYTES) if file.name == PICKLED else read_bytes(file)
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

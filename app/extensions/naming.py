@@ -14,6 +14,8 @@ from sim.core.settings import Settings
 
 _SETTING = re.compile(r"[\s,;]+([A-Za-z_][\w-]*)\s*=\s*((?:by[ _-])?[^\s,;=]+)$", re.IGNORECASE)
 _IMPORT_PATH = re.compile(r".+:[^\W\d]\w*", re.DOTALL)
+PICKLED = "python.pickle"  # the file that holds a class or an object which has no file of its own
+_SUFFIXES = (".py", PICKLED)
 
 
 def names_a_class(text: str) -> bool:
@@ -39,6 +41,10 @@ class NamedClass(Settings):
     @abstractmethod
     def call(instance: Any, scenario: Scenario, /, *arguments: Any) -> Any:
         """Call the user's method and check its result. This runs in the class's own process."""
+
+    def prepared(self, instance: Any) -> Any:
+        """Give what `call` gets for one trial. This runs in the class's own process."""
+        return instance
 
     @classmethod
     def setting_names(cls) -> list[str]:
@@ -78,15 +84,15 @@ class NamedClass(Settings):
     def file(self) -> Path | None:
         """The source of a user's own class, unless it is installed."""
         module = self.name.rpartition(":")[0]
-        if module.lower().endswith(".py"):
+        if module.lower().endswith(_SUFFIXES):
             return Path(module)
         return path if (path := Path(f"{module.replace('.', '/')}.py")).is_file() else None
 
     def seen_from(self, folder: Path) -> Self:
         """Give it its file's full path, so that other processes and later sessions find it."""
         module, _, class_name = self.name.rpartition(":")
-        file = path_from(folder, module if module.lower().endswith(".py") else f"{module}.py")
-        if not module or not (file.is_file() or module.lower().endswith(".py")):
+        file = path_from(folder, module if module.lower().endswith(_SUFFIXES) else f"{module}.py")
+        if not module or not (file.is_file() or module.lower().endswith(_SUFFIXES)):
             return self
         return self.model_copy(update={"name": f"{file.resolve()}:{class_name}"})
 
@@ -96,7 +102,7 @@ class NamedClass(Settings):
     @property
     def label(self) -> str:
         """Its name without folders, which would be noise in a table and might name a person."""
-        return self._with_settings(re.split(r"[/\\]", self.name)[-1])
+        return self._with_settings(re.split(r"[/\\]", self.name)[-1].removeprefix(f"{PICKLED}:"))
 
     def _with_settings(self, name: str) -> str:
         changed = self.model_dump(include=set(self.setting_names()), exclude_defaults=True)

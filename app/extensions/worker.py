@@ -11,8 +11,10 @@ import threading
 from ast import literal_eval
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from copy import deepcopy
 from importlib import import_module
 from importlib.machinery import PathFinder
+from inspect import getattr_static
 from pathlib import Path
 from queue import SimpleQueue
 from site import getuserbase
@@ -20,6 +22,7 @@ from traceback import format_exception
 from typing import IO, Any
 
 from app.common.errors import Refusal
+from app.extensions.naming import PICKLED
 from app.extensions.stored_code import StoredCode, imported_from
 from sim.core.scenario import Scenario
 
@@ -45,6 +48,8 @@ def _folder_of(name: str) -> Path:
 
 def _load(name: str, method: str, sources: dict[Path, bytes]) -> Any:
     module, _, class_name = name.rpartition(":")
+    if module.endswith(PICKLED):
+        return pickle.loads(sources[Path(module)])
     is_file = module.lower().endswith(".py")
     sys.path.append(str(_folder_of(name)))
     code = StoredCode(sources)
@@ -66,11 +71,11 @@ def _as_value(typed: str) -> object:
         return typed
 
 
-def constants(kind: type[Any], method: str) -> dict[str, str]:
+def constants(kind: Any, method: str) -> dict[str, str]:
     """The plain values of a class, and those of its module that have capital names."""
     shared = getattr(getattr(kind, method), "__globals__", {})
     values = {name: value for name, value in shared.items() if name.isupper()}
-    values |= {name: getattr(kind, name) for name in dir(kind) if not name.startswith("__")}
+    values |= {name: getattr_static(kind, name) for name in dir(kind) if not name.startswith("__")}
     return {name: repr(v) for name, v in values.items() if isinstance(v, int | float | str)}
 
 
@@ -112,7 +117,10 @@ def _serve() -> None:
                     kind = _load(named.name, named.METHOD, sources)
                     files = _own_modules(before, sources, _folder_of(named.name))
                     about = {"files": files, "constants": constants(kind, named.METHOD)}
-                instance = kind(**{key: _as_value(typed) for key, typed in named.arguments})
+                arguments = {key: _as_value(typed) for key, typed in named.arguments}
+                instance = named.prepared(
+                    kind(**arguments) if isinstance(kind, type) else deepcopy(kind)
+                )
                 reply: object = about
             else:
                 reply = named.call(instance, scenario, *request)

@@ -8,6 +8,8 @@ from app.models.estimates import Estimate
 from app.models.estimator import Estimator
 from app.models.operator_model import OperatorModel
 from app.models.outlook_estimator import OutlookEstimator
+from app.models.own_estimator import OwnEstimator
+from app.models.own_model import OwnModel
 from hmm.inference.alerts import Alert
 from hmm.inference.outlook import OutlookModel
 from hmm.moments import Looks, PointerPath
@@ -32,8 +34,13 @@ NOTHING_MORE = Surroundings()
 
 
 def estimator_for(
-    model: OperatorModel, known: Surroundings = NOTHING_MORE, beats: bool = True
+    model: OperatorModel,
+    known: Surroundings = NOTHING_MORE,
+    beats: bool = True,
+    can_wait: bool = True,
 ) -> Estimator:
+    if isinstance(model.parameters, OwnModel):
+        return OwnEstimator(model, model.parameters, can_wait, *known)
     if isinstance(model.parameters, OutlookModel):
         return OutlookEstimator(model, model.parameters, beats, *known)
     return ActionEstimator(model, model.parameters, beats)

@@ -31,7 +31,38 @@ _DECIMALS = 6  # of a chance, as it is stored
 Read = Moment | Step | ev.TimedEvent
 
 
-class OutlookEstimator(Estimator):
+class MomentEstimator(Estimator):
+    """What estimators of an outlook share: the moments, the tally and the risk of a threat."""
+
+    def __init__(self, model: OperatorModel, beats: bool, hazards: HazardSettings | None) -> None:
+        super().__init__(model, beats)
+        self._reader = MomentReader(hazards)
+        self._hazard_count = hazards.count if hazards else 0
+        self._move_every_s = hazards.move_every_s if hazards else 0
+        self._latest: Estimate | None = None
+        self._tally = Tally()
+
+    def _judge(self, moment: Moment) -> None:
+        """Count a turn, and whether the forecast just before it had named the vehicle."""
+        if not (moment.is_chosen and self._latest and (before := self._latest.outlook)):
+            return
+        chosen = self._reader.steps.vehicles[moment.in_hand or 0]
+        named, turns, by_chance = self._tally
+        others = len(before.next) - (before.in_hand is not None)
+        if others < 1:  # a lone vehicle leaves nothing to foresee
+            return
+        is_named = before.forecast_vehicle == chosen
+        self._tally = Tally(named + is_named, turns + 1, round(by_chance + 1 / others, 4))
+
+    def _threat(self, fix: float, hazard_s: float) -> ExpectedThreat:
+        if hazard_s == inf:
+            return ExpectedThreat(round(fix, _DECIMALS), None, None)
+        # One hazard, drawn at random, moves at a time.
+        risk = risk_of_damage(fix, hazard_s, self._hazard_count * self._move_every_s or inf)
+        return ExpectedThreat(round(fix, _DECIMALS), hazard_s, round(risk, _DECIMALS))
+
+
+class OutlookEstimator(MomentEstimator):
     """Works out all the moments of one call together, which is many times quicker."""
 
     def __init__(
@@ -43,16 +74,11 @@ class OutlookEstimator(Estimator):
         pointer: PointerPath | None,
         looks: Looks | None,
     ) -> None:
-        super().__init__(model, beats)
+        super().__init__(model, beats, hazards)
         self._model, self._filter = parameters, OutlookFilter(parameters)
-        self._reader = MomentReader(hazards)
         self._pointer = pointer if parameters.reads_pointer else None
         self._looks = looks if parameters.reads_gaze else None
-        self._hazard_count = hazards.count if hazards else 0
-        self._move_every_s = hazards.move_every_s if hazards else 0
         self._expected: Forecast | None = None  # as it stood after the last action
-        self._latest: Estimate | None = None
-        self._tally = Tally()
 
     def read(self, events: Iterable[ev.TimedEvent]) -> list[Estimate | Alert]:
         return self._take(self._reader.read(events))
@@ -111,18 +137,6 @@ class OutlookEstimator(Estimator):
             index += 1
         return found
 
-    def _judge(self, moment: Moment) -> None:
-        """Count a turn, and whether the forecast just before it had named the vehicle."""
-        if not (moment.is_chosen and self._latest and (before := self._latest.outlook)):
-            return
-        chosen = self._reader.steps.vehicles[moment.in_hand or 0]
-        named, turns, by_chance = self._tally
-        others = len(before.next) - (before.in_hand is not None)
-        if not others:  # a lone vehicle leaves nothing to foresee
-            return
-        is_named = before.forecast_vehicle == chosen
-        self._tally = Tally(named + is_named, turns + 1, round(by_chance + 1 / others, 4))
-
     def _estimates(
         self, moments: Sequence[Moment], outlooks: Outlooks, symbols: Array
     ) -> Iterator[Estimate]:
@@ -152,13 +166,6 @@ class OutlookEstimator(Estimator):
                 moment.time_ms, cast(Cause, moment.cause), self._actions_seen, *shown,
                 self._last_action, self._surprise_bits, _in_hundredths(due), slow, outlook,
             )  # fmt: skip
-
-    def _threat(self, fix: float, hazard_s: float) -> ExpectedThreat:
-        if hazard_s == inf:
-            return ExpectedThreat(round(fix, _DECIMALS), None, None)
-        # One hazard, drawn at random, moves at a time.
-        risk = risk_of_damage(fix, hazard_s, self._hazard_count * self._move_every_s or inf)
-        return ExpectedThreat(round(fix, _DECIMALS), hazard_s, round(risk, _DECIMALS))
 
 
 def _in_hundredths(seconds: list[float]) -> list[float]:

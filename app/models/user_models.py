@@ -13,6 +13,9 @@ from app.common.errors import Refusal, did_you_mean
 from app.common.files.reading import lower_keys, parse_json, read_text
 from app.common.files.validation import validate
 from app.common.files.writing import check_free, lay_out_json, writing
+from app.extensions.host import UserProcess
+from app.extensions.naming import names_a_class
+from app.extensions.operators import OperatorClass, OwnOperator
 from app.models.operator_model import load_model
 from app.models.outlook_user import OutlookUser
 from hmm.inference.outlook import OutlookModel
@@ -23,7 +26,7 @@ from sim.operators.expert import Expert, expert_advice
 from sim.operators.interfaces import Operator
 from sim.operators.users.follower import AdviceFollower, Trust
 from sim.operators.users.paper_user import PaperUser
-from sim.operators.users.profiles import OutlookProfile, PaperProfile, Profile
+from sim.operators.users.profiles import OutlookProfile, OwnProfile, PaperProfile, Profile
 from sim.operators.users.rich_user import RichUser
 
 MAX_MODELS = 5000
@@ -38,6 +41,8 @@ class UserModel(Settings):
 
     @property
     def name(self) -> str:
+        if isinstance(self.profile, OwnProfile):
+            return OperatorClass.parse(self.profile.operator).label
         return f"{self.profile.kind} model of {self.participant}"
 
 
@@ -48,13 +53,23 @@ def load_player(name_or_file: str | Path) -> Player:
     name, path = str(name_or_file).strip().lower(), Path(name_or_file)
     if name in ("expert", "planner"):
         return "expert" if name == "expert" else "planner"
-    if not path.suffix and not path.exists():
+    if not (path.suffix or path.exists() or names_a_class(name)):
         hint = did_you_mean(name, list(BUILT_IN))
         raise Refusal(f"{path}: is neither a user model's file nor a built-in operator; {hint}")
     return load_user_model(path)
 
 
+def _of_a_class(name: str) -> UserModel:
+    named = OperatorClass.parse(name).seen_from(Path())
+    code = UserProcess.for_trial(named, None).sources.values()
+    checksum, whose = sha256(b"".join(code)).hexdigest(), named.participant
+    profile = OwnProfile(operator=str(named), checksum=checksum, is_of_someone=bool(whose))
+    return UserModel(participant=whose or named.label[:200], profile=profile)
+
+
 def load_user_model(path: Path) -> UserModel:
+    if names_a_class(str(path)):
+        return _of_a_class(str(path))
     data = parse_json(read_text(path), path)
     if isinstance(data, dict) and "symbols" in data:
         raise Refusal(f"{path}: is an operator-state model, for --model; not a user model")
@@ -132,6 +147,8 @@ def operator_for(player: Player, seed: int, trust: Trust | None = None) -> Opera
     operator: Operator
     if isinstance(player, str):
         operator = Expert(advice=advice_of(player))
+    elif isinstance(player.profile, OwnProfile):
+        operator = OwnOperator(player.profile.operator, seed)
     elif isinstance(player.profile, PaperProfile):
         operator = PaperUser(player.profile)
     elif isinstance(player.profile, OutlookProfile):

@@ -124,7 +124,7 @@ def _outlook(estimate: Any, slow_names: list[str]) -> dict[str, Any]:
         | (outlook.threats[number]._asdict() if number in outlook.threats else {})
         for number, chance in outlook.next.items()
     ]
-    slow_states = dict(zip(slow_names, estimate.slow_states, strict=True))
+    slow_states = dict(zip(slow_names or (), estimate.slow_states or (), strict=True))
     return {"slow_states": slow_states, "outlook": vehicles, "tally": outlook.tally._asdict()}
 
 

@@ -117,6 +117,8 @@ class TrialRows:
                 return schema.commands, _message_row(record, command)
             case Estimate():
                 row = estimate_row(record, _OF_ESTIMATES)
-                return schema.estimates, row | {"state_name": self._state_names[record.state]}
+                return schema.estimates, row | {
+                    "state_name": (self._state_names or [""])[record.state]
+                }
             case _:
                 return _PLAIN_TABLES[type(record)], record._asdict()

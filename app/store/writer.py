@@ -197,7 +197,7 @@ class Writer:
             "code_version": self._version,
             "rules_version": RULES_VERSION,
             "scenario_json": config.scenario.model_dump_json(),
-            "model_json": config.model.json,
+            "model_json": config.model.json_for_a_trial,
         }
         if policy := config.policy:
             columns |= {"policy": policy.label, "yoked_to": policy.donor and policy.donor.trial_uid}

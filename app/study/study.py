@@ -18,7 +18,8 @@ from app.common.paths import ASSETS
 from app.common.strings import load_strings
 from app.extensions.assistants import parse_assistant
 from app.extensions.host import check_starts
-from app.models.operator_model import load_model, parse_model
+from app.models.loading import open_model
+from app.models.operator_model import parse_model
 from app.scenarios.loading import load_scenario
 from app.store.versions import STUDY_FILE, StudyFiles
 from app.study import checks
@@ -258,7 +259,7 @@ class Study:
         return "\n".join([*map(shown_text, steps), *self._strings.own.values(), *captions])
 
     def _model(self, name: str) -> str:
-        return load_model(None if name == "default" else name, self._folder).json
+        return open_model(None if name == "default" else name, self._folder).json
 
     def _file_problems(self, data: dict[str, Any]) -> list[str]:
         """Faults in the files referred to. They are sought even when the study itself has some."""

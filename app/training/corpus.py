@@ -1,10 +1,9 @@
 """Stored trials, ready for a model."""
 
-from collections.abc import Collection, Sequence
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from app.common.errors import Refusal
 from app.common.progress import Track
 from app.models.inferring import NOTHING_MORE, Surroundings
 from app.store.listing import StoredTrial
-from app.store.reader import open_reader
+from app.store.reader import Reader, open_reader
 from hmm.alphabet import SYMBOL_INDEX
 from hmm.grammar.actions import actions
 from hmm.grammar.moments import moments
@@ -23,6 +22,9 @@ from hmm.learn.examples import PackedTrial
 from hmm.outcomes import Outcomes
 from hmm.trace import LEAST_GAP_S, Trace
 from sim.core.events import SceneShown, TimedEvent, VehicleAdded
+
+if TYPE_CHECKING:
+    from app.models.features import PastTrial
 
 
 def fingerprint(trial: StoredTrial) -> str:
@@ -42,6 +44,11 @@ class CorpusTrial:
         self.person = stored.person
         self.fingerprint = fingerprint(stored)
 
+    @classmethod
+    def read(cls, reader: Reader, stored: StoredTrial, with_pointer: bool) -> "CorpusTrial":
+        own = stored.trial_id
+        return cls(stored, reader.events(own), reader.surroundings(own, with_pointer))
+
     @cached_property
     def trace(self) -> Trace:
         return steps(self.events)
@@ -55,6 +62,12 @@ class CorpusTrial:
         """The trial as the outlook model sees it."""
         own = moments(self.events, self.known.hazards)
         return PackedTrial.of(own, self.outcomes, self.known.pointer, self.known.looks)
+
+    @property
+    def past(self) -> "PastTrial":
+        from app.models.features import PastTrial  # Polars takes a while to load
+
+        return PastTrial(self.stored.trial_id, self.stored.participant, self.events, self.known)
 
     def forget(self) -> None:
         """Drop what has been worked out, so that memory stays flat."""
@@ -91,24 +104,10 @@ class Corpus(NamedTuple):
         }
 
 
-def read_corpus(
-    db: Path,
-    datasets: Sequence[str] = (),
-    pool: bool = False,
-    include: Collection[str] = (),
-    track: Track = iter,
-    with_pointer: bool = False,
-) -> Corpus:
+def read_corpus(db: Path, track: Track = iter, with_pointer: bool = False, **which: Any) -> Corpus:
     with open_reader(db) as reader:
-        chosen = choose(reader, datasets, pool, include)
-        trials = [
-            CorpusTrial(
-                stored,
-                reader.events(stored.trial_id),
-                reader.surroundings(stored.trial_id, with_pointer),
-            )
-            for stored in track(chosen.trials)
-        ]
+        chosen = choose(reader, **which)
+        trials = [CorpusTrial.read(reader, own, with_pointer) for own in track(chosen.trials)]
     if not any(trial.actions for trial in trials):
         raise Refusal(f"{db}: the operator took no action in the trials chosen")
     return Corpus(chosen, trials)

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from app.common.errors import Refusal
 from app.common.progress import progress
 from app.common.version import code_version
+from app.models.loading import taught
 from app.models.model_files import AlertSettings
 from app.models.operator_model import OperatorModel
-from app.training import alerting, learners
+from app.training import alerting, learners, scoring
 from app.training.corpus import Corpus, CorpusTrial
 from app.training.forecasting import figures_by_fleet
 from app.training.learners import FitResult, TrainingOptions
@@ -68,9 +70,37 @@ def train(
             alerts, held_out["alerts"] = _alerts(splits, models, false_alarms)
         advance(1)
     provenance |= {"seed": options.seed, **whole.details, "held_out": held_out or None}
-    trained_on = " ".join(sorted(trial.fingerprint for trial in corpus.trials))
-    provenance |= {"code_version": code_version(), "trained_on": trained_on}
+    provenance |= _origin(corpus)
     return Trained(OperatorModel(name, whole.model, whole.names, provenance, alerts), whole)
+
+
+def train_own(
+    model: OperatorModel,
+    corpus: Corpus,
+    request: TrainingRequest,
+    credit: str | None,
+    show: bool = False,
+) -> OperatorModel:
+    """Let a user's class learn from all the trials. With folds, also score it on unseen people."""
+    if not scoring.needs_to_learn(model):
+        raise Refusal(f"model {model.name}: is not a class with `learn`, so it cannot be trained")
+    if request.labels or request.false_alarms:
+        raise Refusal("--labels and --false-alarms are not for your own model")
+    figures = None
+    if request.folds:
+        tested = scoring.held_out(
+            model, by_participant(corpus.acted, request.folds, request.seed), show
+        )
+        figures = {"folds": request.folds} | scoring.figures_in(tested.values())
+    with progress(show and "Training", None):
+        learnt = taught(model, [trial.past for trial in corpus.acted])
+    provenance = {"method": model.name, "credit": credit, **corpus.summary(), "held_out": figures}
+    return replace(learnt, provenance=provenance | _origin(corpus))
+
+
+def _origin(corpus: Corpus) -> dict[str, str]:
+    trained_on = " ".join(sorted(trial.fingerprint for trial in corpus.trials))
+    return {"code_version": code_version(), "trained_on": trained_on}
 
 
 def _alerts(

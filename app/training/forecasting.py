@@ -7,6 +7,7 @@ import numpy as np
 
 from app.models.inferring import infer
 from app.models.operator_model import OperatorModel
+from app.models.own_model import OwnModel
 from app.training.corpus import CorpusTrial
 from hmm.grammar.steps import StepReader
 from hmm.inference.forecast import Forecast
@@ -40,6 +41,8 @@ def foresee(
         return packed.forecasts(outlooks), BySecond.of(
             outlooks, packed.at_second, model.state_names
         )
+    if isinstance(parameters, OwnModel):
+        return _by_own(model, trial)
     reader, online, forecasts = StepReader(), tracker(parameters), []
     for step in reader.read(trial.events):
         if isinstance(step, Step):
@@ -55,6 +58,34 @@ def foresee(
     nothing = np.full((*following.shape, 3), np.nan)
     state = states[last_of_each_second(shown_ms, end_ms)]
     return forecasts, BySecond(following, nothing, nothing[..., 0], state, model.state_names)
+
+
+def _by_own(
+    model: OperatorModel, trial: CorpusTrial
+) -> tuple[list[tuple[Step, Forecast]], BySecond]:
+    estimates = infer(model, trial.events, trial.known).estimates
+    standing = (own for own in estimates if own.cause in ("start", "action") and own.forecast)
+    steps = (
+        own for own in StepReader(with_features=False).read(trial.events) if isinstance(own, Step)
+    )
+    forecasts = [
+        (step, Forecast(np.array(own.probabilities), np.array(own.forecast)))
+        for step, own in zip(steps, standing, strict=False)
+    ]
+    times_ms = np.array([own.time_ms for own in estimates])
+    seconds = [estimates[at] for at in last_of_each_second(times_ms, trial.events[-1].time_ms)]
+    following, fix = np.full((2, len(seconds), len(trial.fleet)), np.nan)
+    wait_s, rows = np.full((*fix.shape, 3), np.nan), {n: row for row, n in enumerate(trial.fleet)}
+    for second, outlook in enumerate(own.outlook for own in seconds):
+        for table, said in (
+            zip((following, wait_s, fix), (outlook.next, outlook.waits, outlook.fix), strict=True)
+            if outlook
+            else ()
+        ):
+            for number, value in said.items():
+                table[second, rows[number]] = value
+    state = np.array([own.state for own in seconds])
+    return forecasts, BySecond(following, wait_s, fix, state, model.state_names)
 
 
 def scored(outlook: BySecond, trial: CorpusTrial) -> ScoredTrial:

@@ -1,18 +1,25 @@
-"""Scores a model, as it is, on stored trials."""
+"""Scores a model on stored trials: in all, by trial and by person."""
 
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from app.common.errors import Refusal
 from app.common.files.writing import writing
-from app.common.progress import Track
+from app.common.progress import tracked
+from app.models.loading import taught
 from app.models.operator_model import OperatorModel
-from app.training.corpus import Corpus
-from app.training.forecasting import figures_by_fleet, foresee, scored
+from app.models.own_model import OwnModel
+from app.store.listing import StoredTrial
+from app.training.corpus import Corpus, CorpusTrial
+from app.training.forecasting import ScoredTrial, figures_by_fleet, foresee, scored
+from app.training.splits import Split, by_participant
 from hmm.alphabet import SYMBOLS
 from hmm.learn.evaluation import figures_of, pooled_log_normal, sums_of
-from hmm.learn.outlook_scores import BySecond
+from hmm.learn.outlook_scores import BySecond, main_figures
+from hmm.learn.outlook_scores import pooled as pooled_scores
 from hmm.model import Array
 
 if TYPE_CHECKING:
@@ -26,27 +33,102 @@ class Evaluation(NamedTuple):
     outlooks: dict[int, BySecond]  # by trial, if they were asked for
 
 
-def evaluate(
-    model: OperatorModel, corpus: Corpus, track: Track = iter, keep_outlooks: bool = False
-) -> Evaluation:
-    pooled = pooled_log_normal([gap for trial in corpus.trials for gap in trial.gaps_s])
-    sums, tables, scores = [], [], []
-    outlooks: dict[int, BySecond] = {}
-    for trial in track([trial for trial in corpus.trials if trial.fleet]):
+class Tested(NamedTuple):
+    """How a model did in one trial."""
+
+    sums: Array
+    ahead: ScoredTrial
+    forecasts: list[Array]
+    outlook: BySecond | None
+
+
+def score_trials(
+    model: OperatorModel,
+    trials: Iterable[CorpusTrial],
+    gaps_s: Sequence[float],
+    keep_outlooks: bool = False,
+    forgets: bool = True,
+) -> dict[int, Tested]:
+    """Score it in each trial. Its timing is compared with one log-normal fitted to `gaps_s`."""
+    pooled, tested = pooled_log_normal(gaps_s), {}
+    for trial in trials:
         forecasts, outlook = foresee(model, trial)
-        sums.append(sums_of(forecasts, pooled))
-        tables += [forecast.symbols.copy() for _, forecast in forecasts]
-        scores.append(scored(outlook, trial))
-        outlooks |= {trial.stored.trial_id: outlook} if keep_outlooks else {}
-        trial.forget()
+        tables = [forecast.symbols.copy() for _, forecast in forecasts]
+        figures = sums_of(forecasts, pooled), scored(outlook, trial), tables
+        tested[trial.stored.trial_id] = Tested(*figures, outlook if keep_outlooks else None)
+        if forgets:
+            trial.forget()
+    return tested
+
+
+def held_out(
+    model: OperatorModel, splits: Sequence[Split], show: bool = False, keep_outlooks: bool = False
+) -> dict[int, Tested]:
+    """Let a user's class learn from each split's seen people, and score it on the others."""
+    from app.common.workers import in_processes
+
+    jobs = [(model, split, keep_outlooks) for split in splits]
+    found = in_processes(_learn_and_test, jobs, show and f"Testing {model.name}")
+    return {trial_id: own for fold in found for trial_id, own in fold.items()}
+
+
+def _learn_and_test(model: OperatorModel, split: Split, keep_outlooks: bool) -> dict[int, Tested]:
+    learnt = taught(model, [trial.past for trial in split.seen])
+    return score_trials(learnt, split.unseen, [], keep_outlooks)
+
+
+def needs_to_learn(model: OperatorModel) -> bool:
+    return isinstance(model.parameters, OwnModel) and model.parameters.needs_to_learn
+
+
+def figures_in(tested: Collection[Tested]) -> dict[str, Any]:
+    figures = figures_of(np.array([own.sums for own in tested]))
+    return figures | {"outlook": figures_by_fleet([own.ahead for own in tested])}
+
+
+def evaluate(
+    model: OperatorModel,
+    corpus: Corpus,
+    show: bool = False,
+    keep_outlooks: bool = False,
+    folds: int = 5,
+    seed: int = 0,
+) -> Evaluation:
+    """Score a model as it is. A user's class that has yet to learn does so in folds."""
+    trials = [trial for trial in corpus.trials if trial.fleet]
+    if needs_to_learn(model):
+        trials = corpus.acted
+        tested = held_out(model, by_participant(trials, folds, seed), show, keep_outlooks)
+    else:
+        gaps_s = [gap for trial in corpus.trials for gap in trial.gaps_s]
+        in_turn = tracked("Scoring", brief=True)(trials) if show else trials
+        tested = score_trials(model, in_turn, gaps_s, keep_outlooks)
+    in_order = [(trial.stored, tested[trial.stored.trial_id]) for trial in trials]
+    people: dict[Hashable, list[tuple[StoredTrial, Tested]]] = {}
+    for stored, own in in_order:
+        people.setdefault(stored.person, []).append((stored, own))
+    figures = figures_in([own for _, own in in_order]) | {
+        "folds": folds if needs_to_learn(model) else None,
+        "by_trial": [{"trial_id": pair[0].trial_id} | _row([pair]) for pair in in_order],
+        "by_participant": [{"trials": len(own)} | _row(own) for own in people.values()],
+    }
     seen = sum(trial.fingerprint in model.trained_on for trial in corpus.trials)
-    figures = figures_of(np.array(sums)) | {"outlook": figures_by_fleet(scores)}
-    return Evaluation(figures, seen, np.array(tables), outlooks)
+    tables = np.array([table for _, own in in_order for table in own.forecasts])
+    outlooks = {stored.trial_id: own.outlook for stored, own in in_order if own.outlook}
+    return Evaluation(figures, seen, tables, outlooks)
+
+
+def _row(own: Sequence[tuple[StoredTrial, Tested]]) -> dict[str, Any]:
+    stored, sums = own[0][0], np.array([tested.sums for _, tested in own])
+    ahead = main_figures(pooled_scores([tested.ahead.scores for _, tested in own]))
+    return {"dataset": stored.dataset, "participant": stored.participant} | figures_of(sums) | ahead
 
 
 def forecast_table(corpus: Corpus, evaluation: Evaluation) -> "pl.DataFrame":
     import polars as pl
 
+    if not len(evaluation.forecasts):
+        raise Refusal("--forecasts: this model does not forecast the next action")
     places = [
         (trial.stored.trial_id, index, action.symbol)
         for trial in corpus.trials
@@ -71,7 +153,9 @@ def outlook_table(corpus: Corpus, evaluation: Evaluation) -> "pl.DataFrame":
             "next": outlook.next.ravel(),
             "wait_s": wait_s,
             "fix": outlook.fix.ravel().round(6),
-            "state": pl.Series(outlook.state_names).gather(outlook.state.repeat(fleet)),
+            "state": pl.Series(outlook.state_names or [None], dtype=pl.String).gather(
+                outlook.state.repeat(fleet)
+            ),
             "wait_low_s": low_s,
             "wait_high_s": high_s,
         }

@@ -4,8 +4,6 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
 
 from app.common.errors import Refusal
 from app.models.operator_model import OperatorModel
@@ -70,6 +68,8 @@ def across_scenarios(trials: Sequence[CorpusTrial]) -> dict[tuple[str, str], Spl
 def side_by_side(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
     """Run jobs in threads. Linear algebra keeps to one, so its sums are the same on any PC."""
     import scipy.linalg  # noqa: F401  # the limit reaches only libraries that are loaded
+    from joblib import Parallel, delayed
+    from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1):
         return list(Parallel(n_jobs=-1, prefer="threads")(delayed(job)() for job in jobs))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from itertools import tee
 from pkgutil import resolve_name
+from typing import Any
 
 from app.extensions.assistants import AssistantConfig
 from app.extensions.host import UserProcess
@@ -18,10 +19,12 @@ _ON_SCREEN_ONLY = (ev.SuggestionShown, ev.SuggestionDropped, ev.AdviceWithheld, 
 
 
 class AssistantRunner:
-    def __init__(self, named: AssistantConfig, scenario: Scenario, seed: int) -> None:
+    def __init__(
+        self, named: AssistantConfig, scenario: Scenario, seed: int, advises: Any = None
+    ) -> None:
         self._own = self._bundled = None
         if named.is_bundled:
-            self._bundled = resolve_name(named.BUNDLED[named.name])()
+            self._bundled = advises or resolve_name(named.BUNDLED[named.name])()
         else:
             self._own = UserProcess.for_trial(named, scenario)
         is_willing = (

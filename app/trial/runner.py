@@ -22,7 +22,7 @@ from sim.core.exposure import NEVER_MS
 from sim.core.messages import Actor
 from sim.core.simulator import Simulator
 from sim.core.view import View
-from sim.operators.interfaces import Operator, OperatorState
+from sim.operators.interfaces import Assistant, Operator, OperatorState
 from sim.operators.users.responder import Responder
 from sim.operators.users.scheduler import OperatorScheduler
 
@@ -39,9 +39,16 @@ class Recorder(Protocol):
 
 class Trial:
     def __init__(
-        self, config: TrialConfig, recorder: Recorder | None = None, headless: bool = False
+        self,
+        config: TrialConfig,
+        recorder: Recorder | None = None,
+        headless: bool = False,
+        advises: Assistant | None = None,
     ) -> None:
-        """Prepare a trial. When `headless`, it can wait for a user's assistant."""
+        """Prepare a trial. When `headless`, it can wait for a user's class.
+
+        With `advises`, that object stands in for the assistant which the configuration names.
+        """
         self.config, self._headless = config, headless
         self.simulator = Simulator(config.scenario, config.seed)
         self.commands: list[TimedCommand] = []
@@ -54,9 +61,9 @@ class Trial:
         self._follow_pointer = pointer.read if config.model.reads_pointer else None
         self._looks = Looks()
         known = Surroundings(config.scenario.hazards, pointer.path, self._looks)
-        self._estimator = estimator_for(config.model, known)
+        self._estimator = estimator_for(config.model, known, can_wait=headless)
         self._assistant = config.assistant and AssistantRunner(
-            config.assistant, config.scenario, config.seed
+            config.assistant, config.scenario, config.seed, advises
         )
         self._next_beat_ms = _BEAT_MS
         self.signals = Signals(config.model, self._latest_estimate, config.instruments)
@@ -142,7 +149,7 @@ class Trial:
             return False
         commands: list[Command] = []
         with self.surviving("policy"):
-            commands = self._policy.review(self.view, self._operator_state, self._headless)
+            commands = self._policy.review(self.view, self.operator_state, self._headless)
         if "policy" in self.faults:
             commands, self._policy = self._policy.stand_down(), None
         for command in commands:
@@ -183,13 +190,13 @@ class Trial:
         if not (self._assistant and self.simulator.time_flows):
             return
         with self.surviving("assistant"):
-            for command in self._assistant.review(self.view, self._operator_state, self._headless):
+            for command in self._assistant.review(self.view, self.operator_state, self._headless):
                 self.submit(command, "assistant")
         if "assistant" in self.faults:
             self._assistant = None
             self.submit(SetAutomation("off"), "policy")
 
-    def _operator_state(self) -> OperatorState:
+    def operator_state(self) -> OperatorState:
         self._estimate()
         return self._estimator.operator_state(self.now_ms)
 

@@ -35,6 +35,7 @@ OF_VEHICLES = {
     "unseen_threat_s": VehicleSignal(max),
     "unseen_wait_s": VehicleSignal(max),
 }
+_NEEDS = {"expected_wait_s": "wait_s"}  # of the model; the outlook's other signals need its fix
 NO_INSTRUMENTS = Instruments()
 
 
@@ -45,7 +46,10 @@ def state_signals(model: OperatorModel) -> list[str]:
 
 
 def signal_names(model: OperatorModel, channels: Sequence[str] = ()) -> list[str]:
-    of_the_model = *(OF_THE_OUTLOOK if model.has_outlook else ()), *state_signals(model)
+    of_the_model = (
+        *(n for n in OF_THE_OUTLOOK if model.gives(_NEEDS.get(n, "fix"))),
+        *state_signals(model),
+    )
     return [*OF_THE_WORLD, *of_the_model, *OF_GAZE, *channels]
 
 

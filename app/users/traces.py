@@ -1,10 +1,10 @@
 """What is kept of a trial for telling users apart and for modelling them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from math import asin, ceil, exp, isnan, nan, sin, sqrt
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -70,17 +70,12 @@ def service_of(events: Sequence[ev.TimedEvent]) -> dict[str, float]:
 
 
 def read_traces(
-    db: Path,
-    datasets: Sequence[str] = (),
-    pool: bool = False,
-    include: Collection[str] = (),
-    track: Track = iter,
-    with_exposure: bool = False,
+    db: Path, track: Track = iter, with_exposure: bool = False, **which: Any
 ) -> tuple[list[UserTrace], TrialSelection]:
     """Unassisted trials that have a participant. IDs belong to their dataset and kind."""
     traces, scenarios = [], dict[Scenario, Scenario]()
     with open_reader(db) as reader:
-        chosen = choose(reader, datasets, pool, include, of_users=True)
+        chosen = choose(reader, of_users=True, **which)
         kinds: defaultdict[tuple[str, str | None], set[str]] = defaultdict(set)
         for trial in chosen.trials:
             kinds[trial.dataset, trial.participant].add(trial.person[1])

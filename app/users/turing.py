@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from app.common.errors import Refusal
 from app.common.workers import in_processes
 from app.models.user_models import UserModel
 from app.users.classifiers import scaler
@@ -63,8 +64,8 @@ def _played(
     show: bool,
 ) -> dict[Key, list[UserTrace]]:
     """Fresh trials by each model, and by a random model for each person."""
-    pool = list(next(iter(models.values())).values())
-    models = models | {(RANDOM, False): {who: random_model(who, pool, seed) for who in people}}
+    if pool := next((list(own.values()) for key, own in models.items() if key[0] != "own"), None):
+        models = models | {(RANDOM, False): {who: random_model(who, pool, seed) for who in people}}
     players = [(key, person) for key, own in models.items() for person in own]
     games = [(models[key][who], people[who], trials, f"turing {seed}") for key, who in players]
     played: dict[Key, list[UserTrace]] = {key: [] for key in models}
@@ -104,6 +105,13 @@ def turing(
     show: bool = False,
 ) -> dict[str, Any]:
     """Run the test. Without `given` models, fit both kinds, and again to half of the trials."""
+    if general := [m for m in given if not getattr(m.profile, "is_of_someone", True)]:
+        if general[1:]:
+            raise Refusal("test one operator at a time, or say whose each is with participant=ID")
+        # It is a model of nobody in particular, and so stands in for everyone.
+        others = [model for model in given if model not in general]
+        everyone = [general[0].model_copy(update={"participant": who}) for who in by_person(traces)]
+        given = [*everyone, *others]
     if given:
         traces = [t for t in traces if any(t.person == model.participant for model in given)]
     traces = identifiable(traces)

@@ -49,7 +49,7 @@ class MomentReader:
 
     def read(self, events: Iterable[ev.TimedEvent]) -> Iterator[Moment | Step | ev.TimedEvent]:
         """Yield what `StepReader.read` does, with the moments in their places."""
-        for group in _with_consequences(events):
+        for group in with_consequences(events):
             yield from self.advance(group[0].time_ms)
             lead, held, act = group[0], self._dealings.in_hand, NO_ACT
             read = list(self.steps.read(group))
@@ -79,7 +79,7 @@ class MomentReader:
         return "searching" if self.is_searching else "event"
 
 
-def _with_consequences(events: Iterable[ev.TimedEvent]) -> Iterator[list[ev.TimedEvent]]:
+def with_consequences(events: Iterable[ev.TimedEvent]) -> Iterator[list[ev.TimedEvent]]:
     """Group each event with its consequences: what the system reports at the same instant."""
     group: list[ev.TimedEvent] = []
     for timed in events:

@@ -84,7 +84,8 @@ class ContextFilter:
         totals = _ONES[: len(pairs)].dot(pairs)
         # A state is likelier where its own choices are attractive.
         pull = shared_odds[PULL]
-        scale = (self._belief / self._moves.dot(pull * totals)).dot(self._moves) * pull
+        self._leaving = self._moves.dot(pull * totals)
+        scale = (self._belief / self._leaving).dot(self._moves) * pull
         predicted = scale * totals
         self._joint, self._scale, self._predicted = joint, scale, predicted
 
@@ -99,6 +100,10 @@ class ContextFilter:
         )
         symbols = as_symbols(choices, situation.kinds, situation.tab_share, situation.all_tab_share)
         return Forecast(predicted, symbols, self._wait, choices, model.watching)
+
+    def moves(self) -> Array:
+        """Give the chances of moving to the next action's state, up to a factor for each column."""
+        return np.asarray(self._moves / self._leaving[:, None])
 
     def observe(self, step: Step) -> Array:
         if step.row == NO_VEHICLE:

@@ -56,7 +56,9 @@ class HsmmFilter:
 
         ages_s = [age_s + (step.gap_s or FIRST_GAP_S) for age_s in self._ages_s]
         lasted = survival(np.log(ages_s)[:, None], *self._durations)
-        going_on = self._joint * likelihood * lasted / self._lasted
+        by_start = self._joint * likelihood
+        going_on = by_start * lasted / self._lasted
+        self.spells = by_start, going_on  # P(start, state | all so far), and the part that goes on
         staying = np.add.reduce(going_on)
         beginning = np.maximum(filtered - staying, 0.0).dot(chain.transition)
         oldest = 0

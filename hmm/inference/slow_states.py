@@ -70,7 +70,8 @@ class SlowFilter:
         decays = np.exp((roots - roots[:, -1:]) * lengths_s[:, None])
         moves = (axes * decays[:, None]) @ axes.transpose(0, 2, 1) * self._by_act[acts, None]
         belief, beliefs = self._belief, np.empty(totals.shape)
-        for index, move in enumerate(np.maximum(moves, 0)):
+        self.moves: Array = np.maximum(moves, 0)  # into each of these moments, with its evidence
+        for index, move in enumerate(self.moves):
             joint = belief.dot(move)
             belief = beliefs[index] = joint / sum(joint.tolist())
         self._belief = belief

@@ -1,5 +1,7 @@
 """State probabilities in hindsight."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from hmm.inference.filter import forward
@@ -8,11 +10,17 @@ from hmm.model import Array, Hmm, Symbols
 
 def smooth(model: Hmm, symbols: Symbols) -> Array:
     """P(state at t | the whole trial), shape (T, N)."""
-    predicted, smoothed, _ = forward(model, symbols)
-    for step in range(len(symbols) - 2, -1, -1):
-        # P(state now | next state, actions so far). Unlike backward messages it cannot overflow.
-        joint = smoothed[step][:, None] * model.transition
-        reachable = predicted[step + 1] > 0
-        came_from = np.divide(joint, predicted[step + 1], out=joint, where=reachable)
-        smoothed[step] = came_from @ smoothed[step + 1]
+    return looking_back(forward(model, symbols).filtered, [model.transition] * len(symbols))
+
+
+def looking_back(filtered: Array, moves: Sequence[Array]) -> Array:
+    """Smooth beliefs, (T, N). `moves[t]` leads to t, up to a factor for each column."""
+    smoothed = filtered.copy()
+    for step in range(len(filtered) - 2, -1, -1):
+        # P(state now | next state, all so far). Unlike backward messages it cannot overflow.
+        joint = filtered[step][:, None] * moves[step + 1]
+        reaching = joint.sum(axis=0)
+        smoothed[step] = (
+            np.divide(joint, reaching, out=joint, where=reaching > 0) @ smoothed[step + 1]
+        )
     return smoothed

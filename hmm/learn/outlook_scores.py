@@ -44,6 +44,7 @@ class Scores(NamedTuple):
 def score(outlook: BySecond, outcomes: Outcomes) -> Scores:
     """Score one trial: every second's next vehicle, and each wait and threat at its first."""
     rows = outcomes.next_rows(np.arange(len(outlook.next)))
+    rows = np.where(np.isnan(outlook.next[:, 0]), -1, rows)
     chances = outlook.next[rows >= 0]
     is_next = np.arange(chances.shape[1]) == rows[rows >= 0, None]
     bits = -np.log2(np.maximum(chances[is_next], 1e-9)).sum()
@@ -54,7 +55,7 @@ def score(outlook: BySecond, outcomes: Outcomes) -> Scores:
     second, row, age, until_s, served = outcomes.threats
     threats = np.column_stack((served & (until_s <= FIX_S), outlook.fix[second, row]))
     threats = threats[(age == 0) & (1000 * (second + FIX_S) <= outcomes.end_ms)]
-    shown = np.array(outlook.state_names)[outlook.state[outcomes.editing]]
+    shown = np.array(outlook.state_names or [""])[outlook.state[outcomes.editing]]
     return Scores(
         np.array([len(chances), bits, len(chances) * np.log2(chances.shape[1])]),
         binned(chances.ravel(), is_next.ravel()),
@@ -97,7 +98,7 @@ def outlook_figures(scores: Scores) -> dict[str, float | None]:
         "uniform_bits": float(uniform / seconds) if seconds else None,
         "next_slope": _slope(scores.next_bins),
         "fix_slope": _slope(binned(scores.threats[:, 1], scores.threats[:, 0])),
-        "wait_cover": float(np.mean((low <= wait) & (wait <= high))) if len(wait) else None,
+        "wait_cover": float(np.mean((low <= wait) & (wait <= high))) if any(high > low) else None,
         "edits_as_monitoring": float(monitoring_s / editing_s) if editing_s else None,
         "waits": len(wait),
         "threats": len(scores.threats),

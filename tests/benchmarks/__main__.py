@@ -20,6 +20,7 @@ from app.store.writer import Writer
 from app.trial.records import PointerMove
 from app.trial.runner import Trial, run_headless
 from sim.operators.expert import Expert
+from tests.benchmarks.bench import groups, gym
 from tests.benchmarks.instruments import fixations, tracker
 from tests.benchmarks.interfaces import interfaces
 from tests.benchmarks.measuring import report, spread, timed
@@ -126,6 +127,8 @@ PARTS = {
         tracker,
         fixations,
         statistics,
+        gym,
+        groups,
     )
 }
 

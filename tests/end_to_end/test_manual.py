@@ -15,6 +15,8 @@ from tests.manual import DOCS, carry_out
         ("models.md", "Held out"),
         ("adaptive.md", "automated_share"),
         ("pages.md", "pictures"),
+        ("your-own.md", "mine.py:Turns − context"),
+        ("gymnasium.md", "20 trials"),
     ],
 )
 def test_a_pages_examples_work(page, printed, tmp_path, monkeypatch, request):

@@ -126,7 +126,7 @@ class _Dataset:
         self.left_out = [*_LEFT_OUT, *(() if self._with_places else [_OWN_WORLDS])]
         self.left_out += (
             [f"trials: {chosen.account()}"]
-            if chosen.left_out.keys() - {"of other datasets"}
+            if chosen.left_out.keys() - {"of other datasets", "not asked for"}
             else []
         )
 

@@ -1,5 +1,6 @@
 """The panels of a mission, live or replayed. A new one goes here, with its place in `layout`."""
 
+from app.models.own_model import OwnModel
 from app.ui.panels.base import Panel, UiContext
 from app.ui.panels.board import BoardPanel
 from app.ui.panels.camera import CameraPanel
@@ -7,6 +8,7 @@ from app.ui.panels.inference import InferencePanel
 from app.ui.panels.lecture import LecturePanel, OutlookLecturePanel
 from app.ui.panels.map import MapPanel
 from app.ui.panels.outlook import OutlookPanel
+from app.ui.panels.own_model import OwnModelPanel
 from app.ui.panels.sidebar import SidebarPanel
 from app.ui.panels.timeline import TimelinePanel
 
@@ -20,6 +22,8 @@ class MissionPanels:
 
 def inference_panel(ui: UiContext, is_large: bool = False) -> InferencePanel:
     """Make the panel that suits the trial's model."""
+    if isinstance(ui.trial.config.model.parameters, OwnModel):
+        return OwnModelPanel(ui)
     if ui.trial.config.model.has_outlook:
         return (OutlookLecturePanel if is_large else OutlookPanel)(ui)
     return (LecturePanel if is_large else InferencePanel)(ui)

@@ -1,5 +1,7 @@
 """The inference panel of the outlook model: who is next, who will wait, and who is at risk."""
 
+from collections.abc import Iterable
+
 from pygame import FRect
 
 from app.models.estimates import Estimate, ExpectedThreat, Outlook
@@ -13,6 +15,7 @@ from sim.core.view import View
 
 _FIXED_HEIGHT = 492  # of everything but the rows of vehicles, slow states and the ribbon
 _COLUMNS = (0, 30), (30, 112), (146, 84), (234, 78)  # left and width: number, next, wait, risk
+_PARTS = "next", "wait_s", "fix"  # that the model must give for each
 _TURNS_SHOWN = 20
 
 
@@ -39,7 +42,7 @@ class OutlookPanel(InferencePanel):
         slow_height = min(34, room * 0.56 / slow)
         self._top = self.rect.top + 20
         self._draw_forecast(estimate.outlook, 36)
-        self._draw_vehicles(estimate.outlook, row_height)
+        self._draw_vehicles(estimate.outlook, row_height, estimate.outlook.next)
         self._draw_activity(estimate)
         self._draw_ribbon(view, min(150, room - slow_height * slow), self._span_ms(view))
         self._draw_slow_states(estimate.slow_states, slow_height)
@@ -89,28 +92,31 @@ class OutlookPanel(InferencePanel):
         self._turns_read = len(estimates)
         return self._were_named
 
-    def _draw_vehicles(self, outlook: Outlook, height: float) -> None:
+    def _draw_vehicles(self, outlook: Outlook, height: float, fleet: Iterable[int]) -> None:
         painter, strings, turns = self.painter, self.strings, outlook.turns
         heads = _cells(self._row(22, gap=8))[1:]
         last = "risk" if self.ui.trial.view.vehicles else "fix"  # a Java log has no hazards
-        for cell, key in zip(heads, ("next", "wait", last), strict=True):
-            painter.text(strings(f"outlook.{key}"), cell, 13, align="centre", bold=True)
-        for number in outlook.next:
+        gives = self.ui.trial.config.model.gives
+        for cell, key, part in zip(heads, ("next", "wait", last), _PARTS, strict=True):
+            if gives(part):
+                painter.text(strings(f"outlook.{key}"), cell, 13, align="centre", bold=True)
+        for number in fleet:
             badge, bar, wait, risk = _cells(self._row(height).inflate(0, -min(4, height / 9)))
             is_forecast = number == outlook.forecast_vehicle
             painter.fill(badge, theme.FORECAST if is_forecast else theme.SOFT_INK)
             painter.text(str(number), badge, 15, theme.WHITE, "centre", bold=True)
             if number in turns:
                 self._draw_bar(bar, "", turns[number], theme.FORECAST, 14)
-            else:
+            elif outlook.next:
                 painter.text(strings("outlook.in_hand"), bar, 14, theme.SOFT_INK, "centre")
-            for cell in (wait, risk):
-                painter.fill(cell, shade(theme.BACKGROUND, 0.55))
+            for cell, part in zip((wait, risk), _PARTS[1:], strict=True):
+                if gives(part):
+                    painter.fill(cell, shade(theme.BACKGROUND, 0.55))
             if expected := outlook.waits.get(number):
                 painter.fill(wait, shade(theme.VEHICLE_WAITING, 0.6))
                 low, seconds, high = map(round, expected)
                 text = strings("outlook.seconds", seconds=seconds)
-                if height < 36:
+                if height < 36 or low == high:
                     painter.text(text, wait, 14, align="centre", bold=True)
                 else:
                     half = wait.inflate(0, -4).move_to(height=wait.height / 2 - 2)

@@ -102,6 +102,15 @@ class OutlookProfile(Settings):
     urges: Urges = Urges()
 
 
+class OwnProfile(Settings):
+    """Stands for a user's own class. It is not among `KINDS`, so no model's file can name code."""
+
+    kind: Literal["own"] = "own"
+    operator: str
+    checksum: str  # of its code
+    is_of_someone: bool
+
+
 KINDS = ("rich", "paper", "outlook")
 
 
@@ -114,7 +123,7 @@ def _with_kind(profile: Any) -> Any:
 
 
 Profile = Annotated[
-    PaperProfile | RichProfile | OutlookProfile,
+    PaperProfile | RichProfile | OutlookProfile | OwnProfile,
     Field(discriminator="kind"),
     BeforeValidator(_with_kind),
 ]

@@ -174,6 +174,6 @@ def test_the_report_keeps_text_as_text_and_fetches_nothing(database, tmp_path):
         in reschu("report", "--db", database.path, "--out", tmp_path / "r.html").stdout
     )
     page = (tmp_path / "r.html").read_text("utf-8")
-    assert "&lt;script&gt;alert(1)" in page and page.count("<details>") == 2
+    assert "&lt;script&gt;alert(1)" in page and page.count('<details class="trial">') == 2
     assert not re.search(r'<script|src=|href="(?!#)|url\((?!#)', page)
     assert page.index("Data quality") < page.index("Measures by condition")

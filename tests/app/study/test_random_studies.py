@@ -190,4 +190,4 @@ def test_a_scale_asked_before_and_after_has_a_chart_for_each(tmp_path, database)
     with snapshot(database) as reader:
         write_report(reader, choose(reader, include=["simulated"]), tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text("utf-8")
-    assert ", before each trial</h3>" in page and ", after each trial</h3>" in page
+    assert ", before each trial <span" in page and ", after each trial <span" in page
