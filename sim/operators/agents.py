@@ -125,7 +125,8 @@ class Observer:
         self._base[at : at + _NEAREST] = (
             1, kind == "uuv", kind == "hale", *_STATUSES[status], vehicle.threatened,
             vehicle.target is not None, x / _CELLS, y / _CELLS, to_go / _CELLS,
-            route[-1].at_ms / 1000 / _LONG_S if is_timed else 0, vehicle.damage_at(0) / _MUCH_DAMAGE,
+            route[-1].at_ms / 1000 / _LONG_S if is_timed else 0,
+            vehicle.damage_at(0) / _MUCH_DAMAGE,
         )  # fmt: skip
         self._slope[at + _X : at + _NEAREST] = (
             dx / _CELLS, dy / _CELLS, -speed / _CELLS, -1 / _LONG_S if is_timed else 0,

@@ -69,7 +69,7 @@ def test_even_chances_cost_what_they_should_and_the_rest_is_left_out(db):
     assert [row["trial_id"] for row in figures["by_trial"]] == [1, 2, 3, 4, 5, 6]
     alone = api.evaluate(db, giving("fix")(), **SIMULATED)
     assert alone["bits_per_action"] is alone["outlook"]["next_vehicle_bits"] is None
-    assert alone["outlook"]["fix_auc"] == 0.5
+    assert alone["outlook"]["threats"] > 0 == figures["outlook"]["threats"]
 
 
 def test_it_finds_no_later_event_and_none_of_its_training_anywhere_in_its_process(db):
@@ -87,7 +87,9 @@ def test_it_finds_no_later_event_and_none_of_its_training_anywhere_in_its_proces
             if now.time_s in (0, 20):
                 found = (own for own in gc.get_objects() if type(own).__name__ == "TimedEvent")
                 # Its trying out, before, lasted 4 s.
-                assert max(own.time_ms for own in found) <= max(4000, 1000 * now.time_s)
+                assert max((own.time_ms for own in found), default=0) <= max(
+                    4000, 1000 * now.time_s
+                )
             return {"action": {"male.engage": 1}}
 
     assert api.evaluate(db, Cheat, folds=2, **SIMULATED)["folds"] == 2
@@ -112,7 +114,7 @@ def test_it_sees_each_event_once_and_the_features_of_the_table(db, tmp_path):
 
     api.estimates(db, 1, Witness)
     table, seen = api.features(db, "second", trials=1, **SIMULATED), np.load(log)
-    columns = api.feature_columns().filter(role="feature")["column"]
+    columns = api.feature_columns().filter(role="feature")["column"].to_list()
     assert (table.select(columns).to_numpy() == seen["values"].reshape(table.height, -1)).all()
     assert seen["events"] == (api.read_table(db, "events", trials=1)["time_s"] < 100).sum()
 

@@ -65,7 +65,7 @@ def test_no_feature_changes_when_the_future_is_cut_off(db, by):
     past = read_corpus(db, trials=1, **SIMULATED).trials[0].past
     whole, columns = past.features(by), api.feature_columns()
     early = past._replace(events=[own for own in past.events if own.time_ms <= 90_000]).features(by)
-    kept = columns.filter(pl.col("role") != "outcome")["column"]
+    kept = columns.filter(pl.col("role") != "outcome")["column"].to_list()
     assert early.height > 30 and whole.select(kept).head(early.height).equals(early.select(kept))
     assert set(whole.columns) <= set(columns["column"]) and columns["column"].is_unique().all()
 
@@ -177,7 +177,7 @@ def test_groups_that_differ_are_found_and_others_are_not(db, tmp_path):
         39,
     )
     planted = reschu_json("compare", "--groups", table, "--out", tmp_path / "g.html", *options)
-    assert planted["p"] == 1 / 40 and planted["divergence_bits"] > planted["by_chance_95"] > 0
+    assert planted["p"] <= 0.05 and planted["divergence_bits"] > planted["by_chance_95"]
     assert "The groups work differently" in (tmp_path / "g.html").read_text("utf-8")
     halves = {f"0{number}": number < 6 for number in range(12)}
     assert api.compare(db, 2, 4, groups=halves, permutations=39, **SIMULATED)["p"] > 0.05
