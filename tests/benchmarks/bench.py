@@ -108,7 +108,11 @@ def groups(folder):
     common = {"conditions": {"scenario": ["duke-4", "duke-6"]}}
     trials = api.read_table(db[1], "trials", **common)
     relative = trials.with_columns(pl.col("score") - pl.col("score").mean().over("scenario"))
-    means = relative.group_by("participant").mean().sort("score", "participant")["participant"]
+    means = (
+        relative.group_by("participant")
+        .agg(pl.mean("score"))
+        .sort("score", "participant")["participant"]
+    )
     scorers = {who: "poor" if rank < len(means) / 2 else "good" for rank, who in enumerate(means)}
     corpus = read_corpus(db[1], **common)
     for name, own in (("Good against poor scorers", scorers), ("The two scenarios", "scenario")):
