@@ -8,7 +8,6 @@ from time import perf_counter_ns, sleep
 from typing import NamedTuple
 
 from serial import Serial
-from serial.tools.list_ports import comports
 
 from app.common.errors import Refusal
 from app.trial.instruments import TriggerSettings
@@ -33,6 +32,8 @@ class TriggerPort:
         try:
             self._port: Serial | None = self._open()
         except (OSError, ValueError) as error:
+            from serial.tools.list_ports import comports  # only now: it needs more of the system
+
             others = ", ".join(sorted(port.device for port in comports())) or "none"
             raise Refusal(
                 f'triggers: the port "{settings.port}" cannot be opened: {error}. '

@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 import weakref
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from hashlib import sha256
 from importlib.util import find_spec
@@ -159,9 +159,15 @@ def _scratch() -> TemporaryDirectory[str]:
 def _pickled(kind: object, naming: type[NamedClass]) -> str:
     import cloudpickle
 
-    name = (kind if isinstance(kind, type) else type(kind)).__name__
+    own_class = kind if isinstance(kind, type) else type(kind)
+    name, module = own_class.__name__, sys.modules.get(own_class.__module__)
     try:
-        data = cloudpickle.dumps(kind)
+        with ExitStack() as stack:
+            # The class goes along, because a worker may not find its module, or a later version.
+            if module and module.__name__.partition(".")[0] not in ("app", "sim", "hmm"):
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+            data = cloudpickle.dumps(kind)
     except Exception as error:
         cause = f"runs in a process of its own, and cannot be copied there: {error}"
         raise Refusal(f"the {naming.KIND} {name} {cause}") from error

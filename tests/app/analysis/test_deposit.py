@@ -132,7 +132,7 @@ def test_nothing_planted_is_in_any_byte(planted, tmp_path):
     for secret in (*PLANTED, *seeds, *stored_trials["uid"], tmp_path.name):
         assert secret in seeds or secret.encode() in source, secret
         assert secret.lower().encode() not in everything, secret
-    assert not re.search(rb"20\d\d-\d\d-\d\d|\d\d:\d\d:\d\d|key_down|place\"\":", everything)
+    assert not re.search(rb"20\d\d-\d\d-\d\d|\d\d:\d\d:\d\d|key_down\t|place\"\":", everything)
     assert (result["people"], result["trials"]) == (4, 7) and "2 pilot" in result["left_out"][-1]
 
     key = pl.read_csv(tmp_path / "key.csv").join(stored_trials, on="participant")

@@ -280,5 +280,7 @@ def test_a_class_that_was_changed_in_memory_is_refused(tunable, tmp_path, monkey
     kind.LIMIT_MS = 5
     with pytest.raises(Refusal, match="LIMIT_MS is 999999 and not 5"):
         api.simulate("pickett", user(), assistant=kind)
-    with pytest.raises(Refusal, match="a name or a class"):
-        api.sweep(user(), kind())
+    with pytest.raises(Refusal, match="a class or object with `advise`"):
+        api.sweep(user(), object())
+    (silent := kind()).LIMIT_MS = 0
+    assert api.simulate("pickett", user(), assistant=silent)["suggestions"][0] == 0

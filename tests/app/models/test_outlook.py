@@ -115,16 +115,16 @@ def test_attention_moves_to_a_vehicle_as_it_arrives_with_no_action_taken():
     )
     for at_ms in (5000, 50_000):  # vehicle 1 arrives at 50 s, before the others
         trial.advance(at_ms)
-        attention.append(trial._operator_state().attention[1])
-    assert list(trial._operator_state().wait_s) == [1] and attention[1] > attention[0] + 0.1
+        attention.append(trial.operator_state().attention[1])
+    assert list(trial.operator_state().wait_s) == [1] and attention[1] > attention[0] + 0.1
 
 
 def test_neglect_moves_the_slow_state_and_lengthens_the_wait():
     trial = begun()
     trial.advance(51_000)
-    early = trial._operator_state()
+    early = trial.operator_state()
     trial.advance(140_000)
-    late = trial._operator_state()
+    late = trial.operator_state()
     assert "falls behind" in max(late.slow_states, key=late.slow_states.get)
     assert late.wait_s[1] > 2 * early.wait_s[1]
     assert late.wait_interval_s[1][0] < late.wait_s[1] < late.wait_interval_s[1][1]
@@ -137,7 +137,7 @@ def test_risk_combines_the_fix_with_the_time_to_the_hazard(move_every_s):
     fix, hazard_s, risk = trial.estimate.outlook.threats[1]
     stays = exp(-20 / move_every_s) if move_every_s else 1
     assert hazard_s == 20 and risk == pytest.approx((1 - fix) * stays, abs=1e-5)
-    assert trial._operator_state().risk == {1: risk}
+    assert trial.operator_state().risk == {1: risk}
     trial.advance(31_000)
     assert trial.estimate.outlook.threats[1][1:] == (0, 1)
     trial.advance(46_000)
@@ -268,7 +268,7 @@ def test_other_models_give_a_next_that_stands_still_and_nothing_else(database):
     assert 1 < table["next"].n_unique() <= actions + 1
     assert table["wait_s"].is_null().all() and table["fix"].is_null().all()
     assert api.read_table(database.path, "outlook").is_empty()
-    assert trial._operator_state().risk == {}
+    assert trial.operator_state().risk == {}
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 import warnings
+from collections import Counter
 from contextlib import closing
 
 import pytest
@@ -40,7 +41,11 @@ def zero_page(path, holding):
 def hurt(tmp_path):
     """Five trials, of which the third has lost a page of events."""
     api.simulate("pickett", trials=5, db=(path := tmp_path / "hurt.db"))
-    zero_page(path, b"hazard_")
+    with closing(sqlite3.connect(path)) as connection:
+        rows = connection.execute("SELECT trial_id, data FROM events ORDER BY seq").fetchall()
+    times_seen = Counter(data for _, data in rows)
+    its_own = [data for trial, data in rows if trial == 3 and times_seen[data] == 1]
+    zero_page(path, its_own[len(its_own) // 2].encode())
     return path
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from app import api
+from app.models.user_models import load_user_models
 from app.users import turing
 from tests.app.users.test_models import user
 from tests.helpers import reschu_json
@@ -25,7 +26,7 @@ def test_fit_users_recovers_each_pace_and_agrees_with_the_command(db, tmp_path):
     medians = {model.participant: model.profile.pauses.menu_to_engage[1] for model in models}
     assert medians == pytest.approx({"quick": 0.4, "slow": 3}, rel=0.2)
     written = reschu_json("users", "fit", "--db", db, "--include", "simulated", "--out", tmp_path)
-    assert api.load_user_models(written["models"]) == models
+    assert load_user_models(written["models"]) == models
 
 
 def test_a_model_passes_as_its_own_person_and_not_as_the_other(db):
