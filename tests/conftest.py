@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import settings
@@ -10,8 +11,22 @@ from app.store.database import Database
 # Tests never touch the user's screen or speakers. Those that need a real window start an Xvfb.
 os.environ["SDL_VIDEODRIVER"] = os.environ["SDL_AUDIODRIVER"] = "dummy"
 
+# Nor the user's data folder, which also remembers this PC's studies.
+DATA_FOLDER = "WIN_PD_OVERRIDE_LOCAL_APPDATA" if os.name == "nt" else "XDG_DATA_HOME"
+_data = TemporaryDirectory(ignore_cleanup_errors=True)
+os.environ[DATA_FOLDER] = _data.name
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def own_pc(tmp_path, monkeypatch):
+    """A PC that remembers nothing yet, with Documents in the test's folder."""
+    monkeypatch.setenv(DATA_FOLDER, str(tmp_path / "data"))
+    (documents := tmp_path / "Documents").mkdir()
+    monkeypatch.setattr("app.ui.desk.browser.user_documents_path", lambda: documents)
+    return documents
 
 
 @pytest.fixture

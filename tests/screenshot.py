@@ -1,4 +1,4 @@
-"""Regenerates the README's picture: `python -m tests.screenshot`.
+"""Regenerates the manual's pictures, the launcher's and the icon: `python -m tests.screenshot`.
 
 The synthetic operator plays until the assistant and the outlook have something to show.
 """
@@ -7,7 +7,9 @@ import os
 from pathlib import Path
 
 import pygame
+from PIL import Image, ImageDraw
 
+from app.common.paths import ASSETS
 from app.ui.demo.demo_driver import DemoDriver
 from tests.app.ui.driver import Mission
 from tests.helpers import config_of
@@ -30,12 +32,26 @@ def worth_showing(trial):
     return trial.now_ms > 150_000 and is_busy and shown and not trial.view.search
 
 
+def icon():
+    """A vehicle in the forecast's ring, on its way to a target."""
+    picture = Image.new("RGBA", (1024, 1024))
+    draw = ImageDraw.Draw(picture)
+    draw.rounded_rectangle((16, 16, 1008, 1008), 200, (26, 78, 142))
+    draw.line((400, 620, 770, 250), "white", 36)
+    draw.regular_polygon((770, 250, 160), 4, 45, (240, 80, 70))
+    draw.circle((400, 620), 270, (26, 78, 142), "white", 56)
+    draw.pieslice((260, 440, 540, 1040), 180, 360, (128, 224, 255))
+    return picture.resize((256, 256), Image.Resampling.LANCZOS)
+
+
 def main():
+    icon().save(ASSETS / "icon.png")
     os.environ["SDL_VIDEODRIVER"] = os.environ["SDL_AUDIODRIVER"] = "dummy"
     docs = Path(__file__).parents[1] / "docs"
     with Mission(config_of("duke-6", seed=3, assistant="expert")) as mission:
         mission.screen.ui.marks_outlook = True
-        pygame.image.save(play_until(mission, worth_showing), docs / "mission.jpg")
+        pygame.image.save(busy := play_until(mission, worth_showing), docs / "mission.jpg")
+        pygame.image.save(busy.subsurface(472, 34, 780, 909), ASSETS / "launcher.jpg")
         searching = play_until(mission, lambda trial: trial.view.search and trial.view.search.mark)
         pygame.image.save(searching.subsurface(0, 0, 452, 780), docs / "visual-task.jpg")
 

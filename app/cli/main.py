@@ -19,11 +19,13 @@ from app.cli import (
     play,
     replay,
     report,
+    shortcut,
     simulate,
     study,
     sweep,
     users,
 )
+from app.common import jobs
 from app.common.errors import Refusal
 
 _INTERRUPTED = 130
@@ -43,10 +45,12 @@ cli.command()(study.run)
 cli.command()(study.dropout)
 cli.command()(monitor.monitor)
 cli.command()(doctor.doctor)
+cli.command()(shortcut.shortcut)
 cli.command()(simulate.simulate)
 cli.command()(data.trials)
 cli.command()(replay.replay)
 cli.command()(maintenance.verify)
+cli.command()(maintenance.backup)
 cli.command()(maintenance.withdraw)
 cli.command("import")(data.import_)
 cli.command()(data.export)
@@ -74,6 +78,7 @@ def main() -> None:
             os.environ | {"PYTHONUTF8": "1"},
         )
     signal.signal(signal.SIGTERM, _unwind)
+    jobs.serve()
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for consoles that lack a character
     try:

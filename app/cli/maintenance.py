@@ -1,6 +1,7 @@
 """Commands that check a database, and erase from it."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option, confirm, prompt
@@ -41,6 +42,27 @@ def verify(which: opt.TrialFilter, as_json: opt.Json = False) -> None:
         if again < len(verdicts):
             print(f"{len(verdicts) - again} imported or under other rules: not run again.")
     raise Exit(bool(problems))
+
+
+def backup(
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the copy, such as a stick.")],
+    db: opt.Db = None,
+    as_json: opt.Json = False,
+) -> None:
+    """Make a checked copy of the database, under a new name. A session may be running."""
+    from app.common.this_pc import ThisPc
+    from app.store.backup import back_up
+    from app.store.database import Database
+
+    with Database(opt.database_path(db)) as database:
+        copy = back_up(database, out, show=True)
+    pc = ThisPc.load()  # so that a withdrawal can name the copies that hold someone
+    pc.backup_folders = list(dict.fromkeys([str(out.resolve()), *pc.backup_folders]))
+    pc.save()
+    if as_json:
+        print_json({"database": database.path, "copy": copy})
+    else:
+        print(f"Copied {database.path} to {copy}, and checked the copy.")
 
 
 def withdraw(

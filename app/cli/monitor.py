@@ -18,9 +18,20 @@ _BAR_WIDTH, _ALERTS_SHOWN = 24, 5
 def monitor(
     db: opt.Db = None,
     once: Annotated[bool, Option("--once", help="Print how things stand, and exit.")] = False,
+    screen: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Show it in a window on this monitor, with the map."),
+    ] = None,
     as_json: opt.Json = False,
 ) -> None:
-    """Watch the session or trial that is running, from a second terminal. Ctrl-C leaves."""
+    """Watch the session or trial that is running, from a second terminal or screen."""
+    if screen:
+        if once or as_json:
+            raise Refusal("--screen opens a window, so it cannot go with --once or --json")
+        from app.ui.live_view import watch
+
+        watch(opt.database_path(db), screen)
+        return
     from rich.live import Live
     from rich.text import Text
 

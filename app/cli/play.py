@@ -63,7 +63,7 @@ def launcher(
 
     strings = load_strings(text)
     with open_window(size, fullscreen, monitor) as window:
-        launch(window, strings, opt.database_path(db))
+        launch(window, strings, db)
 
 
 def play(

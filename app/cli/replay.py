@@ -21,17 +21,8 @@ def replay(
     db: opt.Db = None,
 ) -> None:
     """Watch a stored trial. Space pauses, the arrow keys step and change speed, Esc leaves."""
-    from app.analysis.recording import Recording
-    from app.models.loading import open_model
-    from app.store.reader import open_reader
-    from app.ui.screens.replay import ReplayScreen
-    from app.ui.toolkit import loop
+    from app.ui import run_replay
 
-    with open_reader(opt.database_path(db)) as reader:
-        recording = Recording(reader, trial, open_model(model_file) if model_file else None)
+    recording = run_replay.recording_of(opt.database_path(db), trial, model_file)
     with open_window(size, fullscreen, monitor) as window:
-        screen = ReplayScreen(recording, speed)
-        try:
-            loop.run(window, screen)
-        finally:
-            screen.ui.images.close()
+        run_replay.replay(window, recording, speed)

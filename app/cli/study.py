@@ -197,9 +197,10 @@ def run(
 ) -> None:
     """Run a participant's session or their next visit, or resume where it stopped."""
     from app.store.database import Database
+    from app.study import whereabouts
     from app.study.admission import SessionRequest
     from app.study.presenter import Presenter, Rehearsal
-    from app.study.session import Session, study_for
+    from app.study.session import Result, Session, study_for
 
     if simulate and pilot:
         raise Refusal("--pilot is for a person's session, so it cannot go with --simulate")
@@ -207,7 +208,8 @@ def run(
     request = SessionRequest(
         participant, kind, station, yes, interrupted, tuple(groups or ()), gaze, triggers
     )
-    study, path = study_for(file, request, opt.database_path(db)), opt.database_to_fill(db)
+    path = whereabouts.database_for(file, kind, db)
+    study, path = study_for(file, request, path), opt.database_to_fill(path)
     with ExitStack() as stack:
         window = None if simulate else stack.enter_context(open_window(size, fullscreen, monitor))
         database = stack.enter_context(Database(path, create=True))
@@ -218,7 +220,10 @@ def run(
             presenter = stack.enter_context(WindowPresenter(window, database))
         else:
             stack.enter_context(progress("Rehearsing", None, brief=True))
-        result = Session(study, request, database, presenter, remark).run()
+        result = Result("stopped")
+        if whereabouts.may_use(file, request, path, presenter):
+            whereabouts.remember(file, kind, path)
+            result = Session(study, request, database, presenter, remark).run()
     if as_json:
         print_json(
             {"database": path, "participant": participant, "kind": request.kind, **result._asdict()}

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal
 
+from app.common import jobs
+
 Track = Callable[[Sequence[Any]], Iterable[Any]]  # `iter` shows nothing
 
 
@@ -19,13 +21,23 @@ def progress(
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
     console = Console(stderr=True)
-    hidden = brief and not console.is_terminal
+    hidden = jobs.is_job or (brief and not console.is_terminal)  # the launcher draws its own
     columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     with Progress(
         *columns, console=console, redirect_stdout=False, transient=brief, disable=hidden
     ) as bar:
         task = bar.add_task(label, total=total)
-        yield lambda steps: bar.advance(task, steps)
+        place = len(jobs.state)
+
+        def advance(steps: float) -> None:
+            bar.advance(task, steps)
+            jobs.state[place:] = [(label, bar.tasks[0].completed / total if total else None)]
+
+        advance(0)
+        try:
+            yield advance
+        finally:
+            del jobs.state[place:]
 
 
 def tracked(label: str, brief: bool = False) -> Track:

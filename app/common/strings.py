@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sim.core.scene import Scene
 
 _MAX_LENGTH = 2000
+_NO_LONGER_SHOWN = ("launcher.about_off",)  # a lab's translation may still have these
 
 
 class Strings:
@@ -57,7 +58,7 @@ def clock_text(time_ms: int) -> str:
 def load_strings(path: Path | None = None) -> Strings:
     if path is None:
         return Strings()
-    own = dict(leaves(read_toml(path)))
+    own = {key: text for key, text in leaves(read_toml(path)) if key not in _NO_LONGER_SHOWN}
     problems = [f"{path}: {key}: {cause}" for key in own if (cause := _problem(key, own[key]))]
     if problems:
         raise Refusal("\n".join(problems))

@@ -127,10 +127,12 @@ class Reader:
             parts.setdefault(stream, []).append(data)
         return {stream: unpacked(stream, b"".join(own)) for stream, own in parts.items()}
 
-    def estimates(self, trial_id: int, events: list[TimedEvent]) -> list[Estimate]:
-        """Read a trial's estimates as they were shown."""
-        done, seen, estimates = actions(events), 0, []
-        for row in self.rows("estimates", trial_id):
+    def estimates(
+        self, trial_id: int, events: list[TimedEvent], earlier: Sequence[Estimate] = ()
+    ) -> list[Estimate]:
+        """Read a trial's estimates as they were shown, after any that were read `earlier`."""
+        done, seen, estimates = actions(events), earlier[-1].actions_seen if earlier else 0, []
+        for row in self.rows("estimates", trial_id, len(earlier)):
             seen = seen if row.action_index is None else row.action_index + 1
             last_action = done[seen - 1] if 0 < seen <= len(done) else None
             shown = row.state, row.probabilities, row.forecast
@@ -156,10 +158,10 @@ class Reader:
         query = f"SELECT {names} FROM {table_name} WHERE trial_id = ? ORDER BY seq"
         return [tuple(row) for row in self.connection.exec_driver_sql(query, (trial_id,))]
 
-    def events(self, trial_id: int) -> list[TimedEvent]:
+    def events(self, trial_id: int, first: int = 0) -> list[TimedEvent]:
         return [
             TimedEvent(row.time_ms, row.actor, self._message(Event, row), row.assisted)
-            for row in self.rows("events", trial_id)
+            for row in self.rows("events", trial_id, first)
         ]
 
     def commands(self, trial_id: int) -> list[TimedCommand]:
@@ -185,13 +187,13 @@ class Reader:
                 scenes += [self._message(Event, row).scene for row in rows]
         return scenes
 
-    def rows(self, table_name: str, trial_id: int) -> list[Any]:
+    def rows(self, table_name: str, trial_id: int, first: int = 0) -> list[Any]:
         """One trial's rows of a table, in order, with the columns as attributes."""
         if table_name in self.damage.get(trial_id, ()):
             return []
         table = schema.metadata.tables[table_name]
-        query = select(table).where(table.c.trial_id == trial_id).order_by(table.c.seq)
-        return list(self.connection.execute(query))
+        query = select(table).where(table.c.trial_id == trial_id, table.c.seq >= first)
+        return list(self.connection.execute(query.order_by(table.c.seq)))
 
     def _message(self, family: type[Message], row: Any) -> Any:
         try:

@@ -11,6 +11,7 @@ from sqlalchemy.dialects.sqlite import insert
 from app.common.errors import Refusal
 from app.common.files.writing import is_sqlite
 from app.common.liveness import is_alive
+from app.common.this_pc import ThisPc
 from app.store import schema
 from app.store.database import Database, how_to_salvage
 from app.store.people import Person, people
@@ -81,10 +82,12 @@ def _delete(connection: Connection, person: Person) -> None:
 
 
 def copies_holding(path: Path, person: Person, elsewhere: list[Path]) -> Copies:
-    """Other databases beside this one, and its rescue files, that have the person under any ID."""
+    """Find the databases beside this one, rescue files and backups that have them under any ID."""
     beside = [f for f in path.parent.iterdir() if f.name.startswith(path.stem) or f.suffix == ".db"]
     rescued = [file for folder in elsewhere for file in folder.glob("*.rescued*.db")]
-    copies = Copies([], [])
+    folders = list(map(Path, ThisPc.load().backup_folders))
+    rescued += [file for folder in folders for file in folder.glob("*.backup-*.db")]
+    copies = Copies([], [folder for folder in folders if not folder.is_dir()])
     for file in sorted({file.resolve() for file in (*beside, *rescued)} - {path.resolve()}):
         try:
             if not file.name.endswith("-shm") and is_sqlite(file) and _holds(file, person):

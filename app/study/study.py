@@ -56,10 +56,10 @@ _AS_WRITTEN = {
 
 def name_of_study(name_or_file: str | Path) -> str:
     """Read only a study's name, which works even if the rest has faults."""
-    return str(as_text(_data(_find(name_or_file))["name"]))
+    return str(as_text(_data(find_study(name_or_file))["name"]))
 
 
-def _find(name_or_file: str | Path) -> Path:
+def find_study(name_or_file: str | Path) -> Path:
     path = find_file(str(name_or_file), Path(), BUNDLED, "study")
     return path / STUDY_FILE if path.is_dir() else path
 
@@ -72,7 +72,7 @@ class Study:
     """A study, checked in every condition as it is read. All problems are reported together."""
 
     def __init__(self, name_or_file: str | Path) -> None:
-        self.path = _find(name_or_file)
+        self.path = find_study(name_or_file)
         self._folder = self.path.parent
         self._models: dict[str, str] = {}
         self._resolved: dict[str, list[PlannedStep]] = {}

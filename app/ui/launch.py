@@ -1,52 +1,72 @@
-"""Shows the launcher, runs what is chosen there, and comes back to it."""
+"""The launcher: its first screen, and free play. Studies and data have modules of their own."""
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, cast
 
-from app.common.catalogue import ASSISTANTS, describe_scenarios
-from app.common.errors import Refusal
-from app.common.files.reading import path_from
-from app.common.limits import seed_or_random
+from app.common.paths import default_database
 from app.common.strings import Strings
-from app.ui.screens.launcher import LauncherScreen
-from app.ui.toolkit import loop
+from app.common.this_pc import ThisPc
+from app.ui.desk.desk import Closed, Desk
+from app.ui.desk.home import HomePage
+from app.ui.desk.page import BACK, DROPPED
 from app.ui.toolkit.window import Window
 
 if TYPE_CHECKING:
+    from app.trial.modes import Mode
+    from app.ui.desk.free_play import FreePlayPage
     from app.ui.run_trial import TrialResult
 
 
-def launch(window: Window, strings: Strings, database_path: Path) -> None:
-    launcher = LauncherScreen(strings, describe_scenarios(), list(ASSISTANTS), str(database_path))
-    while True:
-        launcher.done = False
-        loop.run(window, launcher)
-        launcher.message, launcher.message_is_error = strings("ready.preparing"), False
-        launcher.draw(window.surface, window.listen)
-        window.show(crosshair=False)
-        launcher.message = ""
-        try:
-            if not _run_choice(window, strings, launcher):
-                return
-        except Refusal as refusal:
-            launcher.message, launcher.message_is_error = str(refusal), True
+def launch(window: Window, strings: Strings, database: Path | None) -> None:
+    """Run until the window is closed. `database` is for all that has none of its own yet."""
+    desk, last_message = Desk(window, strings), ("", False)
+    with suppress(Closed):
+        while True:
+            last = next(map(Path, ThisPc.load().recent), None)
+            home = HomePage(strings, last)
+            home.say(*last_message)
+            choice = desk.show(home)
+            with desk.acting_for(home):
+                _follow(desk, choice, Path(home.dropped) if choice == DROPPED else last, database)
+            last_message = home.message, home.is_error
 
 
-def _run_choice(window: Window, strings: Strings, launcher: LauncherScreen) -> bool:
-    """Return whether to go back to the launcher."""
-    if launcher.mode is None:
-        return False
-    if launcher.mode == "browse":
-        from app.ui.toolkit.file_dialog import choose_file  # pygame_gui is slow to load
+def _follow(desk: Desk, choice: str, study: Path | None, database: Path | None) -> None:
+    if choice == "try":
+        _free_play(desk, database or default_database())
+    elif choice == "data":
+        from app.ui.launch_data import look_at_data
 
-        field = launcher.fields["study"]
-        start = _path(field.text).absolute() if field.text else Path.cwd()
-        field.text = choose_file(window, strings("launcher.study"), start, ".toml") or field.text
-        return True
-    if launcher.mode == "run" or launcher.mode == "pilot":
-        launcher.message = _run_study(window, launcher)
-        return True
+        theirs = study and ThisPc.load().database_of(study)
+        look_at_data(desk, database or theirs or default_database(), None if database else study)
+    else:
+        from app.ui.launch_study import choose_study, run_study
+
+        if study and choice != "studies":
+            run_study(desk, study, database)
+        else:
+            choose_study(desk, database)
+
+
+def _free_play(desk: Desk, database: Path) -> None:
+    from app.ui.desk.free_play import FreePlayPage
+
+    page = FreePlayPage(desk.strings, database)
+    while (choice := desk.show(page)) != BACK:
+        with desk.acting_for(page):
+            if choice == DROPPED:
+                page.fields["own_scenario"][0].text = page.dropped
+            elif choice == "change":
+                chosen = desk.browse(desk.words("database"), page.database, ".db", may_be_new=True)
+                page.database = chosen or page.database
+            else:
+                _play(desk, page, cast("Mode", choice))
+
+
+def _play(desk: Desk, page: "FreePlayPage", mode: "Mode") -> None:
+    from app.common.files.reading import path_from
+    from app.common.limits import seed_or_random
     from app.extensions.assistants import parse_assistant
     from app.models.operator_model import load_model
     from app.scenarios.loading import load_alone
@@ -55,43 +75,19 @@ def _run_choice(window: Window, strings: Strings, launcher: LauncherScreen) -> b
     from app.ui.panels.base import Presentation
     from app.ui.run_trial import play
 
-    participant, is_demo = launcher.typed("participant") or None, launcher.mode == "demo"
-    scenario = load_alone(_path(launcher.scenario))
-    assistant = parse_assistant(launcher.assistant)
-    config = TrialConfig(scenario, seed_or_random(None), load_model(), participant, assistant)
-    is_shown = launcher.inference != "hidden" or is_demo
-    presentation = Presentation(strings, is_shown, lecture=launcher.inference == "large")
-    results: list[TrialResult] = []
-    path = _path(launcher.typed("database"))
-    with nullcontext() if is_demo else Database(path, create=True) as database:
-        play(window, launcher.mode, config, presentation, database, results.append)
-    trial_id, outcome, window_closed = results[-1]
-    if trial_id:
-        fields = {"trial": trial_id, "status": outcome.status, "score": outcome.score}
-        launcher.message = strings("launcher.stored", **fields)
-    return not window_closed
-
-
-def _run_study(window: Window, launcher: LauncherScreen) -> str:
-    from app.store.database import Database
-    from app.study.admission import SessionRequest
-    from app.study.session import Session, study_for
-    from app.ui.study_presenter import WindowPresenter
-
-    path, station = _path(launcher.typed("database")), launcher.typed("station")
-    if station and not station.isdecimal():
-        raise Refusal(f'the station is a number, not "{station}"')
-    kind: Literal["real", "pilot"] = "pilot" if launcher.mode == "pilot" else "real"
-    request = SessionRequest(
-        launcher.fields["participant"].text, kind, int(station) if station else None
+    scenario, panel = load_alone(path_from(Path(), page.scenario)), page.settings["inference"]
+    participant, assistant = (
+        page.typed("participant") or None,
+        parse_assistant(page.settings["assistant"]),
     )
-    study = study_for(_path(launcher.typed("study")), request, path)
-    with Database(path, create=True) as database, WindowPresenter(window, database) as presenter:
-        result = Session(study, request, database, presenter).run()
-    if result.status != "stopped":
-        launcher.fields["participant"].text = ""  # so that the next person cannot inherit it
-    return result.in_words(request)
-
-
-def _path(typed: str) -> Path:
-    return path_from(Path(), typed)
+    config = TrialConfig(scenario, seed_or_random(None), load_model(), participant, assistant)
+    is_shown = panel != "hidden" or mode == "demo"
+    presentation = Presentation(desk.strings, is_shown, lecture=panel == "large")
+    results: list[TrialResult] = []
+    with nullcontext() if mode == "demo" else Database(page.database, create=True) as database:
+        play(desk.window, mode, config, presentation, database, results.append)
+    trial_id, outcome, window_closed = results[-1]
+    if window_closed:
+        raise Closed
+    if trial_id:
+        page.say(page.words("stored", trial=trial_id, status=outcome.status, score=outcome.score))

@@ -55,7 +55,7 @@ def window(folder):
         for _ in range(8):
             began = time.perf_counter()
             with subprocess.Popen(command_line("--db", folder / "unused.db"), env=env) as launcher:
-                while display.pixel(200, 540) != 0xEEEEEE:
+                while display.pixel(960, 110) != 0xEEEEEE:
                     time.sleep(0.003)
                 times.append(time.perf_counter() - began)
                 launcher.kill()

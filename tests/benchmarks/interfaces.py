@@ -34,6 +34,7 @@ from tests.helpers import command_line, config_of, reschu
 
 USUAL_TRIALS = 50
 _IN_THE_WINDOW = ("play", "demo", "replay", "doctor")
+_NO_WORK = ("shortcut",)
 
 
 def _user(number):
@@ -90,6 +91,9 @@ def _jobs(db, out, count):
         "simulate": (("simulate", "--trials", count), lambda: api.simulate(trials=count)),
         "trials": (("trials", *on), None),
         "monitor --once": (("monitor", "--once", *on), None),
+        "power": (("power", study, "--d", 0.5), None),
+        "deposit": (("deposit", "--out", out / "bids", *on), None),
+        "backup": (("backup", "--out", out / "copies", *on), None),
         "verify": (("verify", *on), None),
         "export --no-pointer": (
             ("export", "--no-pointer", "--out", out / "t", *on),
@@ -166,7 +170,9 @@ def interfaces(folder):
         report(f"With {count} trials", f"{db.stat().st_size / 2**20:.0f} MiB")
         jobs = _jobs(db, folder / str(count), count)
         untimed = [
-            c for c in _commands() if not any(n.startswith(c) for n in (*jobs, *_IN_THE_WINDOW))
+            c
+            for c in _commands()
+            if not any(n.startswith(c) for n in (*jobs, *_IN_THE_WINDOW, *_NO_WORK))
         ]
         assert not untimed, untimed
         for name, (arguments, in_python) in jobs.items():

@@ -5,8 +5,9 @@ import time
 import pytest
 
 from app.ui.panels.layout import on_screen
+from app.ui.toolkit.theme import ACCENT, PAPER
 from sim.core.geometry import Point
-from tests.end_to_end.xserver import Program
+from tests.end_to_end.xserver import Program, press_when_shown
 from tests.helpers import read_csv, reschu, reschu_json
 
 # The vehicles crawl, so they are where the test expects them however slowly it runs.
@@ -151,9 +152,10 @@ def test_a_whole_mission_is_logged_click_by_click_and_trains_a_model_that_plays(
 def test_the_launcher_starts_a_mission_and_a_kill_leaves_it_interrupted(screen, tmp_path):
     with Program(screen, tmp_path / "a.db", "--window", "1620x980") as game:
         game.hands("search", "--sync", "--onlyvisible", "--class", ".", "sleep", 1)
-        game.click((900, 356))
+        press_when_shown(game.env, (600, 420), PAPER)  # Try it
+        press_when_shown(game.env, (1200, 400), PAPER)  # the participant's ID
         game.hands("type", "p 01")
-        game.click((950, 672))
+        press_when_shown(game.env, (660, 545), ACCENT)  # Mission
         for _ in range(200):  # Start works once the pictures are ready
             game.keys("space")
             if game.rows("SELECT 1 FROM trials"):

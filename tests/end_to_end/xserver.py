@@ -6,6 +6,9 @@ import subprocess
 import time
 from contextlib import closing, contextmanager
 
+from PIL import ImageGrab
+
+from app.ui.desk.page import SIZE
 from tests.end_to_end.win32 import Win32
 from tests.helpers import command_line
 
@@ -51,6 +54,20 @@ class Xdotool:
 
     def key(self, name):
         self("key", name)
+
+
+def press_when_shown(env, point, colour, window=(0, 0, 1620, 980), patience_s=60):
+    """Click a point of a launcher's page, as soon as it has the colour of what is to be there."""
+    left, top, width, height = window
+    scale = min(width / SIZE[0], height / SIZE[1])
+    x = round(left + width / 2 + (point[0] - SIZE[0] / 2) * scale)
+    y = round(top + height / 2 + (point[1] - SIZE[1] / 2) * scale)
+    (hands := Xdotool(env))("mousemove", 0, 0)  # what is under the pointer changes colour
+    deadline = time.monotonic() + patience_s
+    while (found := ImageGrab.grab(xdisplay=env["DISPLAY"]).getpixel((x, y))) != colour:
+        assert time.monotonic() < deadline, (point, found)
+        time.sleep(0.2)
+    hands("mousemove", x, y, "sleep", 0.2, "click", 1, "sleep", 0.4)
 
 
 class Program:

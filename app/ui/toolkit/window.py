@@ -1,21 +1,25 @@
 """The one window, and the stamping of its inputs."""
 
+import ctypes
 import os
 import platform
 import sys
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from time import perf_counter_ns
 from typing import Self
 
 import pygame
 
 from app.common.errors import Refusal
+from app.common.paths import ASSETS
 from app.ui.toolkit.inputs import Input, Kind
 from app.ui.toolkit.keys import is_on_pad, shortcut_for
 
 SMALLEST, LARGEST = (640, 400), (8192, 4608)
 _DESKTOP_SHARE = 0.9  # leaves room for the title bar and the task bar
+_EXTENDED_STYLE, _NO_ACTIVATE = -20, 0x0800_0000  # GWL_EXSTYLE and WS_EX_NOACTIVATE
 _BUTTONS = {1: "left", 2: "middle", 3: "right"}
 _WHEEL_BUTTONS = (4, 5)  # pygame reports each wheel step again as one of these
 _REPEATING = ("backspace", "delete", "left", "right", "up", "down")
@@ -32,6 +36,17 @@ class Window:
         self, size: tuple[int, int] | None = None, fullscreen: bool = False, monitor: int = 1
     ) -> None:
         _start_video()
+        self.inputs: deque[Input] = deque()
+        self.resized = False  # and so has lost what was drawn
+        self._pointer = (0, 0)
+        self._crosshair = False
+        self._held: Input | None = None  # with the time at which it next repeats
+        self._takes_text, self._caret_px = True, pygame.Rect()
+        self.on_press: Callable[[Input], None] | None = None  # hears at once, even in mid-frame
+        self.last_press: Input | None = None  # of those that a screen has been given
+        self._open(size, fullscreen, monitor)
+
+    def _open(self, size: tuple[int, int] | None, fullscreen: bool, monitor: int) -> None:
         desktops = pygame.display.get_desktop_sizes()
         if not 1 <= monitor <= len(desktops):
             raise Refusal(f"there is no monitor {monitor}; this PC has {len(desktops)}")
@@ -53,16 +68,36 @@ class Window:
         self._window.minimum_size = SMALLEST
         self._desktop = width, height
         self._placing = {"fullscreen": fullscreen, "monitor": monitor}
-        self.inputs: deque[Input] = deque()
-        self.resized = False  # and so has lost what was drawn
-        self._pointer = (0, 0)
-        self._crosshair = False
-        self._held: Input | None = None  # with the time at which it next repeats
-        self._takes_text, self._caret_px = True, pygame.Rect()
-        self.on_press: Callable[[Input], None] | None = None  # hears at once, even in mid-frame
+        self._window.set_icon(pygame.image.load(ASSETS / "icon.png"))
         self._monitor_at: tuple[int, int] | None = None
-        self.last_press: Input | None = None  # of those that a screen has been given
         self._density = self._window.get_surface().width / self._window.size[0]
+
+    @contextmanager
+    def placed(self, fullscreen: bool, monitor: int) -> Iterator[None]:
+        """Be on that monitor for a while, and then as before."""
+        was = self._window.size, bool(self._placing["fullscreen"]), self._placing["monitor"]
+        if (fullscreen, monitor) == was[1:]:
+            yield
+            return
+        self._reopen(None, fullscreen, monitor)
+        try:
+            yield
+        finally:
+            self._reopen(*was)
+
+    def _reopen(self, size: tuple[int, int] | None, fullscreen: bool, monitor: int) -> None:
+        old = self._window
+        self._open(size, fullscreen, monitor)
+        old.destroy()
+        self._window.focus()
+
+    def keep_out_of_focus(self) -> None:
+        """On Windows, even a click then leaves the keyboard with the participant's window."""
+        self._window.title = "RESCHU live view"
+        if sys.platform == "win32":
+            user, handle = ctypes.windll.user32, ctypes.c_void_p(self._window.handle)
+            style = user.GetWindowLongW(handle, _EXTENDED_STYLE)
+            user.SetWindowLongW(handle, _EXTENDED_STYLE, style | _NO_ACTIVATE)
 
     def __enter__(self) -> Self:
         return self

@@ -6,14 +6,11 @@ import pygame
 import pytest
 from pygame import FRect
 
-from app.common.catalogue import describe_scenarios
-from app.common.strings import Strings
 from app.models.operator_model import OperatorModel
 from app.trial.records import RawInput
 from app.ui.imagery.cache import paint_scene
 from app.ui.imagery.props import PAINTS
 from app.ui.imagery.terrain import paint_terrain
-from app.ui.screens.launcher import LauncherScreen
 from app.ui.toolkit.painter import Painter
 from app.ui.toolkit.window import Window
 from hmm.alphabet import SYMBOLS
@@ -23,7 +20,7 @@ from sim.core.geometry import Point
 from sim.core.scenario import SearchSettings
 from sim.core.scene import lay_out
 from sim.core.scene_kinds import GROUPS
-from tests.app.ui.driver import Driver, Mission
+from tests.app.ui.driver import Mission
 from tests.helpers import config_of, model, small
 
 SIZES = [(1280, 720), (1024, 768), (1280, 1024), (1920, 1080), (3440, 1440), (3840, 2160)]
@@ -97,27 +94,6 @@ def test_text_that_cannot_fit_is_cut_short_within_its_place():
         painter.text("Donaudampfschifffahrtsgesellschaft", FRect(100, 100, 60, 20))
         inked = np.flatnonzero(pygame.surfarray.array_red(window.surface).min(axis=1) < 255)
         assert 100 <= inked.min() < inked.max() < 160 and len(painter.cut_short) == 1
-
-
-def test_the_launcher_collects_every_choice():
-    launcher = LauncherScreen(Strings(), describe_scenarios(), ["expert"], "data.db")
-    with Window((1280, 720)) as window:
-        driver = Driver(window, launcher)
-        for name in ("scenario:duke-5", "assistant:expert", "inference:hidden", "participant"):
-            driver.press(name)
-        driver.type("007")
-        driver.press("practice")
-        assert (launcher.scenario, launcher.assistant, launcher.inference) == (
-            "duke-5",
-            "expert",
-            "hidden",
-        )
-        assert (launcher.typed("participant"), launcher.mode, launcher.done) == (
-            "007",
-            "practice",
-            True,
-        )
-        assert launcher.painter.cut_short == set()
 
 
 @pytest.mark.parametrize("name", ["context", "hsmm"])

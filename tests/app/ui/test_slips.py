@@ -4,16 +4,13 @@ import pygame
 import pytest
 
 from app.api import read_table
-from app.common.catalogue import describe_scenarios
 from app.common.strings import Strings
 from app.study.questionnaire import Questionnaire
 from app.ui import run_trial
 from app.ui.panels.base import Presentation
-from app.ui.screens.launcher import LauncherScreen
 from app.ui.study_presenter import WindowPresenter
 from tests.app.study.studies import rehearse, write_study
 from tests.app.ui.bench import DECLINE, NEXT, Over
-from tests.app.ui.driver import Driver
 from tests.app.ui.test_study_screens import form
 from tests.helpers import config_of, small
 
@@ -73,18 +70,6 @@ def test_the_missions_clock_holds_while_the_program_cannot_run(bench, database, 
     (trial,) = read_table(database.path, "trials").to_dicts()
     assert trial["status"] == "interrupted" and 1.5 < trial["length_s"] < 5
     assert trial["stalled_s"] == pytest.approx(frozen_s, abs=0.1) and trial["stalls"] == 1
-
-
-def test_with_a_study_filled_in_the_main_button_runs_it(bench):
-    launcher = LauncherScreen(Strings(), describe_scenarios(), ["expert"], "data.db")
-    driver = Driver(bench.window, launcher)
-    driver.press("study")
-    driver.type("study.toml")
-    for name in ("tutorial", "practice", "demo"):
-        driver.press(name)
-    assert not launcher.done
-    driver.press("mission")
-    assert launcher.mode == "run" and launcher.painter.cut_short == set()
 
 
 def test_tab_and_enter_move_between_fields(bench):

@@ -1,0 +1,1 @@
+"""The launcher's pages. They import nothing heavy, so that the first is on screen at once."""
