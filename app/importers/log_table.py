@@ -11,6 +11,7 @@ from app.common.files.tables import read_table
 from app.trial.config import check_participant
 
 _MOST_FACTORS, _LONGEST_NAME = 8, 200
+_NO_FACTORS = "file", "participant", "note", "notes", "remark", "remarks", "comment", "comments"
 
 
 class LogLabel(NamedTuple):
@@ -19,13 +20,11 @@ class LogLabel(NamedTuple):
 
 
 def read_log_table(path: Path, files: Sequence[Path]) -> dict[Path, LogLabel]:
-    """Find each row's file among `files`. Every column but those two is a factor."""
+    """Find each row's file among `files`. Every further column but one of notes is a factor."""
     rows = read_table(path, ("file", "participant"), with_others=True)
     if not rows:
         raise Refusal(f"{path}: has no rows below its headings")
-    factors = [
-        n for n in rows[0][1] if n not in ("file", "participant") and any(r[n] for _, r in rows)
-    ]
+    factors = [n for n in rows[0][1] if n not in _NO_FACTORS and any(r[n] for _, r in rows)]
     if len(factors) > _MOST_FACTORS:
         raise Refusal(f"{path}: has over {_MOST_FACTORS} columns of conditions")
     by_name, labels, lines = _by_every_name(files), {}, dict[Path, int]()

@@ -221,7 +221,7 @@ class _Sessions:
         with ExitStack() as stack:
             database = stack.enter_context(Database(self._database, create=True))
             whereabouts.remember(self._file, "real", self._database)
-            if pc.live_view:  # first, so that the participant's window opens after it
+            if pc.live_view not in (0, pc.monitor):  # never in front of the participant
                 stack.enter_context(
                     closing(Job("monitor", "--screen", pc.live_view, "--db", database.path))
                 )

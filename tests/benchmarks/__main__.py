@@ -45,6 +45,8 @@ def window(folder):
         for name in ("work", "interval"):
             figure = f"{ours[f'{name}_median_ms']:.1f} / {ours[f'{name}_p99_ms']:.1f} ms"
             report(f"Frame {name}, median / p99", figure)
+        watched = in_window(env, "watched")
+        report("  the same with the live view open, p99", f"{watched['interval_p99_ms']:.1f} ms")
         floor = in_window(env, "blank")
         report("  the same with nothing to draw, p99", f"{floor['interval_p99_ms']:.1f} ms")
         report("Click stamp error, median / p99", spread(ours["errors_ms"]))

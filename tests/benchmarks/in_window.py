@@ -25,7 +25,8 @@ from app.ui.toolkit import loop
 from app.ui.toolkit.timing import FrameStatistics
 from app.ui.toolkit.window import Window
 from sim.operators.expert import Expert
-from tests.helpers import config_of
+from tests.end_to_end.xserver import xvfb
+from tests.helpers import command_line, config_of
 
 CLICKS = 400
 SCRIPT = [{"type": "rating", "every_s": 10, "lasts_s": 3}, {"type": "detection", "every_s": [3, 5]}]
@@ -117,6 +118,16 @@ def busiest(window, database):
         return screen.log.frames.summary() | {"errors_ms": errors_ms(screen.injector, stamps_ns)}
 
 
+def watched(window, database):
+    """The same, while the live view follows it on another screen."""
+    command = command_line("monitor", "--screen", 1, "--db", database.path)
+    with xvfb(1920, 1080) as env, subprocess.Popen(command, env=env) as live_view:
+        figures = busiest(window, database)
+        assert live_view.poll() is None
+        live_view.kill()
+    return figures
+
+
 def plain_loop(window, database):
     """The usual pygame loop, which reads its inputs once a frame."""
     clock, stamps_ns = pygame.Clock(), []
@@ -163,7 +174,7 @@ def status_mib(field):
 
 
 if __name__ == "__main__":
-    measure = {m.__name__: m for m in (busiest, plain_loop, blank, long_run)}[sys.argv[1]]
+    measure = {m.__name__: m for m in (busiest, watched, plain_loop, blank, long_run)}[sys.argv[1]]
     with (
         tempfile.TemporaryDirectory() as folder,
         Database(Path(folder) / "benchmark.db", create=True) as opened,

@@ -98,10 +98,11 @@ class PcPage(Page):
     def controls(self) -> Iterator[Button]:
         sizes = enumerate(pygame.display.get_desktop_sizes(), 1)
         monitors = {number: f"{number}: {width} × {height}" for number, (width, height) in sizes}
+        others = {number: label for number, label in monitors.items() if number != self._pc.monitor}
         for name, labels in (
             ("monitor", monitors),
             ("fullscreen", {True: self.words("yes"), False: self.words("no")}),
-            ("live_view", {0: self.words("none"), **monitors}),
+            ("live_view", {0: self.words("none"), **others}),
         ):
             area, take = _area(self._tops[name]), partial(setattr, self._pc, name)
             yield from self.options(name, area, labels, getattr(self._pc, name), take)

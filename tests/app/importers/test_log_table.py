@@ -45,6 +45,11 @@ def test_a_table_gives_each_log_its_person_and_conditions(logs, text):
     assert imported(logs, text)["datasets"] == ["logs"] and labels(logs) == KNOWN
 
 
+def test_a_column_of_remarks_is_no_factor(logs):
+    imported(logs, TABLE.replace("fleet", "fleet,Remarks").replace("large", "large,came late"))
+    assert labels(logs) == KNOWN
+
+
 def test_it_labels_logs_that_are_there_already_and_withdrawal_follows(logs):
     db = logs.parent / "a.db"
     api.import_logs(db, logs, dataset="old")

@@ -249,11 +249,11 @@ def test_this_pcs_settings_are_remembered(work, tmp_path):
         (yield from open_study(tmp_path)).press("this_pc")
         page = yield
         page.press("fullscreen:True")
-        page.press("live_view:1")
+        assert page.offered("live_view") == ["live_view:0"]  # the only monitor is the participant's
         fill(page, "station", "2")
         page.press("back")
         yield
 
     work(script)
     pc = ThisPc.load()
-    assert (pc.fullscreen, pc.live_view, pc.station) == (True, 1, "2")
+    assert (pc.fullscreen, pc.station) == (True, "2")
