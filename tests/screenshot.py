@@ -10,8 +10,12 @@ import pygame
 from PIL import Image, ImageDraw
 
 from app.common.paths import ASSETS
+from app.common.strings import Strings
 from app.ui.demo.demo_driver import DemoDriver
-from tests.app.ui.driver import Mission
+from app.ui.desk.home import HomePage
+from app.ui.desk.page import SIZE
+from app.ui.toolkit.window import Window
+from tests.app.ui.driver import Driver, Mission
 from tests.helpers import config_of
 
 
@@ -54,6 +58,9 @@ def main():
         pygame.image.save(busy.subsurface(472, 34, 780, 909), ASSETS / "launcher.jpg")
         searching = play_until(mission, lambda trial: trial.view.search and trial.view.search.mark)
         pygame.image.save(searching.subsurface(0, 0, 452, 780), docs / "visual-task.jpg")
+    with Window(SIZE) as window:
+        Driver(window, HomePage(Strings(), None)).frame()
+        pygame.image.save(window.surface, docs / "launcher.jpg")
 
 
 if __name__ == "__main__":

@@ -1,20 +1,16 @@
 """A trial that another process is recording. It stands in for a `Trial` in the panels."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
+from app.analysis.watched import Watched
 from app.models.estimates import Estimate
 from app.models.operator_model import load_model
 from app.store.reader import Reader
 from app.trial.config import TrialConfig
 from hmm.inference.alerts import Alert
-from sim.core.commands import Command
 from sim.core.events import TimedEvent
-from sim.core.view import View
 from sim.core.world import World
 
 
-class Following:
+class Following(Watched):
     def __init__(self, reader: Reader, trial_id: int) -> None:
         scenario, self.stored = reader.scenario(trial_id), reader.trial(trial_id)
         assert scenario is not None  # an imported trial is never live
@@ -37,22 +33,5 @@ class Following:
         return new
 
     @property
-    def view(self) -> View:
-        return self.world.view(self.now_ms)
-
-    @property
-    def running(self) -> bool:
-        return self.world.running
-
-    @property
     def estimate(self) -> Estimate:
         return self.estimates[-1]
-
-    def submit(self, command: Command) -> bool:
-        """Refuse a command, since this only watches."""
-        return False
-
-    @contextmanager
-    def surviving(self, part: str) -> Iterator[None]:
-        """Let faults through, since there is no data to protect."""
-        yield

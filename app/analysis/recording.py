@@ -1,12 +1,12 @@
 """A stored trial that can be wound to any instant. It stands in for a `Trial` in the panels."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from app.analysis.trial_data import TrialData
+from app.analysis.watched import Watched
 from app.common.errors import Refusal
 from app.models.estimates import Estimate
 from app.models.operator_model import OperatorModel, load_model
@@ -17,13 +17,11 @@ from app.study.stored import stored_plan
 from app.trial.config import TrialConfig
 from app.trial.records import GAZE
 from hmm.grammar.actions import actions
-from sim.core.commands import Command
 from sim.core.events import SceneShown, TimedEvent
-from sim.core.view import View
 from sim.core.world import World
 
 
-class Recording:
+class Recording(Watched):
     def __init__(self, reader: Reader, trial_id: int, model: OperatorModel | None = None) -> None:
         """Read a trial. With `model`, the estimates are that model's, not those that were shown."""
         stored = reader.trial(trial_id)
@@ -83,14 +81,6 @@ class Recording:
         return applied
 
     @property
-    def view(self) -> View:
-        return self.world.view(self.now_ms)
-
-    @property
-    def running(self) -> bool:
-        return self.world.running
-
-    @property
     def estimate(self) -> Estimate:
         return self.estimates[-1] if self.estimates else self._all_estimates[0]
 
@@ -98,15 +88,6 @@ class Recording:
         return next(
             (n.data for n in reversed(self.notes) if n.kind == kind and n.time_ms <= time_ms), None
         )
-
-    def submit(self, command: Command) -> bool:
-        """Refuse a command, since the trial is over."""
-        return False
-
-    @contextmanager
-    def surviving(self, part: str) -> Iterator[None]:
-        """Let faults through, since there is no data to protect."""
-        yield
 
 
 def _fonts_of(reader: Reader, session_id: int | None) -> list[bytes]:

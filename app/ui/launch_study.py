@@ -47,9 +47,8 @@ def choose_study(desk: Desk, database: Path | None) -> None:
             if choice == "new":
                 study = _new_study(desk)
             elif choice == "browse":
-                study = desk.browse(
-                    desk.words("study"), recent[0].parent if recent else documents(), ".toml"
-                )
+                beside_the_last = recent[0].parent.parent if recent else documents()
+                study = desk.browse(desk.words("study"), beside_the_last, ".toml")
             if study:
                 run_study(desk, study, database)
         message = page.message, page.is_error
@@ -231,7 +230,7 @@ class _Sessions:
             if pc.backs_up and pc.backup_folders:
                 backup = Job("backup", "--out", pc.backup_folders[0], "--db", database.path)
             if result.status != "stopped":
-                desk.show(NeutralPage(desk.strings))
+                desk.show(NeutralPage(presenter.strings))
         if not backup:
             return result.in_words(request)
         try:

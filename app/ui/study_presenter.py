@@ -32,7 +32,7 @@ class WindowPresenter:
     operator: str | None = None
 
     def __init__(self, window: Window, database: Database) -> None:
-        self._window, self._database, self._strings = window, database, Strings()
+        self._window, self._database, self.strings = window, database, Strings()
         self._rig, self._stack = Rig(Instruments()), ExitStack()
         self._put_up_with: dict[str, str] = {}  # the devices' troubles
 
@@ -43,7 +43,7 @@ class WindowPresenter:
         self._stack.close()
 
     def ask(self, query: Query, details: str, options: Sequence[str]) -> str:
-        strings = self._strings
+        strings = self.strings
         choices = {
             own: strings(key) if (key := f"experimenter.{own}") in strings else own.strip('"')
             for own in options
@@ -57,7 +57,7 @@ class WindowPresenter:
 
     def prepare(self, plan: Plan, materials: Mapping[str, bytes]) -> None:
         self._plan, self._screens = plan, StudyScreens(plan, materials)
-        self._strings = self._screens.strings
+        self.strings = self._screens.strings
         source = lsl.source_id(self._database.uid) if plan.lsl else None
         self._rig = self._stack.enter_context(Rig(plan.instruments, source))
         streams = "\n".join((lsl.EVENTS, lsl.STATES, lsl.OUTLOOK, lsl.SIGNALS))
@@ -75,7 +75,7 @@ class WindowPresenter:
             return None
         self._await_devices()
         self._show(self._screens.page(step))
-        screen = GazeCheckScreen(self._strings, stream(step.order_seed, "study", "gaze"))
+        screen = GazeCheckScreen(self.strings, stream(step.order_seed, "study", "gaze"))
         self._show(screen)
         viewing = viewing_of(self._window, self._rig.instruments)
         found = judge(screen.samples, screen.points_px, viewing, step.accuracy_deg, step.loss)
@@ -119,7 +119,7 @@ class WindowPresenter:
         self._await_devices()
         plan, config = self._plan, replace(config, instruments=self._rig.instruments)
         presentation = Presentation(
-            self._strings,
+            self.strings,
             step.show_inference,
             caption=" / ".join(step.conditions.values()) if plan.show_condition else "",
             show_running_score=plan.show_running_score,

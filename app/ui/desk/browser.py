@@ -16,6 +16,7 @@ from app.common.files.reading import path_from
 from app.common.strings import Strings
 from app.ui.desk.listing import Listing
 from app.ui.desk.page import BODY, CONTROL_HEIGHT, Page
+from app.ui.toolkit.inputs import Input
 from app.ui.toolkit.text_field import TextField
 from app.ui.toolkit.widgets import ENTER, Button
 
@@ -89,6 +90,12 @@ class BrowserPage(Page):
         yield self.button(
             "take", FRect(952, 622, 280, 52), label, self._can_take, look="main", keys=ENTER
         )
+
+    def handle(self, given: Input) -> None:
+        folder = self._folder
+        super().handle(given)
+        if self._folder != folder:  # so that a double click goes only one folder deep
+            self.follow(given)
 
     def update(self, clock_ns: int) -> None:
         if self._checked != self.typed("path"):  # once, since a network drive can be slow

@@ -103,6 +103,3 @@ class NeutralPage(Page):
         self.painter.surface = surface
         surface.fill(theme.PAPER)
         self.painter.text(self.words("please_wait"), FRect(0, 310, SIZE[0], 70), 34, align="centre")
-        self.painter.text(
-            self.words("their_key"), FRect(0, 706, SIZE[0], 30), 15, theme.SOFT_INK, "centre"
-        )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from pygame import FRect
@@ -30,7 +31,8 @@ class RosterPage(Page):
         super().__init__(strings)
         self.title, self.entries, self._orders, self._database = name, entries, orders, database
         self._is_new, self._shows_groups, self._kind = not database.is_file(), False, "real"
-        suggested = TextField(64, next_id(entries, station=station))
+        self._next_id = next_id(entries, station=station)
+        suggested = TextField(64, self._next_id)
         self.fields = {"participant": (suggested, _SIDE.move(0, 38), self.words("code_hint"))}
         self._list()
 
@@ -67,6 +69,10 @@ class RosterPage(Page):
             keys=ENTER,
             size=22,
         )
+        if self.typed("participant") != self._next_id:
+            area, label = FRect(1082, 110, 150, 34), self.words("next_id", id=self._next_id)
+            offer = self.button("next_id", area, label, size=14)
+            yield offer._replace(act=partial(self._fill_in, self._next_id, "real"))
         is_open = bool(entry and entry.can_go_on and entry.status != "dropped_out")
         yield self.button("dropout", _SIDE.move(0, 170), enabled=is_open)
         for name, area in zip(("pilot", "rehearse"), in_a_row(_SIDE.move(0, 250), 2), strict=True):
@@ -84,6 +90,7 @@ class RosterPage(Page):
 
     def draw_body(self) -> None:
         self.label("participant", _SIDE.top - 4, _SIDE.left)
+        self.aside(self.words("their_key"), _SIDE.move(0, 220).move_to(height=24), 14)
         counts = finished_by_order(self.entries, self._orders)
         finished = sum(
             own.status == "finished" and own.session.kind == "real" for own in self.entries
@@ -132,4 +139,7 @@ class RosterPage(Page):
 
     def _select(self, number: int) -> None:
         session = self.entries[number].session
-        self.fields["participant"][0].text, self._kind = session.participant, session.kind
+        self._fill_in(session.participant, session.kind)
+
+    def _fill_in(self, participant: str, kind: str) -> None:
+        self.fields["participant"][0].text, self._kind = participant, kind

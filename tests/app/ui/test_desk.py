@@ -124,6 +124,8 @@ def test_a_session_ends_on_a_neutral_screen_and_is_backed_up(work, bench, tmp_pa
         assert roster.screen.listing.rows[0][:4] == ["P07", "real", "Finished", "2 / 2"]
         select(roster, 0)
         assert "run" not in roster.offered()
+        roster.press("next_id")
+        assert roster.screen.typed("participant") == "P08"
 
     work(script)
     (copy,) = (tmp_path / "stick").glob("*.db")
@@ -240,6 +242,19 @@ def test_free_play_stores_what_was_chosen(work, bench, tmp_path):
         "brief",
         "expert",
     )
+
+
+def test_a_double_click_goes_one_folder_deep(work, own_pc):
+    (own_pc / "outer" / "inner").mkdir(parents=True)
+
+    def script():
+        browser = yield from press("studies", "browse")
+        for _ in range(2):
+            select(browser, 0)
+            browser.frame(120)
+        assert browser.screen.typed("path") == str(own_pc / "outer")
+
+    work(script)
 
 
 def test_this_pcs_settings_are_remembered(work, tmp_path):
