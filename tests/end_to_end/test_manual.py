@@ -16,7 +16,7 @@ from tests.manual import DOCS, carry_out
         ("adaptive.md", "automated_share"),
         ("pages.md", "pictures"),
         ("your-own.md", "mine.py:Turns − context"),
-        ("gymnasium.md", "20 trials"),
+        ("gymnasium.md", "20 synthetic trials"),
     ],
 )
 def test_a_pages_examples_work(page, printed, tmp_path, monkeypatch, request):
