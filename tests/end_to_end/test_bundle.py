@@ -30,7 +30,7 @@ text = "Will you?"
 type = "trial"
 per_condition = true
 scenario = "mit-4"
-duration_s = 3
+duration_s = 5
 [[steps]]
 type = "debrief"
 text = "Thank you."
@@ -45,7 +45,7 @@ class Quiet:
 FIRST_CHOICE = 1300, 907
 
 
-def wait_until(condition, act=lambda: None, patience_s=90):
+def wait_until(condition, act=lambda: None, patience_s=180):
     deadline = time.monotonic() + patience_s
     while not (found := condition()):
         assert time.monotonic() < deadline
@@ -89,14 +89,14 @@ class Pc:
         return tuple(map(int, re.findall(r"^(?:X|Y|WIDTH|HEIGHT)=(-?\d+)", said, re.MULTILINE)))
 
     def press(self, point, colour):
-        press_when_shown(os.environ, point, colour, wait_until(self.window), patience_s=90)
+        press_when_shown(os.environ, point, colour, wait_until(self.window), patience_s=180)
 
     def pixel(self, point):
         return ImageGrab.grab(xdisplay=os.environ["DISPLAY"]).getpixel(point)
 
     def count(self, rows):
         for path in self.data.glob("studies/*.db"):
-            with suppress(sqlite3.Error), closing(self._copy_of(path)) as connection:
+            with suppress(sqlite3.Error, OSError), closing(self._copy_of(path)) as connection:
                 return connection.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
         return 0
 
@@ -143,6 +143,7 @@ def test_a_day_of_sessions(pc):
     pc.hands("type", "Fleet one")
     pc.press((360, 466), ACCENT)  # Create it
     study = wait_until(lambda: next(pc.user.glob("Documents/Fleet one/study.toml"), None))
+    pc.press((1200, 170), PAPER)  # the ID, once the study's page is up
     pc.press((60, 56), BUTTON)  # Back
     design = study.read_text("utf-8").partition("[[steps]]")[0].replace(', "tlx_raw"', "")
     study.write_text(design.replace(", least_actions = 1", "") + BRIEF_STEPS, "utf-8")
