@@ -98,8 +98,7 @@ def _follow(desk: Desk, page: DataPage, choice: str, database: Path, results: Pa
 
 
 def _merge(desk: Desk, title: str, other: Path, database: Path) -> None:
-    choices = {"yes": title, BACK: desk.words("cancel")}
-    if desk.tell(title, desk.words("about_merge", other=other, here=database), choices) != "yes":
+    if not desk.confirm(title, desk.words("about_merge", other=other, here=database), title):
         return
     command = "import", other.absolute(), "--db", database
     try:

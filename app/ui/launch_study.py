@@ -153,13 +153,8 @@ class _Sessions:
             page.say(self._rehearse(page.entries))
         elif choice == "dropout" and entry:
             who = entry.session.participant
-            choices = {"yes": desk.words("has_left"), BACK: desk.words("cancel")}
-            if (
-                desk.tell(
-                    desk.words("dropout").rstrip("…"), desk.words("about_dropout", who=who), choices
-                )
-                == "yes"
-            ):
+            title, text = desk.words("dropout").rstrip("…"), desk.words("about_dropout", who=who)
+            if desk.confirm(title, text, desk.words("has_left")):
                 with Database(self._database) as database:
                     mark_dropout(database, who, self._name, entry.session.kind)
         elif choice == "this_pc":
@@ -179,14 +174,7 @@ class _Sessions:
         theirs = {own.session.started_utc for own in _entries(chosen, self._name)}
         if left := sum(own.session.started_utc not in theirs for own in page.entries):
             text = desk.words("leaves_behind", count=left, old=self._database, new=chosen)
-            if (
-                desk.tell(
-                    desk.words("database"),
-                    text,
-                    {"yes": desk.words("use_it"), BACK: desk.words("cancel")},
-                )
-                != "yes"
-            ):
+            if not desk.confirm(desk.words("database"), text, desk.words("use_it")):
                 return
         with Database(chosen, create=True):
             whereabouts.remember(self._file, "real", chosen)

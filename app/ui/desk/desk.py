@@ -9,7 +9,7 @@ from app.common.errors import Refusal
 from app.common.jobs import Job
 from app.common.strings import Strings
 from app.ui.desk.notices import JobPage, NoticePage
-from app.ui.desk.page import CLOSE, Page
+from app.ui.desk.page import BACK, CLOSE, Page
 from app.ui.toolkit import loop
 from app.ui.toolkit.window import Window
 
@@ -55,6 +55,9 @@ class Desk:
         return self.show(
             NoticePage(self.strings, title, text, choices or {"back": self.words("ok")})
         )
+
+    def confirm(self, title: str, text: str, yes_label: str) -> bool:
+        return self.tell(title, text, {"yes": yes_label, BACK: self.words("cancel")}) == "yes"
 
     def browse(
         self, title: str, start: Path, suffix: str | None = None, may_be_new: bool = False

@@ -114,10 +114,6 @@ class Window:
         return surface
 
     @property
-    def size_in_points(self) -> tuple[int, int]:
-        return self._window.size
-
-    @property
     def desktop_px(self) -> tuple[int, int]:
         density = self._density
         return round(self._desktop[0] * density), round(self._desktop[1] * density)
