@@ -2,20 +2,19 @@
 
 import gc
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
 from app.analysis.trial_data import TrialData
 from app.common.progress import Track
-from app.models.operator_model import load_model
 from app.store.listing import StoredTrial
 from app.store.reader import Reader, open_reader
 
 Result = TypeVar("Result")
 
-_WORTH_WORKERS, _AT_ONCE = 200, 25  # trials; an imported one counts for more, as it is inferred
-_IMPORTED_COST = 4
+_WORTH_WORKERS_MS = 2500  # of work in all; starting them takes about half of that
+_AT_ONCE = 10  # trials
+_INFERRING_MS = 40  # what an imported trial adds, having no stored estimates
 
 
 def each_trial(
@@ -23,35 +22,34 @@ def each_trial(
     trials: Sequence[StoredTrial],
     work: Callable[[TrialData], Result],
     track: Track = iter,
+    each_ms: float = 15,
 ) -> Iterator[Result]:
-    """Yield each trial's result in order. Other processes must be able to import `work`."""
-    cost = sum(1 if trial.model else _IMPORTED_COST for trial in trials)
+    """Yield each trial's result in order. Other processes must be able to import `work`.
+
+    `each_ms` is about how long it takes for a trial.
+    """
+    total_ms = sum(each_ms + (0 if trial.model else _INFERRING_MS) for trial in trials)
     # Other processes would see a trial that is still running at another moment.
-    if cost < _WORTH_WORKERS or any(trial.status == "running" for trial in trials):
-        results = _worked(reader, trials, work)
+    if total_ms < _WORTH_WORKERS_MS or any(trial.status == "running" for trial in trials):
+        results = (work(TrialData(reader, trial)) for trial in trials)
     else:
         from app.common.workers import in_processes
 
         parts = (trials[at : at + _AT_ONCE] for at in range(0, len(trials), _AT_ONCE))
-        jobs = [(reader.path.resolve(), reader.damage, part, work) for part in parts]
-        results = chain.from_iterable(in_processes(_in_a_worker, jobs))
+        known = reader.is_all_readable, reader.damage
+        jobs = [(reader.path.resolve(), *known, part, work) for part in parts]
+        results = (own for part in in_processes(_in_a_worker, jobs) for own in part)
     return (result for _, result in zip(track(trials), results, strict=True))
-
-
-def _worked(
-    reader: Reader, trials: Sequence[StoredTrial], work: Callable[[TrialData], Result]
-) -> Iterator[Result]:
-    stand_in = load_model()
-    return (work(TrialData(reader, trial, stand_in)) for trial in trials)
 
 
 def _in_a_worker(
     path: Path,
+    is_all_readable: bool,
     damage: dict[int, set[str]],
     trials: Sequence[StoredTrial],
     work: Callable[[TrialData], Result],
 ) -> list[Result]:
     gc.set_threshold(100_000)  # or a tenth of the time goes on searching for cycles
     with open_reader(path) as reader:
-        reader.damage = damage
-        return list(_worked(reader, trials, work))
+        reader.is_all_readable, reader.damage = is_all_readable, damage
+        return [work(TrialData(reader, trial)) for trial in trials]

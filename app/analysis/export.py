@@ -1,8 +1,8 @@
 """Writes tables as CSV and Parquet files."""
 
 import os
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +18,7 @@ from app.store.listing import StoredTrial
 from app.store.reader import Reader
 
 _FORMATS = ("csv", "parquet")
+_PIECE_ROWS = 100_000
 
 
 def as_plain_text(table: pl.LazyFrame) -> pl.LazyFrame:
@@ -60,7 +61,7 @@ def export(
         write_csv(book, stack.enter_context(writing(folder / "codebook.csv")), decimal_comma)
         scratch = Path(stack.enter_context(TemporaryDirectory(dir=folder, prefix=".pieces-")))
         pieces: dict[str, list[Path]] = {name: [] for name in names}
-        for number, (name, frame) in enumerate(tables.batches(names, track)):
+        for number, (name, frame) in enumerate(_joined(tables.batches(names, track))):
             if frame.height or not pieces[name]:
                 pieces[name].append(scratch / f"{number}.arrow")
                 frame.write_ipc(_for_polars(pieces[name][-1]), compression="lz4")
@@ -75,6 +76,19 @@ def export(
         for path in stale:
             remove(path)
     return {name: counts[name] for name in names}
+
+
+def _joined(batches: Iterable[tuple[str, pl.DataFrame]]) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Join each table's small batches, since every file costs time."""
+    waiting: defaultdict[str, list[pl.DataFrame]] = defaultdict(list)
+    rows = Counter[str]()
+    for name, frame in batches:
+        waiting[name].append(frame)
+        rows[name] += frame.height
+        if rows[name] >= _PIECE_ROWS:
+            del rows[name]
+            yield name, pl.concat(waiting.pop(name), rechunk=True)
+    yield from ((name, pl.concat(frames, rechunk=True)) for name, frames in waiting.items())
 
 
 def _for_polars(path: Path) -> str:

@@ -25,7 +25,7 @@ class Recording(Watched):
     def __init__(self, reader: Reader, trial_id: int, model: OperatorModel | None = None) -> None:
         """Read a trial. With `model`, the estimates are that model's, not those that were shown."""
         stored = reader.trial(trial_id)
-        data = TrialData(reader, stored, load_model())
+        data = TrialData(reader, stored)
         if not data.events:
             raise Refusal(f"{reader.path}: trial {trial_id} has no events to replay")
         self.stored, self.all_events, self.length_ms = stored, data.events, data.length_ms

@@ -2,20 +2,24 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from app.analysis import estimate_tables, event_tables, instrument_tables
+from app.analysis.each_trial import each_trial
 from app.analysis.study_tables import STUDY_TABLES, WHO, ReadSession, read_sessions, study_rows
 from app.analysis.trial_data import TrialData
 from app.common import codebook
 from app.common.codebook import Row
 from app.common.progress import Track
-from app.models.operator_model import load_model
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from hmm.grammar.actions import actions
+
+Schema = dict[str, Any]
 
 _TYPES: dict[str, Any] = {"int": pl.Int64, "float": pl.Float64, "text": pl.String}
 _BATCH_TRIALS = 20
@@ -44,7 +48,7 @@ class Tables:
         self.factors = list(dict.fromkeys(keys))
         self._places = self._places_in_sessions(sessions)
 
-    def schema(self, table: str) -> dict[str, Any]:
+    def schema(self, table: str) -> Schema:
         return {name: _TYPES[c.type] for name, c in codebook.columns(table, self.factors).items()}
 
     def batches(
@@ -61,31 +65,27 @@ class Tables:
             for frame in instrument_tables.step_gaze(
                 session.session_id, records if "step_gaze" in names else ()
             ):
-                yield "step_gaze", self._as_table("step_gaze", frame)
+                yield "step_gaze", _as_table(frame, self.schema("step_gaze"))
         triggers = waiting.pop("triggers", [])
-        stand_in = load_model()
-        for count, trial in enumerate(track(self.trials), 1):
-            data = TrialData(self._reader, trial, stand_in)
-            for name in {"trials"} & {*names} if trial.status == "damaged" else names:
-                if make := _DERIVED.get(name):
+        # Samples are many and need no work, so they do not pass through other processes.
+        schemas = {name: self.schema(name) for name in names if name not in STUDY_TABLES}
+        of_samples = {name: schemas.pop(name) for name in names if name in ("gaze", "channels")}
+        each_ms = 50 if "signals" in names else 15
+        made = each_trial(self._reader, self.trials, partial(_tables_of, schemas), track, each_ms)
+        for count, (trial, tables) in enumerate(zip(self.trials, made, strict=True), 1):
+            tables |= _tables_of(of_samples, TrialData(self._reader, trial))
+            for name, table in tables.items():
+                if isinstance(table, pl.DataFrame):
+                    yield name, table
+                else:
                     own = self._places.get(trial.trial_id, {}) if name == "trials" else {}
-                    waiting[name] += [
-                        {"trial_id": trial.trial_id} | row | own for row in make(data)
-                    ]
-                elif frame_of := _FRAMES.get(name):
-                    frame = frame_of(data).with_columns(trial_id=pl.lit(trial.trial_id))
-                    yield name, self._as_table(name, frame)
-                elif name not in STUDY_TABLES:
-                    yield name, self._stored(name, trial.trial_id)
+                    waiting[name] += [{"trial_id": trial.trial_id} | row | own for row in table]
             triggers += waiting.pop("triggers", [])
             if count % _BATCH_TRIALS == 0:
                 yield from self._frames(names, waiting)
         # Those of a session's trials go in among those of its other steps.
         waiting["triggers"] = sorted(triggers, key=lambda r: (r["session_id"] or 0, r["sent_utc"]))
         yield from self._frames(names, waiting)
-
-    def _as_table(self, name: str, frame: pl.DataFrame) -> pl.DataFrame:
-        return frame.select(*self.schema(name)).cast(pl.Schema(self.schema(name)))
 
     def whole(self, names: Collection[str]) -> dict[str, pl.DataFrame]:
         pieces: dict[str, list[pl.DataFrame]] = {name: [] for name in names}
@@ -103,15 +103,6 @@ class Tables:
             columns = {key: [row.get(key) for row in rows] for key in schema}
             yield name, pl.DataFrame(columns, schema)
 
-    def _stored(self, name: str, trial_id: int) -> pl.DataFrame:
-        schema = self.schema(name)
-        sources = {column: _STORED_AS.get(column, (column, None)) for column in schema}
-        rows = self._reader.tuples(name, trial_id, [stored for stored, _ in sources.values()])
-        scaled = (
-            (pl.col(column) / per_s).round(6) for column, (_, per_s) in sources.items() if per_s
-        )
-        return pl.DataFrame(rows, schema, orient="row").with_columns(scaled)
-
     def _places_in_sessions(self, sessions: list[ReadSession]) -> dict[int, Row]:
         known = {session.session_id: (session.order_number, plan) for session, plan, *_ in sessions}
         attempts: Counter[tuple[int, int]] = Counter()
@@ -125,6 +116,35 @@ class Tables:
                 places[trial.trial_id] = {"order": order, "position": position, "attempt": attempt}
                 places[trial.trial_id]["visit"] = plan.steps[trial.step - 1].visit
         return places
+
+
+def _tables_of(schemas: dict[str, Schema], data: TrialData) -> dict[str, list[Row] | pl.DataFrame]:
+    """Make one trial's part of each of these tables."""
+    tables: dict[str, list[Row] | pl.DataFrame] = {}
+    for name in {"trials"} & schemas.keys() if data.trial.status == "damaged" else schemas:
+        if make := _DERIVED.get(name):
+            tables[name] = list(make(data))
+        elif frame_of := _FRAMES.get(name):
+            frame = frame_of(data)
+            trial_ids = pl.Series("trial_id", np.full(frame.height, data.id))
+            tables[name] = _as_table(frame.hstack([trial_ids]), schemas[name])
+        else:
+            tables[name] = _stored(data, name, schemas[name])
+    return tables
+
+
+def _as_table(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+    return pl.DataFrame([frame[name].cast(kind) for name, kind in schema.items()])
+
+
+def _stored(data: TrialData, name: str, schema: Schema) -> pl.DataFrame:
+    sources = [_STORED_AS.get(column, (column, None)) for column in schema]
+    rows = data.reader.tuples(name, data.id, [stored for stored, _ in sources])
+    columns = []
+    for at, ((column, kind), (_, per_s)) in enumerate(zip(schema.items(), sources, strict=True)):
+        cells = [row[at] for row in rows]
+        columns.append(pl.Series(column, np.array(cells) / per_s if per_s else cells, kind))
+    return pl.DataFrame(columns)
 
 
 def _vehicles(data: TrialData) -> Iterator[Row]:

@@ -1,15 +1,12 @@
 """One stored trial, read once, with all that is derived from it."""
 
-import json
 from collections import Counter
-from collections.abc import Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from pydantic_core import from_json
 
 from app.analysis.gaze import GazeMeasures
 from app.analysis.measures import WHOLE_TRIAL, TrialMeasures
@@ -17,9 +14,9 @@ from app.analysis.probes import Probes
 from app.analysis.study_tables import condition_columns
 from app.common.codebook import Row
 from app.common.stalls import STALLED_MS
-from app.models.estimates import Estimate, Outlook
+from app.models.estimates import Estimate
 from app.models.inferring import Inferences, infer
-from app.models.operator_model import OperatorModel
+from app.models.operator_model import OperatorModel, load_model
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from app.store.rows import estimate_row
@@ -37,10 +34,10 @@ from sim.spells import Spell, automated, share_of
 
 
 class TrialData:
-    def __init__(self, reader: Reader, trial: StoredTrial, stand_in: OperatorModel) -> None:
-        """Open a trial. `stand_in` estimates the states of an imported one, which had no model."""
-        self.reader, self.trial, self.id, self._stand_in = reader, trial, trial.trial_id, stand_in
+    def __init__(self, reader: Reader, trial: StoredTrial) -> None:
+        self.reader, self.trial, self.id = reader, trial, trial.trial_id
         self.length_ms = trial.length_ms or 0
+        self._estimate_columns: dict[str, list[Any]] = {}
 
     @cached_property
     def events(self) -> list[TimedEvent]:
@@ -126,7 +123,8 @@ class TrialData:
 
     @cached_property
     def model(self) -> OperatorModel:
-        return self.reader.model(self.id) or self._stand_in
+        """The model that it ran with, or the default for an imported trial, which had none."""
+        return self.reader.model(self.id) or load_model()
 
     def inferred_by(self, model: OperatorModel) -> Inferences:
         return infer(model, self.events, self.reader.surroundings(self.id, model.reads_pointer))
@@ -141,28 +139,15 @@ class TrialData:
             return self.reader.estimates(self.id, self.events)
         return self._inferred.estimates
 
-    def estimate_rows(self, columns: Sequence[str]) -> list[Any]:
-        """Give columns of the estimates as they are stored, or would be, with JSON as text."""
-        if self.trial.model:  # a tenth of the time that reading whole estimates takes
-            return self.reader.tuples("estimates", self.id, columns)
-        rows = (estimate_row(estimate, columns).values() for estimate in self.estimates)
-        return [
-            tuple(json.dumps(cell) if isinstance(cell, list | dict) else cell for cell in row)
-            for row in rows
-        ]
-
-    def estimates_at(self, indexes: Sequence[int]) -> list[Estimate]:
-        """Give some estimates, with only what signals need. Reading all of each takes longer."""
-        if not self.trial.model:
-            return [self.estimates[index] for index in indexes]
-        rows = self.estimate_rows(("time_ms", "state", "probabilities", "slow_states", "outlook"))
-        found = []
-        for time_ms, state, *as_text in (rows[index] for index in indexes):
-            chances, slow, outlook = (text and from_json(text) for text in as_text)
-            bare = Estimate(time_ms, "event", 0, state, chances, [], None, None)
-            outlook = outlook and Outlook.from_stored(outlook)
-            found.append(bare._replace(slow_states=slow, outlook=outlook))
-        return found
+    def estimate_column(self, name: str) -> list[Any]:
+        """Give one field of every estimate, as it is stored. Whole estimates take far longer."""
+        if name not in self._estimate_columns:
+            self._estimate_columns[name] = (
+                self.reader.column("estimates", self.id, name)
+                if self.trial.model
+                else [estimate_row(estimate, [name])[name] for estimate in self.estimates]
+            )
+        return self._estimate_columns[name]
 
     @property
     def filter_failed(self) -> bool:
@@ -179,7 +164,9 @@ class TrialData:
 
     def spells(self) -> list[tuple[int, int, int]]:
         """Each stretch with one likeliest state: its start, its end and the state."""
-        changes = self.estimate_rows(("time_ms", "state")) if self.model.state_names else []
+        if not self.model.state_names:
+            return []
+        changes = zip(*map(self.estimate_column, ("time_ms", "state")), strict=True)
         starts = [next(run) for _, run in groupby(changes, itemgetter(1))]
         return [(a[0], b[0], a[1]) for a, b in pairwise([*starts, (self.length_ms, 0)])]
 

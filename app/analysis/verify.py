@@ -1,13 +1,17 @@
 """Checks a stored trial against itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import zip_longest
 from math import isclose
 from typing import NamedTuple
 
+from app.analysis.each_trial import each_trial
+from app.analysis.trial_data import TrialData
 from app.common.errors import Refusal
+from app.common.progress import Track
 from app.store.database import Damaged
-from app.store.integrity import row_problems
+from app.store.integrity import file_problems, row_problems
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from app.trial.records import Outcome
@@ -22,6 +26,20 @@ class TrialCheck(NamedTuple):
     trial_id: int
     problems: list[str]
     run_again: bool  # False for an imported trial, or one under other rules
+
+
+def verify_all(
+    reader: Reader, trials: Sequence[StoredTrial], track: Track = iter
+) -> tuple[list[str], list[TrialCheck]]:
+    """Give the problems of the file as a whole, and each trial's check."""
+    with ThreadPoolExecutor(1) as thread:  # SQLite works outside Python's lock
+        of_the_file = thread.submit(file_problems, reader.database)
+        checks = list(each_trial(reader, trials, _verify, track, each_ms=30))
+        return of_the_file.result(), checks
+
+
+def _verify(data: TrialData) -> TrialCheck:
+    return verify(data.reader, data.trial)
 
 
 def verify(reader: Reader, trial: StoredTrial) -> TrialCheck:

@@ -16,17 +16,14 @@ from app.common.progress import progress, tracked
 def verify(which: opt.TrialFilter, as_json: opt.Json = False) -> None:
     """Check that every trial is whole, adds up, and comes out the same when run again."""
     from app.analysis.selection import for_tables
-    from app.analysis.verify import verify as check
-    from app.store.integrity import file_problems
+    from app.analysis.verify import verify_all
     from app.store.reader import open_reader
 
     path = which.path
     with open_reader(path) as reader:
         chosen = for_tables(reader, **which.filters)
-        with progress("Checking the file", None, brief=True):
-            problems = file_problems(reader)
         trials_to_check = reader.trials() if chosen is None else chosen
-        verdicts = [check(reader, trial) for trial in tracked("Verifying")(trials_to_check)]
+        problems, verdicts = verify_all(reader, trials_to_check, tracked("Verifying"))
     problems += [f"trial {v.trial_id}: {problem}" for v in verdicts for problem in v.problems]
     problems += reader.omissions
     if as_json:

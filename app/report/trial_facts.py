@@ -4,7 +4,7 @@ from statistics import median
 
 import numpy as np
 
-from app.analysis.estimate_tables import by_second
+from app.analysis.outlook_by_second import by_second
 from app.analysis.trial_data import TrialData
 from app.common.codebook import Row
 from app.report import trial_figures

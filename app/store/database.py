@@ -1,9 +1,10 @@
 """Opens the database: checks that it is ours, brings it up to date, and sets SQLite's options."""
 
 import json
+import os
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
@@ -94,19 +95,35 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self, checkpoint: bool = True) -> Iterator[Connection]:
-        """Open one transaction: all of it is stored, or none.
+    def writing(
+        self, checkpoint: bool = True, attached: Mapping[str, Path] | None = None
+    ) -> Iterator[Connection]:
+        """Open one transaction: all of it is stored, or none. It can read the `attached` files.
 
         A checkpoint then copies it from the side file into the database, which people copy alone.
         """
         with self._engine.connect() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
+            if attached:
+                connection.detach()  # from the pool, so that those files are closed with it
+            for name, path in (attached or {}).items():  # after BEGIN, which would lock them too
+                attach = f"ATTACH CAST(? AS TEXT) AS {name}"
+                connection.exec_driver_sql(attach, (os.fsencode(path.absolute()),))
             _stamp(connection)
             yield connection
             connection.commit()
             if checkpoint:
                 with suppress(Refusal):  # the commit stands, and the next checkpoint catches up
-                    connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+                    connection.exec_driver_sql("PRAGMA main.wal_checkpoint(PASSIVE)")
+
+    def fetch(self, connection: Connection, query: str, *parameters: object) -> list[Any]:
+        """Read plain tuples straight from the driver, which is several times quicker."""
+        driver = connection.connection.driver_connection
+        assert driver is not None
+        try:
+            return list(driver.execute(query, parameters).fetchall())
+        except sqlite3.Error as error:
+            raise self._refusal(error) from error
 
     def scrub(self) -> None:
         """Rebuild the file and empty its side file, so that nothing deleted can be read back."""
@@ -122,12 +139,14 @@ class Database:
             raise Damaged(f"{self.path}: is damaged. {how_to_salvage(self.path)}") from error
 
     def _refuse(self, context: ExceptionContext) -> None:
-        error = context.original_exception
-        if isinstance(error, sqlite3.Error):
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code == sqlite3.SQLITE_CORRUPT:
-                raise Damaged(f"{self.path}: is damaged. {how_to_salvage(self.path)}") from error
-            raise Refusal(f"{self.path}: {error}{_HINTS.get(code, '')}") from error
+        if isinstance(error := context.original_exception, sqlite3.Error):
+            raise self._refusal(error) from error
+
+    def _refusal(self, error: sqlite3.Error) -> Refusal:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_CORRUPT:
+            return Damaged(f"{self.path}: is damaged. {how_to_salvage(self.path)}")
+        return Refusal(f"{self.path}: {error}{_HINTS.get(code, '')}")
 
     def _bring_up_to_date(self, create: bool) -> None:
         revision = None

@@ -14,13 +14,15 @@ from app.store import schema
 from app.store.database import Damaged, Database
 from app.store.matching import match
 from app.store.people import Person, marks_in, people, still_here, withdrawn_elsewhere
-from app.store.reader import Reader
+from app.store.reader import Reader, snapshot
 from app.store.rows import dataset_id
 from app.store.salvage import ESSENTIAL, readable_rows
 from app.store.sessions import SessionReader
 from app.store.withdrawal import remember
 
 Row = dict[str, Any]
+
+_MOST_ATTACHED = 10  # SQLite's limit; more files come in ten at a time
 
 
 @dataclass
@@ -42,12 +44,15 @@ def merge(
     Of a damaged source, all that can be read comes in.
     """
     report = MergeReport()
-    with target.writing() as ours:
-        for source in sources:
-            if target.path.samefile(source.path):
-                raise Refusal(f"{source.path}: is the database that it would be imported into")
-            with source.reading() as theirs:
-                _Merge(ours, Reader(source, theirs), report).run(suffix, same_people, track)
+    for source in (own for own in sources if target.path.samefile(own.path)):
+        raise Refusal(f"{source.path}: is the database that it would be imported into")
+    for first in range(0, len(sources), _MOST_ATTACHED):
+        named = {f"other{n}": own for n, own in enumerate(sources[first : first + _MOST_ATTACHED])}
+        with target.writing(attached={name: own.path for name, own in named.items()}) as ours:
+            for name, source in named.items():
+                with snapshot(source) as theirs:
+                    _Merge(ours, theirs, name, report).run(suffix, same_people, track)
+    with target.reading() as ours:
         if report.counts["sessions_added"]:
             report.notes += SessionReader(ours).mixed_versions()
         report.to_erase = withdrawn_elsewhere(ours)
@@ -56,9 +61,11 @@ def merge(
 
 
 class _Merge:
-    def __init__(self, ours: Connection, source: Reader, report: MergeReport) -> None:
+    def __init__(
+        self, ours: Connection, source: Reader, attached_as: str, report: MergeReport
+    ) -> None:
         self._ours, self._source, self._theirs = ours, source, source.connection
-        self._report = report
+        self._attached_as, self._report = attached_as, report
         self._datasets = {
             row.id: dataset_id(ours, row.name, row.origin)
             for row in self._theirs.execute(select(schema.datasets)).all()
@@ -160,7 +167,9 @@ class _Merge:
 
     def _trial(self, row: Row, here: Row | None) -> None:
         if here and sum(here["row_counts"].values()) >= sum(row["row_counts"].values()):
-            if self._lacks_samples(here):
+            if self._lacks_samples(here) and "samples" not in self._source.damaged_tables(
+                row["id"]
+            ):
                 self._copy(schema.samples, row["id"], here["id"])
             self._report.counts["already_present"] += 1
             return
@@ -184,18 +193,19 @@ class _Merge:
         return bool(trial["row_counts"].get("samples")) and self._ours.scalar(first) != 0
 
     def _copy(self, table: Table, their_id: int, our_id: int) -> None:
-        """Copy a trial's rows as stored, through the driver. Their first column is the trial."""
+        """Copy a trial's rows as stored, within SQLite."""
         if table is not schema.samples:  # of those, each file may have a part
             self._ours.execute(delete(table).where(table.c.trial_id == our_id))
-        names = ", ".join(f'"{column.name}"' for column in table.c)
-        rows = self._theirs.exec_driver_sql(
-            f"SELECT {names} FROM {table.name} WHERE trial_id = ?", (their_id,)
+        # The attached file is read a moment later, when a running trial may have more rows.
+        last = self._theirs.scalar(
+            select(func.max(table.c.seq)).where(table.c.trial_id == their_id)
         )
-        if copies := [(our_id, *row[1:]) for row in rows]:
-            marks = ", ".join("?" * len(table.c))
-            self._ours.exec_driver_sql(
-                f"INSERT OR IGNORE INTO {table.name} ({names}) VALUES ({marks})", copies
-            )
+        names = ", ".join(f'"{column.name}"' for column in table.c if column.name != "trial_id")
+        self._ours.exec_driver_sql(
+            f"INSERT OR IGNORE INTO main.{table.name} (trial_id, {names}) SELECT ?, {names} "
+            f"FROM {self._attached_as}.{table.name} WHERE trial_id = ? AND seq <= ?",
+            (our_id, their_id, last),
+        )
 
     def _tie_rescued_trials(self) -> None:
         """Give rescued trials their sessions, whichever of the two files came in first."""

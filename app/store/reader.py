@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, select
+import pydantic_core
+from sqlalchemy import JSON, Connection, select
 
 from app.common.errors import Refusal
 from app.models.estimates import Estimate, Outlook
@@ -31,10 +32,12 @@ from sim.core.messages import Message, from_json
 from sim.core.scenario import Scenario
 from sim.core.scene import Scene
 
+_MESSAGE = ("seq", "type", "version", "data")
+
 
 class Reader:
     def __init__(self, database: Database, connection: Connection) -> None:
-        self.path, self.connection = database.path, connection
+        self.database, self.path, self.connection = database, database.path, connection
         self.omissions: dict[str, None] = {}  # a sentence for each thing that had to be left out
         self.damage: dict[int, set[str]] = {}  # the tables that cannot be read, by trial
 
@@ -67,14 +70,20 @@ class Reader:
 
     def damaged_tables(self, trial_id: int) -> set[str]:
         """Find a trial's unreadable tables, which then read as empty. A newer format is refused."""
-        damaged = self.damage[trial_id] = salvage.damaged_tables(self.connection, trial_id)
+        damaged = self.damage[trial_id] = (
+            set() if self.is_all_readable else salvage.damaged_tables(self.connection, trial_id)
+        )
         for table, family in ((schema.events, Event), (schema.commands, Command)):
             if table.name not in damaged:
                 query = f"SELECT max(version) FROM {table.name} WHERE trial_id = ?"
-                version = self.connection.exec_driver_sql(query, (trial_id,)).scalar() or 0
-                if version > max(kind.VERSION for kind in family.BY_NAME.values()):
+                [(version,)] = self.database.fetch(self.connection, query, trial_id)
+                if (version or 0) > max(kind.VERSION for kind in family.BY_NAME.values()):
                     raise self._is_newer(trial_id)
         return damaged
+
+    @cached_property
+    def is_all_readable(self) -> bool:
+        return salvage.is_all_readable(self.database)
 
     def note_damage(self, what: str) -> None:
         self.omissions[f"{self.path}: is damaged, and {what} cannot be read"] = None
@@ -148,26 +157,36 @@ class Reader:
     def alerts(self, trial_id: int) -> list[Alert]:
         return [Alert(*row) for row in self.tuples("alerts", trial_id, Alert._fields)]
 
-    def tuples(self, table_name: str, trial_id: int, columns: Sequence[str]) -> list[Any]:
-        """Read columns straight from the driver, which is several times quicker than `rows`."""
+    def tuples(
+        self, table_name: str, trial_id: int, columns: Sequence[str], first: int = 0
+    ) -> list[Any]:
+        """Read columns as they are stored, which is several times quicker than `rows`."""
         if table_name in self.damage.get(trial_id, ()):
             return []
-        names = ", ".join(
-            f'"{schema.metadata.tables[table_name].c[name].name}"' for name in columns
-        )
-        query = f"SELECT {names} FROM {table_name} WHERE trial_id = ? ORDER BY seq"
-        return [tuple(row) for row in self.connection.exec_driver_sql(query, (trial_id,))]
+        table = schema.metadata.tables[table_name]
+        names = ", ".join(f'"{table.c[name].name}"' for name in columns)
+        query = f"SELECT {names} FROM {table_name} WHERE trial_id = ? AND seq >= ? ORDER BY seq"
+        return self.database.fetch(self.connection, query, trial_id, first)
+
+    def column(self, table_name: str, trial_id: int, name: str) -> list[Any]:
+        """Read one column. JSON is parsed all at once, which is the quickest way."""
+        cells = [cell for (cell,) in self.tuples(table_name, trial_id, [name])]
+        if not isinstance(schema.metadata.tables[table_name].c[name].type, JSON):
+            return cells
+        return list(pydantic_core.from_json(f"[{','.join(cell or 'null' for cell in cells)}]"))
 
     def events(self, trial_id: int, first: int = 0) -> list[TimedEvent]:
+        rows = self.tuples("events", trial_id, ("time_ms", "actor", "assisted", *_MESSAGE), first)
         return [
-            TimedEvent(row.time_ms, row.actor, self._message(Event, row), row.assisted)
-            for row in self.rows("events", trial_id, first)
+            TimedEvent(time_ms, actor, self._message(Event, trial_id, *stored), bool(assisted))
+            for time_ms, actor, assisted, *stored in rows
         ]
 
     def commands(self, trial_id: int) -> list[TimedCommand]:
+        rows = self.tuples("commands", trial_id, ("time_ms", "actor", *_MESSAGE))
         return [
-            TimedCommand(row.time_ms, row.actor, self._message(Command, row))
-            for row in self.rows("commands", trial_id)
+            TimedCommand(time_ms, actor, self._message(Command, trial_id, *stored))
+            for time_ms, actor, *stored in rows
         ]
 
     def scenes_seen(self, dataset: str, participant: str, pilot: bool = False) -> list[Scene]:
@@ -179,12 +198,12 @@ class Reader:
         theirs = theirs.where(trials.c.source == "human", trials.c.pilot == pilot)
         scenes = []
         for row in salvage.readable_rows(self.connection, trials, theirs).rows:
-            shown = select(events).where(
+            shown = select(*events.c[_MESSAGE]).where(
                 events.c.trial_id == row.id, events.c.type == SceneShown.NAME
             )
             with suppress(Damaged):  # an earlier trial's damage must not stop this one
                 rows = self.connection.execute(shown.order_by(events.c.seq)).all()
-                scenes += [self._message(Event, row).scene for row in rows]
+                scenes += [self._message(Event, row.id, *stored).scene for stored in rows]
         return scenes
 
     def rows(self, table_name: str, trial_id: int, first: int = 0) -> list[Any]:
@@ -195,14 +214,16 @@ class Reader:
         query = select(table).where(table.c.trial_id == trial_id, table.c.seq >= first)
         return list(self.connection.execute(query.order_by(table.c.seq)))
 
-    def _message(self, family: type[Message], row: Any) -> Any:
+    def _message(
+        self, family: type[Message], trial_id: int, seq: int, name: str, version: int, data: str
+    ) -> Any:
         try:
-            if row.version > family.BY_NAME[row.type].VERSION:
-                raise self._is_newer(row.trial_id)
-            return from_json(family, row.type, row.data)
+            if version > family.BY_NAME[name].VERSION:
+                raise self._is_newer(trial_id)
+            return from_json(family, name, data)
         except (KeyError, ValueError) as error:
-            place = f"trial {row.trial_id}, {family.__name__.lower()} {row.seq}"
-            raise Damaged(f'{self.path}: {place}: "{row.type}" is damaged or unknown') from error
+            place = f"trial {trial_id}, {family.__name__.lower()} {seq}"
+            raise Damaged(f'{self.path}: {place}: "{name}" is damaged or unknown') from error
 
     def _is_newer(self, trial_id: int) -> Refusal:
         return Refusal(f"{self.path}: trial {trial_id}: {NEWER}")

@@ -1,7 +1,7 @@
 """Writes one trial's records as rows, numbered in order, and keeps its outcome up to date."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from typing import Any
 from zlib import crc32
@@ -27,6 +27,7 @@ from sim.core.events import TimedEvent
 from sim.core.messages import Message, to_json
 
 STUDY = "study"  # the origin of a study's dataset
+CHECKSUMMED = ("time_ms", "type", "actor", "vehicle", "assisted", "data")
 # Records that are stored field by field. A new stream of samples takes a line here.
 _PLAIN_TABLES = {
     RawInput: schema.inputs,
@@ -50,10 +51,8 @@ def estimate_row(estimate: Estimate, columns: Sequence[str]) -> dict[str, Any]:
     return row | {"outlook": row["outlook"].as_stored()} if row.get("outlook") else row
 
 
-def checksum(event_row: Mapping[str, Any], so_far: int) -> int:
-    fields = (
-        event_row[name] for name in ("time_ms", "type", "actor", "vehicle", "assisted", "data")
-    )
+def checksum(fields: Iterable[object], so_far: int) -> int:
+    """Add an event's CHECKSUMMED columns to a CRC-32."""
     return crc32("|".join(map(str, fields)).encode(), so_far)
 
 
@@ -97,7 +96,7 @@ class TrialRows:
             rows[table].append(row | {"trial_id": self.trial_id, "seq": after.counts[table.name]})
             after.counts[table.name] += 1
             if table is schema.events:
-                after._checksum = checksum(row, after._checksum)
+                after._checksum = checksum(map(row.get, CHECKSUMMED), after._checksum)
         for table, batch in rows.items():
             connection.execute(insert(table), batch)
         changes |= {k: v for k, v in vars(after.outcome).items() if k in schema.trials.c}

@@ -1,6 +1,6 @@
 """Signals: named numbers over mission time, shared by policies, the monitor, LSL and export."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ ByVehicle = Mapping[int, float]
 class VehicleSignal(NamedTuple):
     """A signal that sums up a number for each vehicle that it applies to."""
 
-    combine: Callable[[Sequence[float]], float]
+    combine: Callable[[Iterable[float]], float]
     with_none: float = 0
 
 
@@ -65,6 +65,9 @@ class Signals:
         self.names = signal_names(model, instruments.channel_signals)
         self._states, self.senses = state_signals(model), Senses(instruments)
         self._estimate = estimate
+        self._unsensed = [name for name in self.names if name in (*OF_THE_WORLD, *OF_THE_OUTLOOK)]
+        self._sensed = [*OF_GAZE, *instruments.channel_signals]
+        self._has_senses = bool(instruments.gaze or instruments.channels)
         self._episodes = Episodes()
         self._rating: int | None = None
 
@@ -77,11 +80,11 @@ class Signals:
 
     def value(self, name: str, now_ms: int) -> float | None:
         """Give a signal, or None while it has no value."""
-        if name.startswith("unseen_") and name in OF_GAZE and not self.senses.is_watching(now_ms):
-            return None
         if signal := OF_VEHICLES.get(name):
-            values = list(self.by_vehicle(name, now_ms).values())
-            return signal.combine(values) if values else signal.with_none
+            if name in OF_GAZE and not self.senses.is_watching(now_ms):
+                return None
+            values = self.by_vehicle(name, now_ms)
+            return signal.combine(values.values()) if values else signal.with_none
         if name == "utilisation":
             return round(
                 self._episodes.busy_ms(now_ms - _RECENT_MS, now_ms) / _RECENT_MS, _DECIMALS
@@ -90,13 +93,10 @@ class Signals:
             return len(self._episodes.searching)
         if name == "rating":
             return self._rating
-        if name not in self._states:
-            sensed = self.senses.value(name, now_ms)
-            return None if sensed is None else round(sensed, _DECIMALS)
-        if not (estimate := self._estimate()):
-            return None
-        chances = [*estimate.probabilities, *(estimate.slow_states or ())]
-        return round(chances[self._states.index(name)], _DECIMALS)
+        if name in self._states:
+            return self._chances().get(name)
+        sensed = self.senses.value(name, now_ms)
+        return None if sensed is None else round(sensed, _DECIMALS)
 
     def by_vehicle(self, name: str, now_ms: int) -> ByVehicle:
         waiting, threatened = self._episodes.waiting, self._episodes.threatened
@@ -122,8 +122,25 @@ class Signals:
 
     def all(self, now_ms: int) -> dict[str, float]:
         """Give every signal that has a finite value."""
-        values = ((name, self.value(name, now_ms)) for name in self.names)
-        return {name: value for name, value in values if value is not None and value != inf}
+        found = self._finite(self._unsensed, now_ms) | self._chances()
+        if self._has_senses or self.senses.is_watching(now_ms):
+            found |= self._finite(self._sensed, now_ms)
+        return found
+
+    def _finite(self, names: list[str], now_ms: int) -> dict[str, float]:
+        return {
+            name: value
+            for name in names
+            if (value := self.value(name, now_ms)) is not None and value != inf
+        }
+
+    def _chances(self) -> dict[str, float]:
+        if not (self._states and (estimate := self._estimate())):
+            return {}
+        chances = [*estimate.probabilities, *(estimate.slow_states or ())]
+        return {
+            name: round(own, _DECIMALS) for name, own in zip(self._states, chances, strict=True)
+        }
 
     def _outlook(self) -> Outlook | None:
         estimate = self._estimate()

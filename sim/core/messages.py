@@ -35,7 +35,7 @@ def to_json(message: Message) -> str:
 
 
 def from_json(family: type[Message], name: str, data: str) -> Any:
-    return _adapter(family.BY_NAME[name]).validate_json(data)
+    return _adapter(family.BY_NAME[name]).validator.validate_json(data)
 
 
 def to_tagged(message: Message) -> dict[str, Any]:

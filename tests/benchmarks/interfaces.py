@@ -55,7 +55,8 @@ def _record(database, seed):
     config = config_of("mit-4", seed, participant=player.participant)
     with Writer(database, config) as writer:
         areas = Layout(5, "inference").panels | {"map_area": MAP_AREA}
-        layout = {"window": [1620, 980]} | {name: list(area) for name, area in areas.items()}
+        layout = {"window": [1620, 980], "inference_shown": True}
+        layout |= {name: list(map(round, area)) for name, area in areas.items()}
         writer.add(Note(0, "layout", layout))
         simulate(config, player, recorder=writer)
         for time_ms in range(0, 600_000, 50):

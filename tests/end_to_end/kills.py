@@ -57,5 +57,5 @@ def kill_once(env, folder, seed):
     lost, lost_from_copy = oldest_lost_ms(db), oldest_lost_ms(copy)
     with Database(db) as database, snapshot(database) as reader:
         (trial,) = reader.trials()
-        problems = file_problems(reader) + verify(reader, trial).problems
+        problems = file_problems(reader.database) + verify(reader, trial).problems
     return Aftermath(len(sent), lost, lost_from_copy, trial.status, problems)

@@ -209,7 +209,7 @@ def test_a_model_that_reads_gaze_gives_the_same_live_and_from_the_store(database
         mission.look(lambda: mission.vehicle(2), 19000)
         live = [own.outlook.next for own in mission.trial.estimates]
     with snapshot(database) as reader:
-        data = TrialData(reader, reader.trial(1), plain)
+        data = TrialData(reader, reader.trial(1))
         chances = [
             [e.outlook.next for e in data.inferred_by(own).estimates] for own in (model, plain)
         ]
