@@ -1,6 +1,5 @@
 """Works through stored trials: on every core, if there are enough to be worth it."""
 
-import gc
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -49,7 +48,6 @@ def _in_a_worker(
     trials: Sequence[StoredTrial],
     work: Callable[[TrialData], Result],
 ) -> list[Result]:
-    gc.set_threshold(100_000)  # or a tenth of the time goes on searching for cycles
     with open_reader(path) as reader:
         reader.is_all_readable, reader.damage = is_all_readable, damage
         return [work(TrialData(reader, trial)) for trial in trials]

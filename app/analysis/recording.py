@@ -56,7 +56,7 @@ class Recording(Watched):
         self.estimates_are_as_shown = bool(not model and stored.model and data.estimates)
         own = data.model if self.estimates_are_as_shown or data.model.can_run else load_model()
         self.config = TrialConfig(scenario, stored.seed or 0, model or own, **played)
-        self._all_estimates, self._all_alerts = (
+        self.all_estimates, self._all_alerts = (
             (data.estimates, data.alerts)
             if self.estimates_are_as_shown
             else data.inferred_by(self.config.model)
@@ -74,15 +74,15 @@ class Recording(Watched):
         for timed in applied if self.has_world else ():
             self.world.apply(timed.time_ms, timed.event)
         self.now_ms, self.events_applied = time_ms, until
-        self.estimates = self._all_estimates[
-            : bisect_right(self._all_estimates, time_ms, key=lambda e: e.time_ms)
+        self.estimates = self.all_estimates[
+            : bisect_right(self.all_estimates, time_ms, key=lambda e: e.time_ms)
         ]
         self.alerts = [alert for alert in self._all_alerts if alert.time_ms <= time_ms]
         return applied
 
     @property
     def estimate(self) -> Estimate:
-        return self.estimates[-1] if self.estimates else self._all_estimates[0]
+        return self.estimates[-1] if self.estimates else self.all_estimates[0]
 
     def note_at(self, kind: str, time_ms: int) -> dict[str, Any] | None:
         return next(

@@ -27,6 +27,7 @@ from app.cli import (
 )
 from app.common import jobs
 from app.common.errors import Refusal
+from app.common.limits import OBJECTS_PER_COLLECTION
 
 _INTERRUPTED = 130
 
@@ -77,6 +78,7 @@ def main() -> None:
             [sys.executable, "-X", "utf8", *sys.orig_argv[1:]],
             os.environ | {"PYTHONUTF8": "1"},
         )
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     signal.signal(signal.SIGTERM, _unwind)
     jobs.serve()
     if isinstance(sys.stdout, TextIOWrapper):

@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from app.cli import options as opt
-from app.cli.play import Fullscreen, Monitor, WindowSize, open_window
+from app.cli.play import Fullscreen, Lecture, Monitor, WindowSize, open_window
+from app.common.progress import progress
 
 
 def replay(
@@ -15,6 +16,7 @@ def replay(
         Option("--model", metavar="NAME|FILE", help="Show this model's estimates instead."),
     ] = None,
     speed: Annotated[float, Option(min=0.25, max=16, metavar="X", help="To begin with.")] = 1,
+    lecture: Lecture = False,
     size: WindowSize = None,
     fullscreen: Fullscreen = False,
     monitor: Monitor = 1,
@@ -23,6 +25,7 @@ def replay(
     """Watch a stored trial. Space pauses, the arrow keys step and change speed, Esc leaves."""
     from app.ui import run_replay
 
-    recording = run_replay.recording_of(opt.database_path(db), trial, model_file)
+    with progress("Reading the trial", None, brief=True):
+        recording = run_replay.recording_of(opt.database_path(db), trial, model_file)
     with open_window(size, fullscreen, monitor) as window:
-        run_replay.replay(window, recording, speed)
+        run_replay.replay(window, recording, speed, lecture)

@@ -24,6 +24,8 @@ LIMITS: dict[str, tuple[float, float]] = {
     "trials": (1, 10**6),
     "trials_per_model": (1, 100_000),
 }
+# Python searches for cycles after every 700 new objects, which costs a tenth of a long job's time.
+OBJECTS_PER_COLLECTION = 50_000
 
 
 def bounds(name: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Runs jobs in worker processes: on every core, or on whichever joblib backend is active."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from itertools import starmap
 from multiprocessing import parent_process
@@ -7,6 +8,7 @@ from typing import Any, Literal, TypeVar
 
 from joblib import Parallel, delayed
 
+from app.common.limits import OBJECTS_PER_COLLECTION
 from app.common.progress import progress
 
 Result = TypeVar("Result")
@@ -21,8 +23,15 @@ def in_processes(
     if parent_process():  # a worker's cores are taken already
         results = starmap(work, arguments)
     else:
-        results = Parallel(-1, return_as="generator")(delayed(work)(*own) for own in arguments)
+        results = Parallel(-1, return_as="generator")(
+            delayed(_in_a_worker)(work, own) for own in arguments
+        )
     with progress(label, len(arguments)) as advance:
         for result in results:
             advance(1)
             yield result
+
+
+def _in_a_worker(work: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
+    return work(*arguments)

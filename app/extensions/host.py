@@ -46,7 +46,8 @@ class UserProcess:
             [sys.executable, "-P", "-m", listen.__module__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ
+            # Threads only slow a library that is asked one thing at a time, and they steal frames.
+            env={"OMP_NUM_THREADS": "1", **os.environ}
             | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), _SERVING: name},
         )
         self.close = weakref.finalize(self, _end, process)

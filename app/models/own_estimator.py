@@ -134,7 +134,8 @@ class OwnEstimator(MomentEstimator):
             if not self._asked:
                 self._asked, self._due = self._due, None
             assert self._asked
-            limit_s = None if self._latest else LOAD_LIMIT_S  # its first answer may load libraries
+            # Its first answer may load libraries, and without a window nobody waits for it.
+            limit_s = None if self._latest and not self._can_wait else LOAD_LIMIT_S
             try:
                 said = self._process.call((self._asked[2],), None if self._can_wait else 0, limit_s)
                 if said is None:

@@ -1,6 +1,5 @@
 """The pictures of a page: a study's own, and the two that are drawn from its mission."""
 
-import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -106,8 +105,7 @@ class _Screenshot(_Scaled):
             screen.resize(large.size)
             screen.ui.images.keep([])
             screen.ui.time_of_day = lambda mission_ms: "12:00:00"
-            while not screen.ui.images.is_ready:
-                time.sleep(0.005)
+            screen.ui.images.wait()
             screen.start()
             screen.update(_SHOWN_AT_MS * 10**6)
             screen.draw(large, lambda: None)

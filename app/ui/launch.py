@@ -84,7 +84,10 @@ def _play(desk: Desk, page: "FreePlayPage", mode: "Mode") -> None:
     is_shown = panel != "hidden" or mode == "demo"
     presentation = Presentation(desk.strings, is_shown, lecture=panel == "large")
     results: list[TrialResult] = []
-    with nullcontext() if mode == "demo" else Database(page.database, create=True) as database:
+    with (
+        nullcontext() if mode == "demo" else Database(page.database, create=True) as database,
+        desk.window.filling_its_monitor() if panel == "large" else nullcontext(),
+    ):
         play(desk.window, mode, config, presentation, database, results.append)
     trial_id, outcome, window_closed = results[-1]
     if window_closed:

@@ -1,7 +1,5 @@
 """Draws a trial's panels into a picture, without a window."""
 
-import time
-
 import numpy as np
 import pygame
 
@@ -41,8 +39,7 @@ class Offscreen:
                 panel.notice(timed)
         view, images, self._events_read = self._trial.view, self._ui.images, len(self._trial.events)
         images.keep([view.search.camera.scene] if view.search else [])
-        while not images.is_ready:
-            time.sleep(0.005)
+        images.wait()
         self._repainter.forget()
         self._repainter.paint(self._panels, view, [], lambda: None)
         return pygame.surfarray.array3d(self._ui.painter.surface).swapaxes(0, 1)

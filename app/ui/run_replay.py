@@ -15,8 +15,8 @@ def recording_of(database: Path, trial_id: int, model: str | None = None) -> Rec
         return Recording(reader, trial_id, open_model(model) if model else None)
 
 
-def replay(window: Window, recording: Recording, speed: float = 1) -> None:
-    screen = ReplayScreen(recording, speed)
+def replay(window: Window, recording: Recording, speed: float = 1, lecture: bool = False) -> None:
+    screen = ReplayScreen(recording, speed, lecture)
     try:
         loop.run(window, screen)
     finally:

@@ -1,9 +1,11 @@
 """Runs trials in the window and records them."""
 
+import gc
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import count
 from time import perf_counter_ns
 from typing import NamedTuple
 
@@ -25,6 +27,8 @@ from app.ui.screens.mission import MissionScreen
 from app.ui.screens.tutorial import TutorialScreen
 from app.ui.toolkit import loop
 from app.ui.toolkit.window import Window
+
+_trials_played = count()
 
 
 class TrialResult(NamedTuple):
@@ -58,6 +62,7 @@ def play_trial(
     database: Database | None,
     rig: Rig | None = None,
 ) -> TrialResult:
+    _free_last_trial()
     if database and config.participant:
         with snapshot(database) as reader:
             is_pilot = bool(config.in_study and config.in_study.pilot)
@@ -91,6 +96,12 @@ def play_trial(
     return TrialResult(
         writer.trial_id if writer else None, trial.outcome, screen.interruptions.leaving_program
     )
+
+
+def _free_last_trial() -> None:
+    """Collect its pictures, which are held in cycles. Before the first trial there are none."""
+    if next(_trials_played):
+        gc.collect()
 
 
 def _print_faults(record: Record) -> None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from math import asin, ceil, exp, isnan, nan, sin, sqrt
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from app.analysis.durations import mean_reaction, mean_until_served
+from app.analysis.each_trial import each_trial
 from app.analysis.selection import TrialSelection, choose
+from app.analysis.trial_data import TrialData
 from app.common.progress import Track
 from app.importers.java_events import playable_scenario
 from app.store.reader import open_reader
@@ -79,16 +82,21 @@ def read_traces(
         kinds: defaultdict[tuple[str, str | None], set[str]] = defaultdict(set)
         for trial in chosen.trials:
             kinds[trial.dataset, trial.participant].add(trial.person[1])
-        for trial in track(chosen.trials):
-            scenario = reader.scenario(trial.trial_id) or playable_scenario(trial.scenario)
+        read = each_trial(reader, chosen.trials, partial(_stored_trace, with_exposure), track)
+        for trial, trace in zip(chosen.trials, read, strict=True):
             person = str(trial.participant)
             if len(chosen.datasets) > 1:
                 person = f"{trial.dataset}/{person}"
             if len(kinds[trial.dataset, trial.participant]) > 1 and trial.person[1] != "real":
                 person += f" ({trial.person[1]})"
-            shared = scenario and scenarios.setdefault(scenario, scenario)
-            traces.append(trace_of(person, shared, reader.events(trial.trial_id), with_exposure))
+            shared = trace.scenario and scenarios.setdefault(trace.scenario, trace.scenario)
+            traces.append(trace._replace(person=person, scenario=shared))
     return traces, chosen
+
+
+def _stored_trace(with_exposure: bool, data: TrialData) -> UserTrace:
+    scenario = data.reader.scenario(data.id) or playable_scenario(data.trial.scenario)
+    return trace_of("", scenario, data.events, with_exposure)
 
 
 def by_person(traces: Sequence[UserTrace]) -> dict[str, list[UserTrace]]:

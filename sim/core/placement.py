@@ -1,7 +1,8 @@
 """Where new vehicles, targets and hazards appear."""
 
 from collections.abc import Callable, Sequence
-from math import dist
+from itertools import repeat
+from math import dist, inf
 from random import Random
 from typing import Literal
 
@@ -33,13 +34,13 @@ def clear_place(
 
 
 def _roomy(draw: Callable[[], Point], taken: Sequence[Point], clearance: float) -> Point:
-    drawn = []
+    room: dict[Point, float] = {}
     for _ in range(_DRAWS):
         place = draw()
-        if all(dist(place, other) >= clearance for other in taken):
+        room[place] = min(map(dist, repeat(place), taken), default=inf)
+        if room[place] >= clearance:
             return place
-        drawn.append(place)
-    return max(drawn, key=lambda place: min(dist(place, other) for other in taken))
+    return max(room, key=room.__getitem__)
 
 
 def _draw(world: World, ground: Ground, random: Random) -> Point:

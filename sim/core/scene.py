@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product, repeat
 from random import Random
 
 from sim.core.geometry import Point
@@ -67,15 +68,15 @@ def _objects(
     settings: SearchSettings, setting: Setting, grid_deg: int, random: Random
 ) -> Iterator[SceneObject]:
     zone_of, play = zones(setting), play_px(setting)
-    free = usable_lots(setting, grid_deg)
-    random.shuffle(free)
+    lots = list(usable_lots(setting, grid_deg))
+    random.shuffle(lots)
+    free = {zone: [lot for lot in lots if lot.zone == zone] for zone in {*zone_of.values()}}
     for choices in _looks(settings, setting, random):
-        room = {lot.zone for lot in free}
-        if not (fitting := [look for look in choices if zone_of[look[0]] in room]):
+        fitting = choices if all(free.values()) else [c for c in choices if free[zone_of[c[0]]]]
+        if not fitting:
             continue
         kind, colour = random.choice(fitting)
-        lot = next(lot for lot in free if lot.zone == zone_of[kind])
-        free.remove(lot)
+        lot = free[zone_of[kind]].pop(0)
         place = Point(
             round(lot.centre.x + random.uniform(-play.x, play.x)),
             round(lot.centre.y + random.uniform(-play.y, play.y)),
@@ -101,5 +102,4 @@ def _looks(settings: SearchSettings, setting: Setting, random: Random) -> Iterat
             yield [(kind, c) for c in ([NEAREST_COLOUR[colour]] if close else other_colours)]
         else:
             yield [(k, colour) for k in (look_alikes(setting, kind) if close else other_kinds)]
-    for _ in range(settings.other_objects):
-        yield [(k, c) for k in other_kinds for c in other_colours]
+    yield from repeat(list(product(other_kinds, other_colours)), settings.other_objects)

@@ -4,6 +4,7 @@ Plots keep objects further apart than the largest tolerance, so marking the midd
 never scores for another.
 """
 
+from functools import cache
 from itertools import product
 from math import cos, radians, sin
 from typing import NamedTuple
@@ -55,22 +56,23 @@ def blocks(setting: Setting, grid_deg: int) -> list[Lot]:
     return lots
 
 
-def usable_lots(setting: Setting, grid_deg: int) -> list[Lot]:
+@cache  # for 360 turns of two grids, which is about 8 MB
+def usable_lots(setting: Setting, grid_deg: int) -> tuple[Lot, ...]:
     width, height = SIZES_PX[setting]
     if setting != "shoreline":
-        return [
+        return tuple(
             lot
             for lot in blocks(setting, grid_deg)
             if _MARGIN_PX <= lot.centre.x <= width - _MARGIN_PX
             and _MARGIN_PX <= lot.centre.y <= height - _MARGIN_PX
-        ]
-    return [
+        )
+    return tuple(
         Lot(Point(x, y), zone, column, row)
         for row, (y, zone) in enumerate(_SHORELINE_ROWS.items())
         for column, x in enumerate(
             range(_MARGIN_PX + row * 53 % 120, width - _MARGIN_PX, _SHORELINE_PLOT_PX)
         )
-    ]
+    )
 
 
 def play_px(setting: Setting) -> Point:

@@ -13,7 +13,7 @@ AS_WRITTEN = object()
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     def idle_keys(self, used: Collection[str], info: ValidationInfo) -> list[str]:
         """The keys that a user's file sets although they are not among those used."""

@@ -1,5 +1,6 @@
 """Measurements that run inside a real window. Each prints one JSON object."""
 
+import gc
 import json
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import pygame
 
+from app.common.limits import OBJECTS_PER_COLLECTION
 from app.common.strings import Strings
 from app.scenarios.loading import load_scenario
 from app.store.database import Database
@@ -89,6 +91,7 @@ class Busiest(Played):
 
 @contextmanager
 def mission(kind, window, database, seed, speed=1, recorder=lambda writer: writer, rig=None):
+    gc.collect()  # as between real trials
     longer = {"duration_s": 600} if rig else {}
     scenario = load_scenario("duke-6", {"script": SCRIPT, "phases": PHASES} | longer)
     config = config_of(scenario, seed, "planner level=off", participant="benchmark", policy=POLICY)
@@ -174,10 +177,11 @@ def status_mib(field):
 
 
 if __name__ == "__main__":
+    gc.set_threshold(OBJECTS_PER_COLLECTION)  # as the command does
     measure = {m.__name__: m for m in (busiest, watched, plain_loop, blank, long_run)}[sys.argv[1]]
     with (
         tempfile.TemporaryDirectory() as folder,
         Database(Path(folder) / "benchmark.db", create=True) as opened,
-        Window((1920, 1080)) as shown,
+        Window(fullscreen=True) as shown,
     ):
         print(json.dumps(measure(shown, opened)))

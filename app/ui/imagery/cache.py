@@ -1,7 +1,9 @@
 """Paints pictures on a thread of its own, ahead of need, so that no frame waits for one."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import lru_cache
+from io import BytesIO
+from threading import Event
 
 import pygame
 
@@ -19,11 +21,32 @@ from sim.core.world import World
 
 Picture = Future[pygame.Surface]
 
+_LONGEST_WAIT_S = 0.2
+_MOST_STOCKED = 100  # at about 1 MB each
+
 
 def paint_scene(scene: Scene) -> pygame.Surface:
     if scene.photo:
         return load_photo(scene.photo)
     return paint_shoreline(scene) if scene.setting == "shoreline" else paint_aerial(scene)
+
+
+def _as_jpeg(scene: Scene) -> bytes:
+    from PIL import Image
+
+    surface, file = paint_scene(scene), BytesIO()
+    picture = Image.frombytes("RGB", surface.size, pygame.image.tobytes(surface, "RGB"))
+    picture.save(
+        file, "JPEG", quality=92, subsampling=0
+    )  # the task turns on small objects' colours
+    return file.getvalue()
+
+
+def _from_jpeg(data: bytes) -> pygame.Surface:
+    from PIL import Image
+
+    picture = Image.open(BytesIO(data))
+    return pygame.image.frombuffer(picture.tobytes("raw", "RGBX"), picture.size, "RGBX")
 
 
 @lru_cache(maxsize=1)
@@ -37,6 +60,11 @@ class ImageCache:
     def __init__(self, world: World, seed: int) -> None:
         self._world, self._seed = world, seed
         self._painter = ThreadPoolExecutor(1, thread_name_prefix="images")
+        # The first frame would take twice as long beside the painting, so it goes first.
+        self.first_frame_shown = Event()
+        self._painter.submit(self.first_frame_shown.wait, _LONGEST_WAIT_S)
+        self._stocker = ThreadPoolExecutor(1, thread_name_prefix="stock")
+        self._stock: dict[Scene, Future[bytes]] = {}
         self._terrains: dict[float, Picture] = {}
         self._pictures: dict[Scene, Picture] = {}
         scenario = world.scenario
@@ -52,6 +80,11 @@ class ImageCache:
     @property
     def is_ready(self) -> bool:
         return all(job.done() for job in [*self._terrains.values(), *self._pictures.values()])
+
+    def wait(self) -> None:
+        """Wait until all that is wanted has been painted."""
+        self.first_frame_shown.set()
+        wait([*self._terrains.values(), *self._pictures.values()])
 
     def terrain(self, px_per_cell: float) -> pygame.Surface | None:
         """The sharpest terrain painted so far. Asking for more detail starts another."""
@@ -88,10 +121,23 @@ class ImageCache:
         for scene in self._pictures.keys() - wanted:
             self._pictures[scene].cancel()
         self._pictures = {
-            scene: self._pictures.get(scene) or self._painter.submit(paint_scene, scene)
+            scene: self._pictures.get(scene) or self._painter.submit(self._paint, scene)
             for scene in wanted
         }
 
+    def stock(self, scenes: list[Scene]) -> None:
+        """Paint a replay's scenes now, and keep them as JPEG, which opens ten times sooner."""
+        for scene in scenes[:_MOST_STOCKED]:
+            if not scene.photo:
+                self._stock[scene] = self._stocker.submit(_as_jpeg, scene)
+
+    def _paint(self, scene: Scene) -> pygame.Surface:
+        if (stocked := self._stock.get(scene)) and stocked.done():
+            return _from_jpeg(stocked.result())
+        return paint_scene(scene)
+
     def close(self) -> None:
+        self.first_frame_shown.set()
+        self._stocker.shutdown(cancel_futures=True)
         self._painter.shutdown(cancel_futures=True)
         self._pictures.clear()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from time import strftime
 from typing import Any, ClassVar, Protocol
@@ -11,6 +11,7 @@ from pygame import FRect
 
 from app.common.strings import Strings
 from app.models.estimates import Estimate
+from app.models.track_record import TrackRecord
 from app.trial.config import TrialConfig
 from app.ui.imagery.cache import ImageCache
 from app.ui.panels.layout import Layout
@@ -78,10 +79,15 @@ class UiContext:
     pointer: Point = NOWHERE
     marks_outlook: bool = False  # on the map; never for a player, whom it would steer
     time_of_day: Callable[[int], str] = lambda mission_ms: strftime("%H:%M:%S")
+    _record: TrackRecord = field(default_factory=TrackRecord)
 
     @property
     def strings(self) -> Strings:
         return self.presentation.strings
+
+    @property
+    def track_record(self) -> TrackRecord:
+        return self._record.read(self.trial.estimates)
 
 
 class Panel:

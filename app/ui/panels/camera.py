@@ -110,6 +110,11 @@ class CameraPanel(Panel):
             is_loading and (self.ui.images.trouble or view.now_ms + 1),
         )
 
+    def clear(self) -> None:
+        """Clear only around the picture, which paints over all of its own area."""
+        self.painter.frame(self.rect, theme.BACKGROUND, VIEWPORT.top + 1)
+        self.painter.fill(self.rect.clip(self.rect.move_to(left=VIEWPORT.right)), theme.BACKGROUND)
+
     def draw(self, view: View) -> None:
         self.draw_border()
         search = view.search if view.running else None

@@ -162,10 +162,16 @@ class InferencePanel(Panel):
             low, due, high = (round(max(0, seconds - passed_s)) for seconds in estimate.due_s)
             text = self.strings("inference.due", seconds=due, low=low, high=high)
             self.painter.text(text, self._row(22), 14, theme.SOFT_INK)
+        self._draw_actions(estimate, _NEXT_ACTIONS)
+
+    def _draw_actions(
+        self, estimate: Estimate, count: int, height: float = 29, size: float = 14
+    ) -> None:
+        """Draw a bar for each of the likeliest next actions."""
         ranked = sorted(zip(estimate.forecast, SYMBOLS, strict=True), reverse=True)
-        for share, symbol in ranked[:_NEXT_ACTIONS]:
-            bar = self._row(29).inflate(0, -3)
-            self._draw_bar(bar, self.strings.action(symbol), share, theme.BUTTON_EDGE, 14)
+        for share, symbol in ranked[:count]:
+            bar = self._row(height).inflate(0, -height // 10)
+            self._draw_bar(bar, self.strings.action(symbol), share, theme.BUTTON_EDGE, size)
 
     def _draw_surprise(self, estimate: Estimate) -> None:
         self._heading("inference.surprise")

@@ -2,15 +2,16 @@
 
 from pygame import FRect
 
+from app.models.estimates import Outlook
 from app.ui.panels.inference import InferencePanel
-from app.ui.panels.outlook import OutlookPanel
+from app.ui.panels.outlook import OutlookPanel, wait_text
 from app.ui.toolkit import theme
 from app.ui.toolkit.sketch import Colour
-from hmm.alphabet import SYMBOLS
 from sim.core.view import View
 
 _STATES_HEIGHT, _SPAN_STEP_MS = 270, 60_000
 _VEHICLES_SHOWN = 4
+_SETTLING_MS = 45_000  # before that, the likeliest way of working rests on a click or two
 
 
 class LecturePanel(InferencePanel):
@@ -28,10 +29,9 @@ class LecturePanel(InferencePanel):
         self._draw_states(estimate, min(68, _STATES_HEIGHT / len(self._names)))
         self._heading("inference.ribbon")
         self._draw_ribbon(view, 150, (view.now_ms // _SPAN_STEP_MS + 1) * _SPAN_STEP_MS)
-        self._heading("inference.next")
-        for share, symbol in sorted(zip(estimate.forecast, SYMBOLS, strict=True))[:-3:-1]:
-            bar = self._row(56).inflate(0, -6)
-            self._draw_bar(bar, self.strings.action(symbol), share, theme.BUTTON_EDGE, 28)
+        if estimate.forecast:
+            self._heading("inference.next")
+            self._draw_actions(estimate, 2, 56, 28)
         self._draw_footer(view)
 
 
@@ -41,33 +41,44 @@ class OutlookLecturePanel(OutlookPanel):
     def draw(self, view: View) -> None:
         self.draw_border()
         estimate, strings = self.ui.trial.estimate, self.strings
-        outlook, slow = estimate.outlook, estimate.slow_states
-        assert outlook and slow
+        outlook, gives = estimate.outlook, self.ui.trial.config.model.gives
+        assert outlook
         self._top = self.rect.top + 22
-        self._draw_forecast(outlook, 72)
-        self._row(6)
-        ranked = list(outlook.turns.items())[:_VEHICLES_SHOWN]
-        for number, chance in ranked:
-            bar, name = self._row(46).inflate(0, -5), strings("outlook.vehicle", number=number)
-            self._draw_bar(bar, name, chance, theme.FORECAST, 28)
-        self._row(46 * (_VEHICLES_SHOWN - len(ranked)))
-
-        text = None
-        if wait_s := outlook.wait_s:
-            number = max(wait_s, key=wait_s.__getitem__)
-            text = strings("outlook.more_seconds", number=number, seconds=round(wait_s[number]))
-        self._draw_card("longest_wait", text, "nobody_waits", theme.VEHICLE_WAITING)
-        text = None
-        if risk := outlook.risk:
-            number = max(risk, key=risk.__getitem__)
-            text = strings(
-                "outlook.at_risk", number=number, risk=self._risk_text(outlook.threats[number])
-            )
-        self._draw_card("highest_risk", text, "no_threat", theme.RISK)
-        name = self.ui.trial.config.model.slow_state_names[slow.index(max(slow))]
-        self._draw_card("lately", name, "lately", theme.BUTTON_EDGE)
-        self._draw_activity(estimate)
+        if gives("next"):
+            self._draw_forecast(outlook, 72)
+            self._row(6)
+            ranked = list(outlook.turns.items())[:_VEHICLES_SHOWN]
+            for number, chance in ranked:
+                bar, name = self._row(46).inflate(0, -5), strings("outlook.vehicle", number=number)
+                self._draw_bar(bar, name, chance, theme.FORECAST, 28)
+            self._row(46 * (_VEHICLES_SHOWN - len(ranked)))
+        if gives("wait_s"):
+            text = self._longest_wait(outlook)
+            self._draw_card("longest_wait", text, "nobody_waits", theme.VEHICLE_WAITING)
+        if gives("fix"):
+            self._draw_card("highest_risk", self._highest_risk(outlook), "no_threat", theme.RISK)
+        if slow := estimate.slow_states:
+            name = self.ui.trial.config.model.slow_state_names[slow.index(max(slow))]
+            is_known = view.now_ms >= _SETTLING_MS
+            self._draw_card("lately", name if is_known else None, "too_early", theme.BUTTON_EDGE)
+        if self._names:
+            self._draw_activity(estimate)
         self._draw_footer(view)
+
+    def _longest_wait(self, outlook: Outlook) -> str | None:
+        if not (wait_s := outlook.wait_s):
+            return None
+        number = max(wait_s, key=wait_s.__getitem__)
+        return self.strings(
+            "outlook.more_seconds", number=number, seconds=wait_text(wait_s[number])
+        )
+
+    def _highest_risk(self, outlook: Outlook) -> str | None:
+        if not (risk := outlook.risk):
+            return None
+        number = max(risk, key=risk.__getitem__)
+        text = self._risk_text(outlook.threats[number])
+        return self.strings("outlook.at_risk", number=number, risk=text)
 
     def _draw_card(self, title: str, text: str | None, otherwise: str, colour: Colour) -> None:
         painter, card = self.painter, self._row(116, gap=12)

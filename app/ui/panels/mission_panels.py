@@ -22,8 +22,9 @@ class MissionPanels:
 
 def inference_panel(ui: UiContext, is_large: bool = False) -> InferencePanel:
     """Make the panel that suits the trial's model."""
-    if isinstance(ui.trial.config.model.parameters, OwnModel):
+    model = ui.trial.config.model
+    if is_large and (model.has_outlook or model.state_names):
+        return (OutlookLecturePanel if model.has_outlook else LecturePanel)(ui)
+    if isinstance(model.parameters, OwnModel):
         return OwnModelPanel(ui)
-    if ui.trial.config.model.has_outlook:
-        return (OutlookLecturePanel if is_large else OutlookPanel)(ui)
-    return (LecturePanel if is_large else InferencePanel)(ui)
+    return (OutlookPanel if model.has_outlook else InferencePanel)(ui)

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from pygame import FRect
 
 from app.models.estimates import Estimate, ExpectedThreat, Outlook
+from app.models.track_record import AT_RISK
 from app.ui.panels import symbols
 from app.ui.panels.inference import InferencePanel
-from app.ui.panels.outlook_marks import AT_RISK
 from app.ui.toolkit import theme
 from app.ui.toolkit.sketch import shade
-from hmm.alphabet import SYMBOLS
+from hmm.outcomes import LONGEST_WAIT_S
 from sim.core.view import View
 
 _FIXED_HEIGHT = 492  # of everything but the rows of vehicles, slow states and the ribbon
@@ -21,11 +21,6 @@ _TURNS_SHOWN = 20
 
 class OutlookPanel(InferencePanel):
     lane_label_width = 106
-
-    def start_over(self) -> None:
-        super().start_over()
-        self._were_named: list[bool] = []  # at each turn
-        self._turns_read = 0
 
     def content(self, view: View) -> object:
         outlook = self.ui.trial.estimate.outlook
@@ -74,23 +69,15 @@ class OutlookPanel(InferencePanel):
         named, turns, by_chance = outlook.tally
         tally = strings("outlook.no_tally")
         if turns:
-            tally = strings("outlook.tally", named=named, turns=turns, chance=round(by_chance))
+            tally = strings("outlook.tally", named=named, turns=turns, chance=f"{by_chance:.1f}")
         painter.paragraph(tally, line.move_to(top=name.bottom, height=2.9 * small), small)
         step, middle = line.width / _TURNS_SHOWN, card.bottom - 0.95 * small
-        for index, was_named in enumerate(self._turns()[-_TURNS_SHOWN:]):
+        for index, turn in enumerate(self.ui.track_record.turns[-_TURNS_SHOWN:]):
             centre = line.left + (index + 0.5) * step, middle
-            if was_named:
-                painter.sprite(centre, symbols.dot, theme.FORECAST, 0.38 * step)
+            if turn.came_true:
+                painter.sprite(centre, symbols.dot, theme.FORESEEN, 0.38 * step)
             else:
                 painter.sprite(centre, symbols.cross, 0.22 * step, theme.FADED_INK)
-
-    def _turns(self) -> list[bool]:
-        estimates = self.ui.trial.estimates
-        for estimate in estimates[self._turns_read :]:
-            if estimate.outlook and estimate.outlook.tally.turns > len(self._were_named):
-                self._were_named.append(estimate.outlook.tally.named > sum(self._were_named))
-        self._turns_read = len(estimates)
-        return self._were_named
 
     def _draw_vehicles(self, outlook: Outlook, height: float, fleet: Iterable[int]) -> None:
         painter, strings, turns = self.painter, self.strings, outlook.turns
@@ -114,7 +101,7 @@ class OutlookPanel(InferencePanel):
                     painter.fill(cell, shade(theme.BACKGROUND, 0.55))
             if expected := outlook.waits.get(number):
                 painter.fill(wait, shade(theme.VEHICLE_WAITING, 0.6))
-                low, seconds, high = map(round, expected)
+                low, seconds, high = map(wait_text, expected)
                 text = strings("outlook.seconds", seconds=seconds)
                 if height < 36 or low == high:
                     painter.text(text, wait, 14, align="centre", bold=True)
@@ -155,9 +142,12 @@ class OutlookPanel(InferencePanel):
         assert estimate.due_s
         seconds = round(max(0, estimate.due_s[1] - (now_ms - estimate.time_ms) / 1000))
         self._heading("outlook.next_action", seconds=seconds)
-        for share, symbol in sorted(zip(estimate.forecast, SYMBOLS, strict=True))[:-3:-1]:
-            bar = self._row(27).inflate(0, -3)
-            self._draw_bar(bar, self.strings.action(symbol), share, theme.BUTTON_EDGE, 14)
+        self._draw_actions(estimate, 2, 27)
+
+
+def wait_text(seconds: float) -> str:
+    """Give a wait in whole seconds, as far as the model was tested."""
+    return f"{seconds:.0f}" if seconds <= LONGEST_WAIT_S else f"{LONGEST_WAIT_S:.0f}+"
 
 
 def _cells(row: FRect) -> list[FRect]:

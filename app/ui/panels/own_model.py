@@ -1,8 +1,6 @@
 """The inference panel of a user's own model. It has whichever parts the model gives."""
 
 from app.ui.panels.outlook import OutlookPanel
-from app.ui.toolkit import theme
-from hmm.alphabet import SYMBOLS
 from sim.core.view import View
 
 _OF_THE_CARD, _OF_ACTIONS, _OF_STATES, _OF_THE_REST = 150, 220, 100, 96  # fixed heights
@@ -28,8 +26,6 @@ class OwnModelPanel(OutlookPanel):
             self._draw_ribbon(view, 0.6 * height * len(self._names), self._span_ms(view))
         if estimate.forecast:
             self._heading("inference.next")
-            for share, symbol in sorted(zip(estimate.forecast, SYMBOLS, strict=True))[:-4:-1]:
-                bar = self._row(29).inflate(0, -3)
-                self._draw_bar(bar, self.strings.action(symbol), share, theme.BUTTON_EDGE, 14)
+            self._draw_actions(estimate, 3)
             self._draw_surprise(estimate)
         self._draw_footer(view)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import cycle
 
-from pygame import FRect
+from pygame import FRect, Rect
 
 from app.ui.panels.base import Panel, UiContext
 from app.ui.toolkit import theme
@@ -13,7 +13,8 @@ from sim.core.view import View
 # What only time changes is refreshed one panel a frame: the map at 30 Hz, where a vehicle moves
 # a tenth of a pixel a step, and the others at 10 Hz.
 _TURNS = ("map", "timeline", "map", "sidebar", "map", "inference")
-_TURNS_IN_A_SEARCH = ("map", None, "timeline", "sidebar", None, "inference")  # the camera is busy
+# The camera then takes its share of every frame, so the locked map goes at 10 Hz, in two halves.
+_TURNS_IN_A_SEARCH = ("map top", "map bottom", "timeline", "sidebar", "", "inference")
 
 
 class Repainter:
@@ -28,16 +29,20 @@ class Repainter:
 
     def paint(
         self, panels: Sequence[Panel], view: View, to_cover: list[FRect], listen: Callable[[], None]
-    ) -> None:
-        """Draw the panels that need it. `to_cover` are areas that the caller then draws over."""
+    ) -> list[Rect] | None:
+        """Draw the panels that need it, and give the pixels changed; None is all of them.
+
+        `to_cover` are areas that the caller then draws over.
+        """
         painter = self._ui.painter
         pointer = self._ui.pointer
-        turn = next(self._turns)[bool(view.search)]
+        turn, _, half = next(self._turns)[bool(view.search)].partition(" ")
         spoilt, self._covered = self._covered + to_cover, to_cover
-        if not self._drawn:
+        if is_afresh := not self._drawn:
             painter.surface.fill(theme.BACKGROUND)
         for area in spoilt:
             painter.fill(area, theme.BACKGROUND)
+        changed = list(spoilt)
         for panel in panels:
             rect = panel.rect
             hovered = (
@@ -45,9 +50,16 @@ class Repainter:
             )
             content = panel.content(view), view.running, hovered and hovered.name
             is_spoilt = rect.inflate(2, 2).collidelist(spoilt) >= 0
-            if panel.name == turn or is_spoilt or content != self._drawn.get(panel.name):
+            is_stale = is_spoilt or content != self._drawn.get(panel.name)
+            if is_stale or panel.name == turn:
                 listen()
                 self._drawn[panel.name] = content
-                with painter.within(rect), self._ui.trial.surviving(f"drawing the {panel.name}"):
+                changed.append(area := rect if is_stale or not half else _half(rect, half))
+                with painter.within(area), self._ui.trial.surviving(f"drawing the {panel.name}"):
                     panel.clear()
                     panel.draw(view)
+        return None if is_afresh else list(map(painter.rect_px, changed))
+
+
+def _half(rect: FRect, side: str) -> FRect:
+    return rect.move_to(height=rect.height / 2).move(0, 0 if side == "top" else rect.height / 2)

@@ -71,7 +71,9 @@ class Interruptions:
             return dialogs.end(ui, self._trial.outcome, self.leave)
         if self._asking_to_quit:
             status: Ending = "complete" if self._ends_at_will else "aborted"
-            return dialogs.quit_question(ui, lambda: self.leave(status), self._stay)
+            return dialogs.quit_question(
+                ui, lambda: self.leave(status), self._stay, bool(self._saver)
+            )
         if self._saver and (trouble := self.save_trouble):
             return dialogs.trouble(ui, trouble, self._saver.save_elsewhere)
         return None
@@ -87,7 +89,7 @@ class Interruptions:
     def pause(self) -> None:
         in_study = bool(self._trial.config.in_study)
         self._pause = self._pause or Pause(
-            self._ui, self._end_pause, in_study, lambda: self.troubles
+            self._ui, self._end_pause, in_study, lambda: self.troubles, bool(self._saver)
         )
 
     def leave(self, status: Ending = "aborted") -> None:

@@ -4,7 +4,6 @@ An input is logged with what it hit and then handed to a panel, which may submit
 trial. The trial's events come back to every panel through `notice`.
 """
 
-import gc
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -39,7 +38,6 @@ class MissionScreen(Screen):
     def __init__(
         self, trial: Trial, presentation: Presentation, opened_ns: int, saver: Saver | None = None
     ) -> None:
-        gc.collect()  # the last trial's pictures are held in reference cycles
         self.trial, self.clock_ns = trial, opened_ns
         self.inference_shown = presentation.show_inference
         layout = Layout(len(trial.view.vehicles), "inference" if self.inference_shown else None)
@@ -291,6 +289,7 @@ class MissionScreen(Screen):
         painter.surface = surface
         dialog, overlay = self.interruptions.dialog(), self.interruptions.overlay
         self._drawn_overlay = None if dialog else overlay
+        self.changed_px = None
         if overlay:
             surface.fill(theme.BACKGROUND)
             self._repainter.forget()
@@ -298,7 +297,8 @@ class MissionScreen(Screen):
                 self.log.drawn_over()
         else:
             to_cover = [*self.areas_drawn_over(), *([dialog.rect] if dialog else [])]
-            self._repainter.paint(self.panels, view, to_cover, listen)
+            changed = self._repainter.paint(self.panels, view, to_cover, listen)
+            self.changed_px = None if dialog else changed
             listen()
             self.draw_over_panels()
             self.log.drawn(
@@ -315,6 +315,8 @@ class MissionScreen(Screen):
             anchor = corner.replace(" ", "")
             patch = Rect(0, 0, side, side).move_to(**{anchor: getattr(surface.get_rect(), anchor)})
             surface.fill(theme.WHITE if self.log.patch_is_white else theme.BLACK, patch)
+            if self.changed_px is not None:
+                self.changed_px.append(patch)
 
     def areas_drawn_over(self) -> list[FRect]:
         return []
@@ -323,6 +325,7 @@ class MissionScreen(Screen):
         """Draw within `areas_drawn_over`, in the screens that build on this one."""
 
     def shown(self, work_ns: int, shown_ns: int) -> None:
+        self.ui.images.first_frame_shown.set()
         if self._guard:
             self._guard.shown(shown_ns)
         if self._drawn_overlay:

@@ -60,7 +60,7 @@ def _about_probes(strings: Strings, scenario: Scenario) -> Iterator[str]:
     yield from dict.fromkeys(about)
 
 
-def quit_question(ui: UiContext, end_now: Act, stay: Act) -> Dialog:
+def quit_question(ui: UiContext, end_now: Act, stay: Act, is_recorded: bool) -> Dialog:
     strings = ui.strings
     section = "leave" if ui.trial.config.rehearsal == "practice" else "quit"
     buttons = [
@@ -68,6 +68,7 @@ def quit_question(ui: UiContext, end_now: Act, stay: Act) -> Dialog:
         Button("end", UNPLACED, strings("quit.end"), end_now, look="main", keys=(*ENTER, "y")),
     ]
     title, body = strings(f"{section}.title"), strings(f"{section}.body")
+    body = body if is_recorded or section == "leave" else strings("quit.unrecorded")
     return Dialog(ui.painter, MAP_AREA.center, title, [body], buttons)
 
 

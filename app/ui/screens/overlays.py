@@ -187,9 +187,10 @@ class Pause(Overlay):
         decide: Callable[[str, str], None],
         in_study: bool,
         troubles: Callable[[], dict[str, str]],
+        is_recorded: bool,
     ) -> None:
         super().__init__(ui)
-        self._troubles = troubles
+        self._troubles, self._body = troubles, "pause.body" if is_recorded else "pause.unrecorded"
         self._decide, self._note = decide, TextField(500, focused=True)
         self._choices = ("resume", "end_trial", "stop_session")[: 3 if in_study else 2]
 
@@ -211,7 +212,7 @@ class Pause(Overlay):
     def draw(self) -> None:
         painter, strings = self.ui.painter, self.strings
         painter.text(strings("pause.title"), self.column(250, 50), 34, bold=True)
-        painter.paragraph(strings("pause.body"), self.column(320, 100), 19)
+        painter.paragraph(strings(self._body), self.column(320, 100), 19)
         painter.text(strings("pause.note"), self.column(425, 30), 17, theme.SOFT_INK)
         self._note.draw(painter, self.column(460, 44), 19)
         lost = "\n".join(f"{device}: {cause}" for device, cause in self._troubles().items())

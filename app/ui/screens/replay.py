@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
@@ -10,11 +11,12 @@ from pygame import FRect, Rect, Surface
 
 from app.analysis.recording import Recording
 from app.common.strings import clock_text
+from app.models.track_record import TrackRecord
 from app.ui.imagery.cache import ImageCache
 from app.ui.panels import symbols
 from app.ui.panels.action_lanes import ActionLanes
 from app.ui.panels.base import Panel, Presentation, UiContext
-from app.ui.panels.layout import HEIGHT, MAP_AREA, UNITS_PER_CELL, Layout
+from app.ui.panels.layout import HEIGHT, LECTURE_WIDTH, MAP_AREA, UNITS_PER_CELL, Layout
 from app.ui.panels.mission_panels import MissionPanels, inference_panel
 from app.ui.panels.repaint import Repainter
 from app.ui.toolkit import theme
@@ -26,15 +28,15 @@ from sim.core.events import TimedEvent
 from sim.core.geometry import Point
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16)
-_CONTROLS = FRect(0, HEIGHT, 1620, 76)
-SEEK_BAR = FRect(640, HEIGHT + 12, 830, 26)
+_CONTROLS_HEIGHT, _BAR_LEFT = 76, 720
+_LEAD_MS = 4000  # shown before a forecast comes true
 _HIDDEN = FRect(MAP_AREA.left, MAP_AREA.top + 70, MAP_AREA.width, 44)
 _CLICK_SHOWN_MS, _JUMP_MS = 500, 10_000
 _GAZE_MS = 60  # its samples are averaged over this
 
 
 class ReplayScreen(Screen):
-    def __init__(self, recording: Recording, speed: float = 1) -> None:
+    def __init__(self, recording: Recording, speed: float = 1, lecture: bool = False) -> None:
         self.recording, self.speed, self.playing = recording, speed, True
         presentation = Presentation.from_note(recording.presentation, recording.fonts)
         layout = Layout(max(1, len(recording.view.vehicles)), "inference")
@@ -43,18 +45,32 @@ class ReplayScreen(Screen):
         self._repainter, self._pointer = Repainter(self.ui), NOWHERE
         self._exact_ms, self._last_ns, self._scrubbing = 0.0, 0, False
         self.ui.time_of_day, self.ui.marks_outlook = self._wall_clock, True
-        self._inference = inference_panel(self.ui)
-        self._inference.can_be_hidden = False
-        self._panels: list[Panel] = [self._inference]
-        if recording.has_world:
-            self._panels += MissionPanels(self.ui).all
-        else:
-            self._panels.append(ActionLanes(self.ui, recording))
+        self._record = TrackRecord().read(recording.all_estimates)
+        self._panels: list[Panel] = (
+            MissionPanels(self.ui).all if recording.has_world else [ActionLanes(self.ui, recording)]
+        )
+        self._choose_panel(lecture)
         self._tell(recording.all_events[: recording.events_applied])
+
+    def _choose_panel(self, lecture: bool) -> None:
+        ui = self.ui
+        ui.presentation = replace(ui.presentation, lecture=lecture, speed=1)
+        ui.layout = replace(ui.layout, side_width=LECTURE_WIDTH if lecture else Layout.side_width)
+        inference = inference_panel(ui, lecture)
+        inference.can_be_hidden = False
+        self._panels = [inference, *(own for own in self._panels if own.name != inference.name)]
+
+    @property
+    def _controls(self) -> FRect:
+        return FRect(0, HEIGHT, self.ui.layout.size[0], _CONTROLS_HEIGHT)
+
+    @property
+    def seek_bar(self) -> FRect:
+        return FRect(_BAR_LEFT, HEIGHT + 12, self._controls.width - _BAR_LEFT - 150, 26)
 
     def resize(self, window_px: tuple[int, int]) -> None:
         ui = self.ui
-        ui.painter = Painter(window_px, _CONTROLS.bottomright, ui.strings.fonts)
+        ui.painter = Painter(window_px, self._controls.bottomright, ui.strings.fonts)
         self._repainter.forget()
         if self.recording.has_world:
             ui.images.terrain(ui.painter.scale * UNITS_PER_CELL)
@@ -78,6 +94,13 @@ class ReplayScreen(Screen):
             if direction < 0
             else min(later, default=self.recording.length_ms)
         )
+
+    def to_next_foreseen(self) -> None:
+        """Play on from just before the next forecast that came true, or else the first."""
+        verdicts = (*self._record.turns, *self._record.warnings)
+        starts = sorted(max(0, own.time_ms - _LEAD_MS) for own in verdicts if own.came_true)
+        self.seek(next((at for at in starts if at > self._exact_ms), starts[0]))
+        self.playing, self.speed = True, 1
 
     def _tell(self, events: list[TimedEvent]) -> None:
         for timed in events if self.recording.has_world else ():
@@ -103,12 +126,14 @@ class ReplayScreen(Screen):
 
     def buttons(self) -> list[Button]:
         acts: dict[str, tuple[Callable[[], object], str, float]] = {
-            "back": (partial(self.step, -1), "left", 120),
-            "pause" if self.playing else "play": (self._toggle, "space", 110),
-            "forward": (partial(self.step, 1), "right", 120),
+            "back": (partial(self.step, -1), "left", 110),
+            "pause" if self.playing else "play": (self._toggle, "space", 90),
+            "forward": (partial(self.step, 1), "right", 100),
             "slower": (partial(self._change_speed, -1), "down", 90),
             "faster": (partial(self._change_speed, 1), "up", 90),
         }
+        if any(own.came_true for own in (*self._record.turns, *self._record.warnings)):
+            acts["foreseen"] = self.to_next_foreseen, "f", 110
         buttons, left = [], 12.0
         for name, (act, key, width) in acts.items():
             label = self.ui.strings(f"replay.{name}")
@@ -129,14 +154,16 @@ class ReplayScreen(Screen):
 
     def handle(self, given: Input) -> None:
         self._pointer = point = self.ui.painter.from_px(given.pixel)
+        bar = self.seek_bar
         if given.kind in ("mouse_down", "mouse_up"):
-            self._scrubbing = given.kind == "mouse_down" and SEEK_BAR.inflate(16, 16).collidepoint(
-                point
-            )
+            self._scrubbing = given.kind == "mouse_down" and bar.inflate(16, 16).collidepoint(point)
         if self._scrubbing:
-            self.seek((point.x - SEEK_BAR.left) / SEEK_BAR.width * self.recording.length_ms)
+            self.seek((point.x - bar.left) / bar.width * self.recording.length_ms)
         elif given.kind == "close" or given.is_key("escape"):
             self.done = True
+        elif given.is_key("f2"):
+            self._choose_panel(not self.ui.presentation.lecture)
+            self.resize(self.ui.painter.window_px)
         elif given.is_key("pageup", "pagedown"):
             self.seek(self._exact_ms + (_JUMP_MS if given.key == "pagedown" else -_JUMP_MS))
         elif button := button_for(self.buttons(), given, point):
@@ -203,6 +230,11 @@ class ReplayScreen(Screen):
             painter.sprite(theirs[0], symbols.pointer, theirs[1])
         self._draw_controls()
 
+    def shown(self, work_ns: int, shown_ns: int) -> None:
+        if not (images := self.ui.images).first_frame_shown.is_set():
+            images.first_frame_shown.set()
+            images.stock([scene for _, scene in self.recording.scenes])
+
     def _draw_gaze(self, place: Point, label: str) -> None:
         painter = self.ui.painter
         painter.sprite(place, symbols.ring, theme.GAZE, 28)
@@ -214,21 +246,37 @@ class ReplayScreen(Screen):
 
     def _draw_controls(self) -> None:
         painter, recording, strings = self.ui.painter, self.recording, self.ui.strings
-        painter.fill(_CONTROLS.move(0, 2), theme.STRIP)
+        controls, bar = self._controls, self.seek_bar
+        painter.fill(controls.move(0, 2), theme.STRIP)
         for button in self.buttons():
             button.draw(painter, self._pointer)
         painter.text(
-            f"{self.speed:g}×", FRect(572, HEIGHT + 8, 60, 34), 17, theme.WHITE, "centre", True
+            f"{self.speed:g}×",
+            FRect(_BAR_LEFT - 70, HEIGHT + 8, 60, 34),
+            17,
+            theme.WHITE,
+            "centre",
+            True,
         )
         length_ms = max(1, recording.length_ms)
-        painter.fill(SEEK_BAR, theme.SOFT_INK, 3)
+        painter.fill(bar, theme.SOFT_INK, 3)
         for action in recording.actions:
-            left = SEEK_BAR.left + SEEK_BAR.width * action.time_ms / length_ms
-            painter.fill(FRect(left, SEEK_BAR.top + 6, 1, 14), theme.LANE)
-        handle = SEEK_BAR.left + SEEK_BAR.width * recording.now_ms / length_ms, SEEK_BAR.centery
+            left = bar.left + bar.width * action.time_ms / length_ms
+            painter.fill(FRect(left, bar.top + 6, 1, 14), theme.LANE)
+        record = self._record
+        for verdicts, colour, top in (
+            (record.turns, theme.FORESEEN, bar.top),
+            (record.warnings, theme.RISK, bar.bottom),
+        ):
+            for own in (own for own in verdicts if own.came_true):
+                place = bar.left + bar.width * own.time_ms / length_ms, top
+                painter.sprite(place, symbols.dot, colour, 6)
+        handle = bar.left + bar.width * recording.now_ms / length_ms, bar.centery
         painter.sprite(handle, symbols.dot, theme.ADVICE, 10)
         clock = f"{clock_text(recording.now_ms)} / {clock_text(recording.length_ms)}"
-        painter.text(clock, FRect(1482, HEIGHT + 8, 130, 34), 17, theme.WHITE, "right", True)
+        painter.text(
+            clock, FRect(bar.right + 12, HEIGHT + 8, 130, 34), 17, theme.WHITE, "right", True
+        )
         stored = recording.stored
         whose = {"participant": stored.participant or "–", "dataset": stored.dataset}
         about = strings("replay.about", trial=stored.trial_id, source=stored.source, **whose)
@@ -239,4 +287,16 @@ class ReplayScreen(Screen):
             "inference_shown"
         ]:
             about += " " + strings("replay.was_hidden")
-        painter.text(about, FRect(12, HEIGHT + 46, 1596, 26), 15, theme.WHITE)
+        if record.turns:
+            named, hazards = (
+                sum(v.came_true for v in own) for own in (record.turns, record.warnings)
+            )
+            about += " " + strings(
+                "replay.record",
+                named=named,
+                turns=len(record.turns),
+                hazards=hazards,
+                warnings=len(record.warnings),
+            )
+        about += " " + strings("replay.larger")
+        painter.text(about, FRect(12, HEIGHT + 46, controls.width - 24, 26), 15, theme.WHITE)

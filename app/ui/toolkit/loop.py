@@ -1,6 +1,8 @@
 """The frame loop. Between frames it keeps listening, so inputs are stamped on arrival."""
 
+from collections import deque
 from collections.abc import Callable
+from statistics import median_low
 from time import perf_counter_ns, sleep, time_ns
 
 from pygame import Rect, Surface
@@ -10,8 +12,9 @@ from app.ui.toolkit.inputs import Input
 from app.ui.toolkit.window import Window
 
 FRAME_NS = 10**9 // 60
-_DRAWING_NS = 9_000_000  # how long before it is due a frame is begun
-_POLL_NS = 500_000
+_DRAWING_NS = 10_000_000  # how long before it is due a frame is begun
+_POLL_NS = 400_000
+_LONGEST_LEAD_NS, _PIXELS_ALIKE = 6_000_000, 200_000
 _ASLEEP_NS = 5 * 10**9  # more than the time of day is ever corrected by at once
 
 
@@ -20,6 +23,7 @@ class Screen:
 
     done = False
     crosshair = False
+    changed_px: list[Rect] | None = None  # by the last `draw`; None is the whole window
 
     @property
     def takes_text(self) -> bool:
@@ -59,6 +63,7 @@ def run(window: Window, screen: Screen) -> None:
 class _Loop:
     def __init__(self, window: Window, screen: Screen) -> None:
         self._window, self._screen = window, screen
+        self._sending_ns: dict[int, deque[int]] = {}
         self._alive_ns, self._alive_wall_ns = perf_counter_ns(), time_ns()
 
     def run(self) -> None:
@@ -78,16 +83,24 @@ class _Loop:
             window.set_typing(screen.takes_text, screen.caret_px)
             drawing_ns = perf_counter_ns() - began_ns
 
-            # Frames go out on the beat, however long each took to draw.
-            self._listen_until(deadline_ns)
+            # Frames arrive on the beat, however long each took to draw and takes to send.
+            sending_ns = self._sending_times(screen.changed_px)
+            due_ns = deadline_ns - min(median_low(sending_ns), _LONGEST_LEAD_NS)
+            self._listen_until(due_ns)
             sent_ns = perf_counter_ns()
-            window.show(screen.crosshair)
+            window.show(screen.crosshair, screen.changed_px)
             shown_ns = self._now_ns(is_frame=True)
+            sending_ns.append(shown_ns - sent_ns)
             screen.shown(drawing_ns + shown_ns - sent_ns, shown_ns)
 
             # After a stall the beat starts afresh, with no catching up.
-            deadline_ns = (deadline_ns if sent_ns - deadline_ns < 10**6 else sent_ns) + FRAME_NS
+            deadline_ns = (deadline_ns if sent_ns - due_ns < 10**6 else shown_ns) + FRAME_NS
             self._listen_until(deadline_ns - _DRAWING_NS)
+
+    def _sending_times(self, changed: list[Rect] | None) -> deque[int]:
+        """Give the last few times that about so many pixels took to send."""
+        pixels = sum(area.width * area.height for area in self._window.areas_to_send(changed))
+        return self._sending_ns.setdefault(pixels // _PIXELS_ALIKE, deque([0], maxlen=5))
 
     def _now_ns(self, is_frame: bool = False) -> int:
         """Read the clock, and tell the screen of a stall before any instant after it."""

@@ -36,7 +36,7 @@ WARNING = (255, 240, 0)
 ADVICE = (255, 170, 40)
 CUE = (214, 0, 130)
 LAMP = (255, 30, 30)
-FORECAST, RISK = (104, 52, 178), (200, 80, 0)
+FORECAST, RISK, FORESEEN = (104, 52, 178), (200, 80, 0), (0, 122, 94)
 
 # Okabe and Ito's colours, which stay apart under colour blindness. States also have numbers.
 _STATES = (

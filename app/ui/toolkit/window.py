@@ -5,8 +5,8 @@ import os
 import platform
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from time import perf_counter_ns
 from typing import Self
 
@@ -16,6 +16,7 @@ from app.common.errors import Refusal
 from app.common.paths import ASSETS
 from app.ui.toolkit.inputs import Input, Kind
 from app.ui.toolkit.keys import is_on_pad, shortcut_for
+from app.ui.toolkit.sending import send_areas
 
 SMALLEST, LARGEST = (640, 400), (8192, 4608)
 _DESKTOP_SHARE = 0.9  # leaves room for the title bar and the task bar
@@ -40,6 +41,7 @@ class Window:
         self.resized = False  # and so has lost what was drawn
         self._pointer = (0, 0)
         self._crosshair = False
+        self._is_exposed = True  # the display has lost some of what was sent
         self._held: Input | None = None  # with the time at which it next repeats
         self._takes_text, self._caret_px = True, pygame.Rect()
         self.on_press: Callable[[Input], None] | None = None  # hears at once, even in mid-frame
@@ -84,6 +86,9 @@ class Window:
             yield
         finally:
             self._reopen(*was)
+
+    def filling_its_monitor(self) -> AbstractContextManager[None]:
+        return self.placed(True, self._placing["monitor"])
 
     def _reopen(self, size: tuple[int, int] | None, fullscreen: bool, monitor: int) -> None:
         old = self._window
@@ -146,8 +151,16 @@ class Window:
             "pixels_per_point": self._density,
         }
 
-    def show(self, crosshair: bool) -> None:
-        self._window.flip()
+    def areas_to_send(self, changed: Sequence[pygame.Rect] | None) -> list[pygame.Rect]:
+        """Give what the display lacks, when a frame has changed those areas; None is all of it."""
+        whole = self._window.get_surface().get_rect()
+        if changed is None or self._is_exposed or self.resized:
+            return [whole]
+        return [part for area in changed if (part := area.clip(whole))]
+
+    def show(self, crosshair: bool, changed: Sequence[pygame.Rect] | None = None) -> None:
+        send_areas(self._window, self.areas_to_send(changed))
+        self._is_exposed = False
         if crosshair != self._crosshair and pygame.display.get_driver() != "dummy":
             self._crosshair = crosshair
             cursor = pygame.SYSTEM_CURSOR_CROSSHAIR if crosshair else pygame.SYSTEM_CURSOR_ARROW
@@ -212,6 +225,8 @@ class Window:
                 return [here._replace(kind="file", key=event.file)]
             case pygame.WINDOWSIZECHANGED:
                 self.resized = True
+            case pygame.WINDOWEXPOSED:
+                self._is_exposed = True
             case pygame.TEXTINPUT:
                 return [here._replace(kind="text", key=event.text)]
             case pygame.TEXTEDITING:

@@ -1,7 +1,5 @@
 """Works a screen through real pygame events on SDL's dummy display, with a clock of its own."""
 
-import time
-
 import pygame
 
 from app.common.strings import Strings
@@ -110,8 +108,7 @@ class Mission(Driver):
         return [text for _, text in self.screen.board.messages]
 
     def await_pictures(self):
-        while not self.screen.ui.images.is_ready:
-            time.sleep(0.005)
+        self.screen.ui.images.wait()
         self.frame(0)
 
     def at(self, x, y):

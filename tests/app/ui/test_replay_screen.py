@@ -11,7 +11,7 @@ from app.ui.panels.base import Presentation
 from app.ui.panels.timeline import TimelinePanel
 from app.ui.run_trial import play_trial
 from app.ui.screens.mission import MissionScreen
-from app.ui.screens.replay import SEEK_BAR, ReplayScreen
+from app.ui.screens.replay import ReplayScreen
 from app.ui.toolkit.window import Window
 from tests.app.importers.java_logs import write_log
 from tests.app.ui.driver import Driver, Mission
@@ -64,8 +64,8 @@ def test_replay_draws_what_was_drawn_live_and_its_controls_work(database, blank_
         assert (recording.view.selected, screen.playing) == (2, False)
         place, has_clicked = screen.their_pointer()
         assert has_clicked and place == pytest.approx(live.at(239, 200), abs=1.5)
-        driver.click(SEEK_BAR.move(300, 0).center)
-        assert recording.now_ms == pytest.approx(86_100, abs=200)
+        driver.click(driver.screen.seek_bar.move(300, 0).center)
+        assert recording.now_ms == pytest.approx(90_000, abs=200)
         screen._inference.can_be_hidden, screen.ui.marks_outlook = True, False  # as it was live
         screen.seek(seen_ms)
         for _ in range(6):
