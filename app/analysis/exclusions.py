@@ -23,7 +23,7 @@ def rules_in_words(rules: Exclusions) -> list[str]:
     sentences = {
         "most_stalled_s": "trials in which the program stalled for over {:g} s",
         "most_gaze_loss": "trials in which over {:.0%} of gaze was lost",
-        "least_actions": "trials with fewer than {} actions",
+        "least_actions": "trials in which the number of actions was under {}",
         "most_failed_checks": "people with more than {} failed attempts at checks",
     }
     return [sentences[key].format(limit) for key, limit in rules if limit is not None]

@@ -13,6 +13,7 @@ from app.store.reader import Reader
 from app.study.analysis_plan import matching
 
 STAND_INS = "scenario", "assistant", "policy"  # for factors, outside a study
+NO_TRIALS = "has no trials to use"
 
 
 class TrialSelection(NamedTuple):
@@ -158,7 +159,7 @@ def choose(
         flags = " ".join(f"--include {reason}" for reason in commonest)
         how = f"; to use {remedies[commonest]} of them add {flags}" if flags else ""
         why = f" ({chosen.account()} left out{how})" if left_out else ""
-        raise Refusal(f"{reader.path}: has no trials to use{why}")
+        raise Refusal(f"{reader.path}: {NO_TRIALS}{why}")
     if len(chosen.datasets) > 1 and not (datasets or pool):
         names = ", ".join(f'"{name}"' for name in chosen.datasets)
         raise Refusal(

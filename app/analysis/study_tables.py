@@ -1,8 +1,11 @@
 """A study's sessions, answers and scores, as rows."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import Any, NamedTuple
 
+from app.analysis.scoring_keys import with_one_key
 from app.common.codebook import Row
 from app.store.database import Damaged
 from app.store.listing import StoredTrial
@@ -31,23 +34,26 @@ class ReadSession(NamedTuple):
     records: list[StepRecord]
 
 
-def read_sessions(reader: Reader) -> Iterator[ReadSession]:
-    """Yield every readable session. The reader notes the others."""
+def read_sessions(reader: Reader) -> list[ReadSession]:
+    """Give every readable session. The reader notes the others, and any change of scoring."""
     stored = SessionReader(reader.connection)
-    for session in stored.sessions():
+    peers: defaultdict[tuple[str, str], list[ReadSession]] = defaultdict(list)
+    for session in sorted(stored.sessions(), key=attrgetter("started_utc")):
         try:
             own = session.session_id
-            yield ReadSession(
-                session,
-                stored_plan(stored, own),
-                stored.steps(own),
-                stored.answers(own),
-                stored.step_records(own),
-            )
+            parts = stored.steps(own), stored.answers(own), stored.step_records(own)
+            read = ReadSession(session, stored_plan(stored, own), *parts)
+            peers[session.study, session.kind].append(read)
         except Damaged:
             stored.lost_ids.append(session.session_id)
     for session_id in stored.lost_ids:
         reader.note_damage(f"session {session_id}")
+    sessions: list[ReadSession] = []
+    for group in peers.values():
+        plans, notes = with_one_key([own.plan for own in group])
+        reader.omissions |= dict.fromkeys(notes)
+        sessions += (own._replace(plan=plan) for own, plan in zip(group, plans, strict=True))
+    return sorted(sessions, key=lambda own: own.session.session_id)
 
 
 def study_rows(
@@ -57,11 +63,13 @@ def study_rows(
     # Of several attempts at a step, the complete one counts, or else the last.
     in_order = sorted(trials, key=lambda trial: trial.status == "complete")
     attempts = {(trial.session_id, trial.step): trial.trial_id for trial in in_order}
+    versions = SessionReader(reader.connection).versions()
     for session, plan, marks, answers, _ in sessions:
         who = dict(zip(WHO, session[:4], strict=True))
         progress = Progress(plan, marks)
         scores = counted_scores(plan, [t for t in trials if t.session_id == session.session_id])
-        yield "sessions", who | _session(session, progress) | _earnings(plan, scores)
+        about = _session(session, progress) | {"study_version": versions[session.session_id]}
+        yield "sessions", who | about | _earnings(plan, scores)
         yield from (("steps", who | row) for row in _steps(progress))
         for number, step in enumerate(plan.steps, 1):
             if not step.questionnaire or number not in marks or marks[number].status == "skipped":

@@ -91,7 +91,8 @@ def _compare_models(
         ["model [95 %]", *_LISTED.values()],
         ([name, *(row[key] and _with_ends(*row[key]) for key in _LISTED)] for name, row in rows),
     )
-    print(f"\nHeld out in {figures['folds']} folds by participant. The report is in {out}")
+    print("\nFewer bits are better, and so are a higher R² and AUC.")
+    print(f"Held out in {figures['folds']} folds by participant. The report is in {out}")
     for name, count in figures["seen_in_training"].items():
         print(f"But {name} was trained on {count} of these trials, which flatters it.")
 
@@ -158,4 +159,4 @@ def _compare_learners(
 
 
 def _with_ends(figure: float, low: float | None, high: float | None) -> str:
-    return f"{figure:.3f} [{'too few people' if low is None else f'{low:.3f}, {high:.3f}'}]"
+    return f"{figure:.3f} [{'under 5 people' if low is None else f'{low:.3f}, {high:.3f}'}]"

@@ -109,6 +109,7 @@ def import_(
             "updated",
             "relabelled",
             "already_present",
+            "done_twice",
             "sessions_added",
             "sessions_updated",
         )

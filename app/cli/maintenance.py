@@ -85,7 +85,9 @@ def withdraw(
             who = f'{kind + " " if kind else ""}participant "{participant}"'
             raise Refusal(f"{path}: has no {who}" + (f' in "{dataset}"' if dataset else ""))
         held = [withdrawal.holdings(database, person) for person in found]
-        lines = [f"{person} has {_listed(own)}" for person, own in zip(found, held, strict=True)]
+        lines = [
+            f"{who}{who.began} has {_listed(own)}" for who, own in zip(found, held, strict=True)
+        ]
         if len(found) > 1:
             chosen = _choose(lines, participant, may_ask=not yes)
         else:
@@ -125,5 +127,5 @@ def _choose(lines: list[str], participant: str, may_ask: bool) -> int:
         listing = f'"{answer}" is not one of those numbers'
     raise Refusal(
         f"{listing}\nNothing was erased. "
-        "Say which with --dataset NAME or --kind real|pilot|simulated"
+        "Say which with their exact ID, --dataset NAME and --kind real|pilot|simulated"
     )

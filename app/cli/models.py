@@ -230,7 +230,7 @@ def evaluate(
     if result.seen_in_training:
         print(
             f"\nIt was trained on {result.seen_in_training} of these trials, so this is not a "
-            "held-out score; `reschu train --folds 5` gives one."
+            "held-out score. For one, name its learner or class in `reschu compare --model`."
         )
 
 

@@ -62,7 +62,15 @@ def power(
         return
     for curve in result["curves"]:
         _print_curve(curve, target)
-    print("\n".join(result["notes"]))
+    print(_recruit(result["curves"], target), *result["notes"], sep="\n")
+
+
+def _recruit(curves: list[dict[str, Any]], target: float) -> str:
+    needed = [curve.get("cautious", curve["needed"]) for curve in curves]
+    how = f"of {target:.0%}" + (", at the cautious end" if "cautious" in curves[0] else "")
+    if None in needed:
+        return f"No study of up to 2,000 people gives each test above a power {how}."
+    return f"Recruit {max(needed):,} people in all, for each test above to have a power {how}."
 
 
 def _print_curve(curve: dict[str, Any], target: float) -> None:
@@ -70,7 +78,9 @@ def _print_curve(curve: dict[str, Any], target: float) -> None:
         return f"{curve[key]:,}" if curve[key] else "over 2,000"
 
     name = ", ".join(filter(None, (curve["measure"], curve["effect"])))
-    cautious = f" (cautiously {people('cautious')})" if "cautious" in curve else ""
+    cautious = (
+        f" (cautiously {people('cautious')})" if "cautious" in curve and curve["needed"] else ""
+    )
     print(f"{name}: {people('needed')} people{cautious} for a power of {target:.0%}")
     print(
         "In sets of {set_size}; partial eta squared {partial_eta2:.3f}; alpha {alpha:.3g}".format(

@@ -5,7 +5,7 @@ from enum import StrEnum
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 from zlib import crc32
 
 from typer import Argument, Option
@@ -14,7 +14,10 @@ from app.cli import options as opt
 from app.cli.output import counted, print_json, print_table, remark
 from app.cli.play import Fullscreen, Monitor, WindowSize, open_window
 from app.common.errors import Refusal
-from app.common.progress import progress
+from app.common.progress import progress, tracked
+
+if TYPE_CHECKING:
+    from app.study.admission import SessionRequest
 
 
 class Template(StrEnum):
@@ -52,13 +55,17 @@ def check(
     as_json: opt.Json = False,
 ) -> None:
     """Check a study, scenario, policy or questionnaire, and all that it refers to."""
-    from app.common.catalogue import bundled_scenarios
+    from app.common.catalogue import POLICIES, bundled_scenarios
     from app.common.files.reading import read_toml
     from app.scenarios.loading import load_alone
     from app.study.questionnaire import load_questionnaire
     from app.trial.instruments import Instruments, load_instruments
 
     path = Path(file)
+    bundled_policy = POLICIES / f"{file.lower()}.toml"
+    if not (path.suffix or path.exists()) and bundled_policy.is_file():
+        remark(f"To change this policy, copy {bundled_policy}")
+        path = bundled_policy
     keys = set(read_toml(path)) if path.suffix or path.is_file() else set()
     if keys & {"items", "scales"}:
         questionnaire = load_questionnaire(file)
@@ -141,6 +148,8 @@ def _print_study(result: dict[str, Any]) -> None:
     print(f"\nA session has {steps} and takes about {minutes}.")
     if len(visits := result["minutes_by_visit"]) > 1:
         print(f"Its {len(visits)} visits take {', '.join(map(str, visits))} minutes.")
+    for caution in result["cautions"]:
+        print(caution)
 
 
 def _print_differences(conditions: list[dict[str, Any]]) -> None:
@@ -169,8 +178,12 @@ def _brief(value: Any) -> str:
 
 def run(
     file: Annotated[str, Argument(metavar="FILE")],
-    participant: Annotated[str, Option(metavar="ID", help="A code, not a name.")],
+    participant: Annotated[str | None, Option(metavar="ID", help="A code, not a name.")] = None,
     simulate: Annotated[bool, Option("--simulate", help="Rehearse it without a window.")] = False,
+    people: Annotated[
+        int | None,
+        Option(min=1, max=1000, metavar="N", help="With --simulate: so many, in place of one ID."),
+    ] = None,
     pilot: Annotated[bool, Option("--pilot", help="Mark a person's session as a pilot.")] = False,
     station: Annotated[
         int | None, Option(min=1, metavar="N", help="Which of the study's stations this is.")
@@ -204,11 +217,19 @@ def run(
 
     if simulate and pilot:
         raise Refusal("--pilot is for a person's session, so it cannot go with --simulate")
+    if (participant is None) == (people is None) or (people and not simulate):
+        raise Refusal(
+            "give --participant ID; or, to rehearse several people, --simulate --people N"
+        )
+    participant = participant or ""
     kind: Any = "simulated" if simulate else "pilot" if pilot else "real"
     request = SessionRequest(
         participant, kind, station, yes, interrupted, tuple(groups or ()), gaze, triggers
     )
     path = whereabouts.database_for(file, kind, db)
+    if people:
+        _rehearse_many(file, request, opt.database_to_fill(path), people, as_json)
+        return
     study, path = study_for(file, request, path), opt.database_to_fill(path)
     with ExitStack() as stack:
         window = None if simulate else stack.enter_context(open_window(size, fullscreen, monitor))
@@ -230,6 +251,25 @@ def run(
         )
         return
     print(result.in_words(request) + f" Data: {path}")
+
+
+def _rehearse_many(
+    file: str, request: "SessionRequest", path: Path, people: int, as_json: bool
+) -> None:
+    from app.store.database import Database
+    from app.study import whereabouts
+    from app.study.rehearsals import rehearse
+    from app.study.study import Study
+
+    study = Study(file)
+    with Database(path, create=True) as database:
+        whereabouts.remember(file, request.kind, path)
+        coming = rehearse(study, request, database)
+        done = [next(coming) for _ in tracked("Rehearsing")(range(people))]
+    if as_json:
+        print_json({"database": path, "participants": done, "kind": request.kind})
+    else:
+        print(f"Rehearsed {', '.join(done)}. Data: {path}")
 
 
 def dropout(

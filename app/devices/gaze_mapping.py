@@ -59,7 +59,10 @@ class GazeMapping:
         stated = channels[xs[0]].unit.replace("normalised", "normalized")
         self.unit = settings.unit or (preset.unit if preset else stated)
         if self.unit not in ("normalized", "pixels"):
-            raise Refusal(f'{place}: say whether it has unit = "normalized" or "pixels"')
+            raise Refusal(
+                f'{place}: say whether it has unit = "normalized" (0 to 1) or "pixels", '
+                'as in gaze = { stream = "NAME", unit = "normalized" }'
+            )
         self._lost = settings.lost if settings.lost is not None else preset and preset.lost
         self._origin = _ORIGINS[settings.origin]
 

@@ -11,7 +11,7 @@ from app.common import codebook
 from app.report.measure_charts import labelled, leading_factors, person_means
 from app.report.print_charts import Place, interaction_plot, time_course
 
-_MOST_LINES = 4
+_MOST_LINES = 6
 _TITLES = {"arrivals_per_min": "Arrivals", "waiting": "Vehicles waiting"}
 _OF_PROBES = (
     "rating", "detection_response_s", "detection_hit_share", "resumption_lag_s", "freeze_accuracy",
@@ -30,6 +30,8 @@ class Courses:
     def __init__(self, results: Results) -> None:
         self._is_synthetic, factors = results.is_synthetic, leading_factors(results)
         self.heading = factors[0].name if factors and results.conditions[_MOST_LINES:] else ""
+        others = ", ".join(own.name for own in factors[1:]) if self.heading else ""
+        self._pooled = f", over all levels of {others}" if others else ""
         self._lines = list(factors[0].levels) if self.heading else results.conditions
         self._trials = [
             (row["levels"][self.heading] if self.heading else row["condition"], row)
@@ -92,4 +94,4 @@ class Courses:
             values = [value for means in cells.values() for value in means.values()]
             if values and (measure != "automated_share" or any(values)):
                 unit = columns[measure].unit if measure in columns else ""
-                yield titles[measure], labelled(titles[measure], unit), cells
+                yield titles[measure], labelled(titles[measure], unit) + self._pooled, cells

@@ -25,6 +25,9 @@ def flags_of(results: Results) -> Iterator[str]:
     yield from _instrument_flags(trials)
     yield from _outside_gaps(results.study_table("steps"))
     yield from _unlike_donors(reader, results.chosen.trials)
+    excluded = {row["uid"] for row in results.excluded}
+    if orphans := [row for row in trials if row["yoked_to"] in excluded]:
+        yield f"Trial {_listed(orphans)} was yoked to an excluded trial, and is still counted."
 
 
 def _idle_aids(trials: list[Row]) -> Iterator[str]:
@@ -46,6 +49,10 @@ def _instrument_flags(trials: list[Row]) -> Iterator[str]:
     if lost := [row for row in trials if row.get("devices_lost")]:
         devices = dict.fromkeys(name for row in lost for name in row["devices_lost"].split())
         yield f"A device was lost for a time ({', '.join(devices)}) in trial {_listed(lost)}."
+    for column, device in (("gaze", "the eye tracker"), ("triggers_unsent", "triggers")):
+        played = [row for row in trials if row["source"] == "human" and row["session_id"]]
+        if 0 < len(without := [row for row in played if row.get(column) is None]) < len(played):
+            yield f"Trial {_listed(without)} ran without {device}, which the others had."
     if faked := [row for row in trials if row.get("gaze") == POINTER]:
         yield f"The pointer stood in for gaze in trial {_listed(faked)}. That is not eye tracking."
 

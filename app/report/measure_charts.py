@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice, product
 from math import inf
 from statistics import fmean
 from typing import Any
@@ -10,7 +11,6 @@ from app.analysis.intervals import Cells, summarise
 from app.analysis.ratings import Series
 from app.analysis.results import Results
 from app.analysis.statistics.design import Factor
-from app.common.codebook import Row
 from app.report.charts import measure_chart
 from app.report.print_charts import Place, interaction_plot
 
@@ -63,13 +63,21 @@ def _places(results: Results) -> dict[str, Place]:
         panel = " / ".join(levels[own.name] for own in factors[2:])
         return Place(panel, levels[factors[0].name], "".join(line))
 
-    def rank(row: Row) -> list[int]:
-        return [own.levels.index(row["levels"][own.name]) for own in factors]
-
-    places = {row["condition"]: place(row["levels"]) for row in sorted(results.tested, key=rank)}
+    # Every cell gets its place, so that an empty one changes no colour or order.
+    names = {
+        tuple(row["levels"][own.name] for own in factors): row["condition"]
+        for row in results.tested
+    }
+    places = {
+        names.get(cell, str(cell)): place(
+            {own.name: level for own, level in zip(factors, cell, strict=True)}
+        )
+        for cell in islice(product(*(own.levels for own in factors)), _MOST_TICKS * _MOST_LINES + 1)
+    }
     panels, xs, lines = (len({own[part] for own in places.values()}) for part in range(3))
     fits = panels * xs <= _MOST_TICKS and lines <= _MOST_LINES and panels <= _MOST_PANELS
-    return places if fits and len(set(places.values())) == len(places) else {}
+    is_distinct = len({row["condition"] for row in results.tested}) == len(names)
+    return places if fits and is_distinct else {}
 
 
 def _in_full(factor: str, level: str) -> str:

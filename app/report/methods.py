@@ -16,9 +16,9 @@ from app.analysis.exclusions import rules_in_words
 from app.analysis.findings import Finding
 from app.analysis.results import Results
 from app.analysis.study_tables import ReadSession
+from app.common.codebook import Row
 from app.common.version import code_version
 from app.report.page import environment
-from app.report.settings_in_words import policy_in_words, scenario_in_words
 from app.study.items import Response
 from app.study.questionnaire import Questionnaire
 
@@ -48,6 +48,15 @@ def methods_section(results: Results, findings: Sequence[Finding]) -> str:
         visits=_visits(results, sessions),
         mission_s=_span(round(row["length_s"] or 0) for row in trials),
         settings=list(_settings(results))[:_MOST_SETTINGS],
+        same_worlds=_had_the_same_worlds(results),
+        versions=Counter(
+            (row["session_kind"], row["study_version"])
+            for row in results.study_table("sessions")
+            if row.get("session_id") in used
+        ),
+        bonuses=Counter(own.plan.bonus for own in sessions if own.plan.bonus),
+        searched=any(row.get("visual_task_s") is not None for row in trials),
+        devices_lost=sum(bool(row.get("devices_lost")) for row in trials),
         imported=sum(row["source"] == "imported" for row in trials),
         seen=lambda key: list(dict.fromkeys(row[key] for row in trials if row.get(key))),
         middle=lambda key: _median(row.get(key) for row in trials),
@@ -178,23 +187,27 @@ def _visits(results: Results, sessions: Sequence[ReadSession]) -> dict[str, Any]
     }
 
 
-def _settings(results: Results) -> Iterator[tuple[str, list[str]]]:
-    """Yield each scenario, assistant and policy in words, with the conditions that had it."""
-    found: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    examples = {
-        (r["condition"], r["scenario"], r["assistant"], r["policy"]): r for r in results.missions
-    }
-    for row in sorted(examples.values(), key=lambda r: results.conditions.index(r["condition"])):
-        scenario, policy = (
-            results.reader.scenario(row["trial_id"]),
-            results.reader.policy(row["trial_id"]),
-        )
-        sentences = [scenario_in_words(scenario)] if scenario else []
-        sentences += [f"The assistant was {row['assistant']}."] if row["assistant"] else []
-        for sentence in (*sentences, *([policy_in_words(policy)] if policy else ())):
-            found[sentence][row["condition"]] = None
-    for sentence, own in found.items():
-        yield sentence, _conditions_in_short(results, set(own))
+def _settings(results: Results) -> Iterator[tuple[str, str]]:
+    """Yield each scenario, assistant and policy in words, with the trials that had it."""
+    found: defaultdict[tuple[int, str], list[Row]] = defaultdict(list)
+    for row in sorted(results.missions, key=lambda r: results.conditions.index(r["condition"])):
+        for part, sentence in enumerate(row["settings_in_words"]):
+            found[part, sentence].append(row)
+    for (_, sentence), rows in sorted(found.items(), key=lambda entry: entry[0][0]):
+        names = {row["condition"] for row in rows}
+        where = "; ".join(_conditions_in_short(results, names))
+        of_all = sum(row["condition"] in names for row in results.missions)
+        parts = [f"with {where}"] if where else []
+        parts += [f"in {len(rows)} of {of_all} trials"] if len(rows) < of_all else []
+        if sentence:
+            yield sentence, ", ".join(parts)
+
+
+def _had_the_same_worlds(results: Results) -> bool:
+    """Whether each place in the session had one seed, and each condition one scenario."""
+    seeds = {(row["dataset"], row["position"], row["seed"]) for row in results.missions}
+    worlds = {(row["condition"], row["position"], row["world"]) for row in results.missions}
+    return all(len(own) == len({each[:2] for each in own}) for own in (seeds, worlds))
 
 
 def _conditions_in_short(results: Results, names: set[str]) -> list[str]:

@@ -77,8 +77,14 @@ def interaction_plot(
 ) -> Chart:
     """Draw each condition's mean and interval over its people. `places` gives the order too."""
     own = {s.condition: s for s in summaries}
-    places = {name: place for name, place in places.items() if name in own}
     panels, xs, lines = (list(dict.fromkeys(part)) for part in zip(*places.values(), strict=True))
+    looks = dict(zip(lines, cycle(LOOKS)))
+    places = {name: place for name, place in places.items() if name in own}
+    met = [set(part) for part in zip(*places.values(), strict=True)]
+    panels, xs, lines = (
+        [n for n in part if n in shown]
+        for part, shown in zip((panels, xs, lines), met, strict=True)
+    )
     lane = min(0.3, 0.7 / len(lines))
 
     def x_of(place: Place) -> float:
@@ -89,7 +95,8 @@ def interaction_plot(
     offsets = {who: lane * jitter.uniform(-0.3, 0.3) for who in cells}
     with _axes(key, is_synthetic, len(panels) > 1) as axes:
         drawn: dict[str, Artist] = {}
-        for line, (colour, dashes, marker) in zip(lines, cycle(LOOKS)):
+        for line in lines:
+            colour, dashes, marker = looks[line]
             for panel in panels:
                 names = [
                     name for name, at in places.items() if (at.panel, at.line) == (panel, line)

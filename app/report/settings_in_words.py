@@ -1,22 +1,42 @@
-"""A scenario and a policy, as sentences for a paper."""
+"""A scenario, an assistant and a policy, as sentences for a paper."""
 
 from collections import Counter
 
+from app.common.errors import Refusal
+from app.extensions.assistants import AssistantConfig
 from app.trial.policy import Policy, Rule
+from app.trial.signal_names import MEANINGS
+from sim.core.kinds import family
 from sim.core.scenario import Scenario
 from sim.core.script_entries import ScriptEntry
+
+_JOBS = {"assignment": "targets", "routes": "routes round hazards", "engagement": "engaging"}
+_LEVELS = {
+    "manual": "At the manual level, the participant had to carry its advice out by hand.",
+    "consent": "By consent, it carried its advice out once the participant accepted it.",
+    "exception": "By exception, it carried its advice out unless vetoed within {veto_s:g} s.",
+}
+_AT_LEVEL = {
+    "off": "the assistant was silent",
+    "manual": "the assistant was at the manual level",
+    "consent": "the assistant acted by consent",
+    "exception": "the assistant acted by exception",
+}
 
 
 def scenario_in_words(scenario: Scenario) -> str:
     fleet, targets, hazards = scenario.fleet, scenario.targets, scenario.hazards
     kinds = ", ".join(f"{count} {kind.upper()}" for kind, count in Counter(fleet.vehicles).items())
     moving = f"one moved every {hazards.move_every_s:g} s" if hazards.move_every_s else "none moved"
+    dangers = f"{hazards.count} hazards, of which {moving}" if hazards.count else "no hazards"
+    speeds = {
+        "underwater vehicles" if family(kind) == "uuv" else "aircraft": fleet.speed(kind)
+        for kind in fleet.vehicles
+    }
     sentences = [
         f"A mission of {scenario.duration_s:g} s had {len(fleet.vehicles)} vehicles ({kinds}), "
-        f"{targets.land} land and {targets.shore} shore targets, and {hazards.count} hazards, "
-        f"of which {moving}.",
-        f"Aircraft covered {fleet.aircraft_cells_per_s:g} map cells a second, and underwater "
-        f"vehicles {fleet.uuv_cells_per_s:g}.",
+        f"{targets.land} land and {targets.shore} shore targets, and {dangers}.",
+        f"In map cells a second, {' and '.join(f'{k} covered {v:g}' for k, v in speeds.items())}.",
     ]
     if scenario.engagement == "instant":
         sentences.append("Engaging a target took no visual task.")
@@ -49,23 +69,51 @@ def _entry_in_words(entry: ScriptEntry) -> str:
     return f"{entry.type} {' and then '.join(when)}".strip()
 
 
+def assistant_in_words(label: str, policy: Policy | None) -> str:
+    """Describe an assistant from its stored label, at each level that it could be at."""
+    try:
+        own = AssistantConfig.parse(label)
+    except Refusal:  # an object that was passed from Python has only its class's name
+        own = AssistantConfig.parse(f"object:{label}")
+    jobs = ", ".join(_JOBS[job] for job in own.jobs)
+    does = f"advised on {jobs}" if own.is_bundled else "was a program of the lab's own"
+    sentences = [f'The assistant "{own.name}" {does}.']
+    if own.level == "off":
+        sentences.append("It was silent" + (" until the policy switched it on." if policy else "."))
+    for level in dict.fromkeys([own.level, *(policy.levels if policy else ())]):
+        if level in _LEVELS:
+            sentences.append(_LEVELS[level].format(veto_s=own.veto_s))
+    if own.misses or own.false_advice:
+        wrong = f"{own.false_advice:.0%} of its advice was false, and {own.misses:.0%} was withheld"
+        sentences.append(f"By design, {wrong}.")
+    for what, times_s in (("false", own.false_advice_at_s), ("withheld", own.misses_at_s)):
+        if times_s:
+            sentences.append(f"Advice was {what} after {', '.join(f'{s:g}' for s in times_s)} s.")
+    return " ".join(sentences)
+
+
 def policy_in_words(policy: Policy) -> str:
-    rules = "; ".join(map(_rule_in_words, policy.rules)) or "it was a program of the lab's own"
-    return f'In the policy "{policy.label}", {rules}.'
+    if not policy.rules:
+        return f'The policy "{policy.label}" was a program of the lab\'s own.'
+    return f"By the policy, {'; '.join(map(_rule_in_words, policy.rules))}."
 
 
 def _rule_in_words(rule: Rule) -> str:
-    effects = [f'the automation was "{rule.automation}"'] if rule.automation else []
+    effects = [_AT_LEVEL[rule.automation]] if rule.automation else []
     effects += ["the vehicle at risk was cued"] if rule.cue else []
     effects += [f"the fleet had {rule.vehicles} vehicles"] if rule.vehicles else []
-    if rule.signal:
-        when = f"from when {rule.signal} reached {rule.on_at:g}"
-        when += "" if rule.off_at is None else f" until it was back at {rule.off_at:g}"
-    elif rule.during_s:
-        when = ", ".join(f"from {start:g} to {end:g} s" for start, end in rule.during_s)
-    else:
+    if rule.yoked_to:
         when = (
-            f"as the participant chose with {rule.key}" if rule.key else "at another person's times"
+            f'at the times at which that was so in an earlier trial ("{rule.yoked_to}"), to which '
+            "this one was yoked"
         )
+    elif rule.signal:
+        name = MEANINGS.get(rule.signal, f'the signal "{rule.signal}"')
+        when = f"from when {name} reached {rule.on_at:g}"
+        when += "" if rule.off_at is None else f" until it was back at {rule.off_at:g}"
+    elif rule.key:
+        when = f"as the participant chose with {rule.key}"
+    else:
+        when = ", ".join(f"from {start:g} to {end:g} s" for start, end in rule.during_s or ())
     hold = f", with at least {rule.hold_s:g} s between switches" if rule.hold_s else ""
     return f"{' and '.join(effects)} {when}{hold}"

@@ -1,6 +1,7 @@
 """What the report takes from each trial, besides its measures. It loads no heavy library."""
 
 from statistics import median
+from zlib import crc32
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from app.analysis.outlook_by_second import by_second
 from app.analysis.trial_data import TrialData
 from app.common.codebook import Row
 from app.report import trial_figures
+from app.report.settings_in_words import assistant_in_words, policy_in_words, scenario_in_words
+from app.study.edits import NOT_THE_WORLD
 from app.training.corpus import fingerprint
 from app.trial.records import GAZE
 from hmm.grammar.outcomes import outcomes_of
@@ -20,7 +23,18 @@ _MINUTE_MS = 60_000
 
 def facts_of(data: TrialData) -> Row:
     row = {"figures": trial_figures.figures(data), "fleet_size": len(data.measured.vehicles)}
-    return row | _course(data) | _outlook_scores(data) | _apparatus(data)
+    return row | _settings(data) | _course(data) | _outlook_scores(data) | _apparatus(data)
+
+
+def _settings(data: TrialData) -> Row:
+    scenario, policy = data.reader.scenario(data.id), data.reader.policy(data.id)
+    sentences = (
+        scenario_in_words(scenario) if scenario else "",
+        assistant_in_words(data.trial.assistant, policy) if data.trial.assistant else "",
+        policy_in_words(policy) if policy else "",
+    )
+    world = scenario and crc32(scenario.model_dump_json(exclude=NOT_THE_WORLD).encode())
+    return {"settings_in_words": sentences, "world": world}
 
 
 def _course(data: TrialData) -> Row:

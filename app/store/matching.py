@@ -6,6 +6,8 @@ from app.common.errors import Refusal
 from app.store.people import Person, is_barred
 from app.trial.config import check_participant
 
+ID_CLASH = "both databases have"
+
 
 @dataclass
 class Matches:
@@ -50,7 +52,7 @@ def match(
         else:
             clashes.append(namesake)
     if clashes:
-        raise Refusal(_about(clashes, marks, suffix))
+        raise Refusal(_about(clashes, marks, suffix, same_people))
     return matches
 
 
@@ -63,14 +65,17 @@ def _can_be_one(person: Person, namesake: Person, marks: set[str]) -> bool:
     return not (person.sessions and namesake.sessions) and not namesake.marks & marks
 
 
-def _about(clashes: list[Person], marks: set[str], suffix: str | None) -> str:
+def _about(clashes: list[Person], marks: set[str], suffix: str | None, same_people: bool) -> str:
     names = ", ".join(f'"{person.participant}" in "{person.dataset}"' for person in clashes)
     option = "another --suffix" if suffix else "--suffix TEXT"
-    message = (
-        f"both databases have {names}, so nothing was imported. If they are different people, "
-        f"add {option} to rename the incoming ones. If they are the same, and not two sessions of "
-        "one study, add --same-people"
-    )
+    message = f"{ID_CLASH} {names}, so nothing was imported. "
+    if same_people:
+        message += f"Two sessions of one study cannot be one person; add {option} to rename theirs"
+    else:
+        message += (
+            f"If they are different people, add {option} to rename the incoming ones. If they are "
+            "the same, and not two sessions of one study, add --same-people"
+        )
     for person in (person for person in clashes if person.marks & marks):
         message += f". The {person} who is here has withdrawn; erasing them frees the ID"
     return message

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any
 
 from sqlalchemy import Connection, Table, delete, func, select, update
@@ -72,6 +74,7 @@ class _Merge:
         }
         self._labels: dict[str, str] = {}  # by the uid of each row that is to come in
         self._session_ids: dict[int, int] = {}  # theirs to ours
+        self._forks: dict[int, int] = {}  # their session, and the step from which it is left out
 
     def run(self, suffix: str | None, same_people: bool, track: Track) -> None:
         self._match_people(suffix, same_people)
@@ -131,22 +134,42 @@ class _Merge:
         session_id = here["id"] if here else self._store(schema.sessions, row, None)
         self._session_ids[row["id"]] = session_id
         steps, changed = schema.steps, 0
-        for step in self._rows(steps, steps.c.session_id == row["id"]):
+        fork = self._fork(row, session_id) if here else None
+        self._forks |= {row["id"]: fork} if fork else {}
+
+        def shared(table: Table) -> list[Row]:
+            return self._rows(table, table.c.session_id == row["id"], table.c.step < (fork or inf))
+
+        for step in shared(steps):
             ended = {"status": step["status"], "ended_utc": step["ended_utc"]}
             is_news = steps.c.ended_utc.is_(None) & bool(step["ended_utc"])
             upsert = insert(steps).on_conflict_do_update(set_=ended, where=is_news)
             changed += self._ours.execute(upsert, step | {"session_id": session_id}).rowcount
         for table in (schema.answers, schema.step_records):
-            for own in self._rows(table, table.c.session_id == row["id"]):
+            for own in shared(table):
                 added = insert(table).on_conflict_do_nothing()
                 changed += self._ours.execute(added, own | {"session_id": session_id}).rowcount
-        if here and (news := _session_news(here, row)):
+        if here and not fork and (news := _session_news(here, row)):
             self._ours.execute(
                 update(schema.sessions).where(schema.sessions.c.id == session_id), news
             )
             changed += 1
         if changed or not here:
             self._report.counts["sessions_updated" if here else "sessions_added"] += 1
+
+    def _fork(self, row: Row, session_id: int) -> int | None:
+        """Find the first step that has results in both copies. Mixing those would be wrong."""
+        with suppress(Damaged):
+            ours, theirs = _results(self._ours, session_id), _results(self._theirs, row["id"])
+            for step in sorted(ours.keys() & theirs.keys()):
+                if ours[step].isdisjoint(theirs[step]):
+                    self._report.notes.append(
+                        f'"{self._labels[row["uid"]]}" did step {step} at both stations. What they '
+                        f"did here is kept. What they did from that step on in {self._source.path} "
+                        "stays there; to use that instead, import this database into that one"
+                    )
+                    return step
+        return None
 
     def _note_shared_order(self, row: Row) -> None:
         sessions = schema.sessions.c
@@ -166,6 +189,9 @@ class _Merge:
                 self._ours.execute(insert(schema.files).on_conflict_do_nothing(), file)
 
     def _trial(self, row: Row, here: Row | None) -> None:
+        if not here and (row["step"] or 0) >= self._forks.get(row["session_id"], inf):
+            self._report.counts["done_twice"] += 1
+            return
         if here and sum(here["row_counts"].values()) >= sum(row["row_counts"].values()):
             if self._lacks_samples(here) and "samples" not in self._source.damaged_tables(
                 row["id"]
@@ -231,6 +257,21 @@ class _Merge:
 def _row(connection: Connection, table: Table, condition: Any) -> Row | None:
     row = connection.execute(select(table).where(condition)).first()
     return row._asdict() if row else None
+
+
+def _results(connection: Connection, session_id: int) -> dict[int, set[str]]:
+    """Give what identifies each step's results: a complete trial, or a finished form."""
+    trials, answers, steps = schema.trials.c, schema.answers.c, schema.steps.c
+    played = select(trials.step, trials.uid).where(
+        trials.session_id == session_id, trials.status == "complete"
+    )
+    ended = select(steps.step).where(steps.session_id == session_id, steps.ended_utc.is_not(None))
+    answered = select(answers.step, func.max(answers.stored_utc)).group_by(answers.step)
+    answered = answered.where(answers.session_id == session_id, answers.step.in_(ended))
+    found: dict[int, set[str]] = {}
+    for step, identifier in connection.execute(played.union_all(answered)):
+        found.setdefault(step, set()).add(identifier)
+    return found
 
 
 def _session_news(here: Row, theirs: Row) -> Row:

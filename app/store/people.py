@@ -41,6 +41,15 @@ class Person:
         named = {row.uid for row in self.trials if row.source == "imported" and row.score is None}
         return {digest(identifier) for identifier in self.identifiers if identifier not in named}
 
+    @property
+    def began(self) -> str:
+        """Where and when they began a study, by which two people with one ID can be told apart."""
+        if not self.sessions:
+            return ""
+        own = self.sessions[0]
+        when = own.started_utc[:16].replace("T", " at ")
+        return f" (begun at station {own.station} on {when} UTC)"
+
     def __str__(self) -> str:
         kind = "" if self.kind == "real" else f"{self.kind} "
         return f'{kind}"{self.participant}" of "{self.dataset}"'
@@ -59,7 +68,7 @@ def people(connection: Connection, participant: str | None = None) -> list[Perso
     found: dict[tuple[str, str, str], Person] = {}
     by_session: dict[int, Person] = {}
     own_columns = {
-        schema.sessions: ("kind",),
+        schema.sessions: ("kind", "station"),
         schema.trials: ("source", "pilot", "session_id", "step", "score"),
     }
     for table, own in own_columns.items():

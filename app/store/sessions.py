@@ -19,7 +19,7 @@ from app.store.database import NEWER, Damaged, Database, how_to_salvage
 from app.store.people import Person, identifier_for, withdrawn_elsewhere
 from app.store.rows import STUDY, dataset_id
 from app.store.salvage import check_sound, readable_rows
-from app.store.versions import StudyFiles, by_version
+from app.store.versions import StudyFiles, version_numbers
 from app.trial.records import StepRecord
 
 Parsed = TypeVar("Parsed")
@@ -92,19 +92,30 @@ class SessionReader:
             return None
         return content if content is not None and sha256(content).hexdigest() == checksum else None
 
+    def versions(self) -> dict[int, int]:
+        """Number the version of its study that each session had, within its kind."""
+        peers: defaultdict[tuple[str, str], list[StoredSession]] = defaultdict(list)
+        for session in sorted(self.sessions(), key=lambda own: own.started_utc):
+            peers[session.study, session.kind].append(session)
+        return {
+            session.session_id: number
+            for group in peers.values()
+            for session, number in zip(group, version_numbers(map(self.files, group)), strict=True)
+        }
+
     def mixed_versions(self, session_ids: Collection[int] | None = None) -> list[str]:
         """A sentence for each study whose participants did not all have the same files."""
-        peers: defaultdict[tuple[str, str], list[StoredSession]] = defaultdict(list)
-        for session in self.sessions():
-            if session_ids is None or session.session_id in session_ids:
-                peers[session.study, session.kind].append(session)
-        sentences = []
-        for (study, kind), sessions in peers.items():
-            versions = by_version((s.participant, self.files(s)) for s in sessions)
+        numbers, sentences = self.versions(), []
+        peers: defaultdict[tuple[str, str], dict[int, list[str]]] = defaultdict(dict)
+        for own in self.sessions():
+            if session_ids is None or own.session_id in session_ids:
+                people = peers[own.study, own.kind].setdefault(numbers[own.session_id], [])
+                people.append(own.participant)
+        for (study, kind), versions in peers.items():
             if len(versions) > 1:
-                who = "; ".join(", ".join(people) for people in versions)
+                who = ". ".join(f"Version {n}: {', '.join(versions[n])}" for n in sorted(versions))
                 what = f"{len(versions)} different versions of it"
-                sentences.append(f'The {kind} sessions of "{study}" ran {what}: {who}')
+                sentences.append(f'The {kind} sessions of "{study}" ran {what}. {who}')
         return sentences
 
     def steps(self, session_id: int) -> dict[int, Any]:
@@ -236,10 +247,12 @@ class SessionWriter:
             this = schema.sessions.c.id == session_id
             connection.execute(update(schema.sessions).where(this), changes)
 
-    def mark(self, session_id: int, step: int, status: str) -> None:
-        changes = {"status": status, "ended_utc": None if status == "begun" else now_utc()}
+    def mark(self, session_id: int, step: int, status: str, span_utc: Sequence[str] = ()) -> None:
+        """Store a step's status. `span_utc` is for one that came before the session was stored."""
+        begun_utc, ended_utc = span_utc or (now_utc(), now_utc())
+        changes = {"status": status, "ended_utc": None if status == "begun" else ended_utc}
         row = insert(schema.steps).values(
-            session_id=session_id, step=step, begun_utc=now_utc(), **changes
+            session_id=session_id, step=step, begun_utc=begun_utc, **changes
         )
         with self._database.writing() as connection:
             connection.execute(row.on_conflict_do_update(set_=changes))

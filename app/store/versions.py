@@ -1,8 +1,10 @@
 """How two versions of a study's files differ. Line endings and encodings make no difference."""
 
-from collections.abc import Callable, Iterable, Mapping
-from difflib import unified_diff
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from difflib import SequenceMatcher
 from hashlib import sha256
+from itertools import takewhile
 from typing import NamedTuple
 
 from app.common.errors import Refusal
@@ -56,16 +58,26 @@ def differences(before: StudyFiles, after: StudyFiles) -> str:
 def _changed_lines(old: str | None, new: str | None) -> list[str]:
     if old is None or new is None:
         return ["(a picture)"]
-    lines = list(unified_diff(old.splitlines(), new.splitlines(), n=0))[2:]
-    return [line for line in lines if line[0] != "@"]
+    before, after, changed = old.splitlines(), new.splitlines(), []
+    for kind, first, last, start, end in SequenceMatcher(None, before, after).get_opcodes():
+        if kind != "equal":
+            changed += _place(before[:first])
+            changed += [f"-{line}" for line in before[first:last]]
+            changed += [f"+{line}" for line in after[start:end]]
+    return changed
 
 
-def by_version(sessions: Iterable[tuple[str, StudyFiles]]) -> list[list[str]]:
-    """Group participants by the version of the study that they had."""
-    versions: list[tuple[StudyFiles, list[str]]] = []
-    for participant, files in sessions:
-        same = next((people for known, people in versions if not differences(known, files)), None)
-        if same is None:
-            versions.append((files, same := []))
-        same.append(participant)
-    return [people for _, people in versions]
+def _place(above: list[str]) -> list[str]:
+    """Give the line that names the item, level or step in which a change lies."""
+    in_its_table = takewhile(lambda line: not line.startswith("["), reversed(above))
+    named = [line for line in in_its_table if re.match(r"(id|name|type) *=", line)]
+    return [f" {line}" for line in named[-1:]]
+
+
+def version_numbers(in_turn: Iterable[StudyFiles]) -> Iterator[int]:
+    """Number each one's version, from 1."""
+    versions: list[StudyFiles] = []
+    for files in in_turn:
+        if all(differences(known, files) for known in versions):
+            versions.append(files)
+        yield next(n for n, known in enumerate(versions, 1) if not differences(known, files))

@@ -35,7 +35,19 @@ def candidates(
         )
         check_sound(connection, damaged)
         found = people(connection, participant) if participant else []
+        if participant and not (dataset and kind):  # with both, the ID is meant as it is stored
+            found += _renamed(connection, participant)
     return [p for p in found if dataset in (None, p.dataset) and kind in (None, p.kind)]
+
+
+def _renamed(connection: Connection, typed: str) -> list[Person]:
+    """List those who were given this ID, and got another in a merge."""
+    sessions = schema.sessions.c
+    as_typed = func.json_extract(sessions.plan_json, "$.participant")
+    longer = sessions.participant.startswith(typed, autoescape=True)
+    ids = select(sessions.id).where(longer, sessions.participant != typed, as_typed == typed)
+    wanted = set(connection.scalars(ids))
+    return [own for own in people(connection) if wanted & {row.id for row in own.sessions}]
 
 
 def holdings(database: Database, person: Person) -> dict[str, int]:

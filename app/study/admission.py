@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import inf
-from typing import Any, Literal
+from typing import Literal
 from unicodedata import normalize
 
 from app.common.errors import Refusal
@@ -11,6 +11,7 @@ from app.common.liveness import is_alive
 from app.store.database import Database
 from app.store.sessions import SessionWriter, StoredSession, now_utc, stored_sessions
 from app.store.versions import STUDY_FILE, differences
+from app.study.edits import NOT_THE_WORLD, new_names, scoring_changes
 from app.study.orders import cycle_length, groups_named, names, order_for
 from app.study.plan import Plan
 from app.study.presenter import Presenter, Query, Stopped
@@ -20,12 +21,6 @@ from app.study.seeds import SeedNumbers, own_seed_numbers
 from app.study.stored import stored_plan, stored_protocol
 from app.study.study import Study
 from app.study.yoking import Donors
-
-_NOT_THE_WORLD: Any = {
-    "name": True,
-    "description": True,
-    "search": {"photos": {"__all__": {"file", "upright"}}},
-}
 
 
 @dataclass(frozen=True)
@@ -107,6 +102,9 @@ class Admission:
                 f'"{own.participant}" began in another group of {factor} than "{level}", '
                 "and stays in it"
             )
+        if own.dropped_out:
+            self._confirm("dropped_out", f"{self._about(own)}, and marked as having left.")
+        self._check_devices(own, progress.plan)
         if progress.awaited_visit:
             self._check_visit(own, progress)
         elif not self._began_here(own):
@@ -125,6 +123,8 @@ class Admission:
         if not self._earlier:
             self._check_renamed(study)
         elif self._peers and (changes := self._changes(study, self._peers[-1])):
+            if self._request.kind == "real":
+                self._refuse_new_names(study)
             effects = " ".join(self._effects(study)) or "The worlds and orders stay the same."
             self._announce("changed", f"{_changed_since(self._peers[-1], changes)}\n{effects}")
         for session in self._peers:
@@ -159,7 +159,8 @@ class Admission:
     def donors(self, study: Study) -> Donors:
         is_yoked = any(m.planned.policy and m.planned.policy.yoked_rules for m in study.missions)
         peers = [(session, self._plan(session)) for session in self._peers if is_yoked]
-        return Donors(self._database, study.missions, self._request.kind, peers)
+        most_loss = study.protocol.analysis.exclude.most_gaze_loss
+        return Donors(self._database, study.missions, self._request.kind, peers, most_loss)
 
     def slots_in_use(self, station: int) -> list[int]:
         with stored_sessions(self._database) as stored:
@@ -179,6 +180,17 @@ class Admission:
         began = session.started_utc[:16].replace("T", " at ")
         where = f"at station {session.station} on {began} UTC"
         return f'"{session.participant}", who began {where}: {state}'
+
+    def _check_devices(self, own: StoredSession, plan: Plan) -> None:
+        """Ask before a session goes on without an instrument that was named on the command line."""
+        with stored_sessions(self._database) as stored:
+            used = {record.kind for record in stored.step_records(own.session_id)}
+        now = plan.instruments.at_this_pc(self._request.gaze, self._request.triggers)
+        for kind, option in (("trigger", "triggers"), ("gaze_check", "gaze")):
+            if kind in used and not getattr(now, option):
+                self._announce(
+                    "lacks_device", f"This session began with --{option}, and lacks it now."
+                )
 
     def _check_visit(self, own: StoredSession, progress: Progress) -> None:
         visit, number = progress.awaited_visit, progress.next_number
@@ -201,18 +213,33 @@ class Admission:
     def _began_here(self, session: StoredSession) -> bool:
         return session.begun_at in (None, self._database.uid)
 
+    def _refuse_new_names(self, study: Study) -> None:
+        last = self._peers[-1]
+        plan = study.plan(order_for(study.protocol, last.slot, last.station), "")
+        if found := [*new_names(self._protocol(last), study.protocol, self._plan(last), plan)]:
+            raise Refusal(
+                "\n".join(f"{study.path}: {problem}" for problem in found)
+                + "\nThe results would count each as two things. "
+                "To begin afresh instead, give the study a new name."
+            )
+
     def _check_renamed(self, study: Study) -> None:
-        """Ask before a study that is named after its folder starts afresh in another."""
+        """Ask before a study starts afresh under another name, as after a move to a new folder."""
         checksum, request = study.files.checksums[STUDY_FILE], self._request
-        twins = [s for s in self._of_all_studies if s.files.get(STUDY_FILE) == checksum]
+        twins = [
+            session
+            for session in self._of_all_studies
+            if session.files.get(STUDY_FILE) == checksum
+            or _folded(session.study) == _folded(self._name)
+        ]
         if twins:
             unfinished = {(s.participant, s.kind) for s in twins if not s.finished_utc}
             self._announce(
                 "renamed_resume"
                 if (request.participant, request.kind) in unfinished
                 else "renamed",
-                f'The same study file was run as "{twins[-1].study}", and would now start afresh '
-                f'as "{self._name}", after its folder.',
+                f'This study was run as "{twins[-1].study}", and would now start afresh as '
+                f'"{self._name}". A study file without a name is named after its folder.',
             )
 
     def _has_left(self, session: StoredSession) -> bool:
@@ -246,6 +273,7 @@ class Admission:
             yield "This changes the missions' seeds, and so their worlds."
         elif not orders_differ and list(map(_scenarios, before)) != list(map(_scenarios, after)):
             yield "This changes the missions' scenarios, and so their worlds."
+        yield from scoring_changes(before[-1], after[-1])
 
     def _plan(self, session: StoredSession) -> Plan:
         with stored_sessions(self._database) as stored:
@@ -291,4 +319,4 @@ def _seeds(plan: Plan) -> list[int]:
 
 def _scenarios(plan: Plan) -> list[object]:
     scenarios = (step.scenario for step in plan.steps if step.scenario)
-    return [scenario.model_dump(exclude=_NOT_THE_WORLD) for scenario in scenarios]
+    return [scenario.model_dump(exclude=NOT_THE_WORLD) for scenario in scenarios]

@@ -1,6 +1,6 @@
 """What `reschu check` says about a sound study: its orders, its conditions and its length."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from app.study.effects import differences
@@ -53,4 +53,20 @@ def overview(study: Study) -> dict[str, Any]:
             for order in orders
         ],
         "differences": list(differences(study.missions)),
+        "cautions": list(dict.fromkeys(_cautions(study))),
     }
+
+
+def _cautions(study: Study) -> Iterator[str]:
+    """Say what a rehearsal would not show."""
+    unsimulated = ("pupil", "gaze_loss", *study.protocol.channel_signals)
+    between = [own for own in study.protocol.factors if own.varies == "between"]
+    first_groups = [own.levels[0].name for own in between]
+    for rule in (r for m in study.missions if m.planned.policy for r in m.planned.policy.rules):
+        if rule.signal in unsimulated:
+            yield f"Simulated people have no {rule.signal}, so its rule stays off in a rehearsal."
+        if rule.yoked_to and rule.yoked_to not in first_groups:
+            yield (
+                f'A yoked trial copies an earlier participant\'s trial of "{rule.yoked_to}", so '
+                "run a pilot before the first real session."
+            )

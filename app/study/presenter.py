@@ -20,7 +20,7 @@ from sim.operators.users.rich_user import RichUser
 Query = Literal[
     "similar_id", "other_station", "renamed", "renamed_resume", "changed", "changed_resume",
     "dropout", "interrupted", "unrated", "lsl", "leave", "which_person", "group", "next_visit",
-    "gap", "failed_check", "failed_gaze", "device", "other_database",
+    "gap", "failed_check", "failed_gaze", "device", "other_database", "dropped_out", "lacks_device",
 ]  # fmt: skip
 _MAY_BE_SOMEONE_ELSE = {
     "similar_id": "Check the ID, or add --yes if this is someone else.",

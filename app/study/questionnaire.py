@@ -110,6 +110,20 @@ class Questionnaire(Settings):
                 asked.append(item)
         return asked
 
+    def scored_as(self, later: "Questionnaire") -> Self | None:
+        """Give this form with a later one's key, unless their scales are answered differently."""
+        own, theirs = ({item.id: item for item in form.items} for form in (self, later))
+        for id in {id for scale in later.scales for id in (*scale.items, scale.weighted_by) if id}:
+            if id not in own or _range(own[id]) != _range(theirs[id]):
+                return None
+        items = tuple(
+            item.model_copy(update={"reverse": theirs[item.id].reverse})
+            if item.id in theirs and _range(item) == _range(theirs[item.id])
+            else item
+            for item in self.items
+        )
+        return self.model_copy(update={"items": items, "scales": later.scales})
+
     def scores(self, answers: Mapping[str, Response]) -> dict[str, float | None]:
         """Score each scale. One with any answer missing has no score."""
         return {scale.name: self._score(scale, answers) for scale in self.scales}
@@ -127,6 +141,10 @@ class Questionnaire(Settings):
         if len(known) < len(values):
             return None
         return sum(known) / (len(known) if scale.method == "mean" else 1)
+
+
+def _range(item: Item) -> object:
+    return item.type, item.bounds, set(item.among)
 
 
 def load_questionnaire(name_or_file: str, folder: Path = Path()) -> Questionnaire:

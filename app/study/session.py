@@ -4,12 +4,13 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from app.common.errors import Refusal
 from app.store.database import Database
-from app.store.sessions import SessionWriter, StoredSession, stored_sessions
+from app.store.sessions import SessionWriter, StoredSession, now_utc, stored_sessions
 from app.study.admission import Admission, SessionRequest
 from app.study.orders import next_slot, order_for
 from app.study.plan import Plan
@@ -153,15 +154,17 @@ class Session:
         self._presenter.prepare(self._at_this_pc(opening), study.materials)
         types = [step.type for step in opening.steps]
         before_storing = opening.steps[: types.index("consent") + 1] if "consent" in types else ()
+        times_utc = [now_utc()]
         for number, step in enumerate(before_storing, 1):
             self._presenter.mark("step_started", number, step)
             if not self._presenter.page(as_shown(step, opening, request.participant, [])):
                 self._writer.decline(request.kind)
                 return False
             self._presenter.mark("step_ended", number, step)
+            times_utc.append(now_utc())
         self._id = self._writer.begin(
             request.participant, request.kind, station, study.files, draw_up
         )
-        for number in range(1, len(before_storing) + 1):
-            self._writer.mark(self._id, number, "done")
+        for number, span_utc in enumerate(pairwise(times_utc), 1):
+            self._writer.mark(self._id, number, "done", span_utc)
         return True

@@ -1,6 +1,7 @@
 """Reads a study and everything that it refers to, and draws up each participant's plan."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -11,7 +12,15 @@ from typing import Any
 
 from app.common import codebook
 from app.common.errors import Refusal
-from app.common.files.reading import find_file, keeping_copies, path_from, read_bytes, read_toml
+from app.common.files.reading import (
+    find_file,
+    keeping_copies,
+    parse_toml,
+    path_from,
+    read_bytes,
+    read_text,
+    read_toml,
+)
 from app.common.files.validation import validate
 from app.common.fonts import MAX_FONT_BYTES, Fonts, check_font
 from app.common.paths import ASSETS
@@ -56,7 +65,14 @@ _AS_WRITTEN = {
 
 def name_of_study(name_or_file: str | Path) -> str:
     """Read only a study's name, which works even if the rest has faults."""
-    return str(as_text(_data(find_study(name_or_file))["name"]))
+    path = find_study(name_or_file)
+    try:
+        return str(as_text(_data(path)["name"]))
+    except Refusal:
+        before_tables = re.split(r"(?m)^\s*\[", read_text(path))[0]
+        line = re.search(r"(?im)^\s*name\s*=.*", before_tables)
+        stated = parse_toml(line[0].strip(), path) if line else {}
+        return str(as_text(stated.get("name", path.resolve().parent.name)))
 
 
 def find_study(name_or_file: str | Path) -> Path:

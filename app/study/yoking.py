@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 from app.common.errors import Refusal, did_you_mean
 from app.models.operator_model import parse_model
@@ -12,7 +13,7 @@ from app.simulation.batches import simulate
 from app.simulation.yoking import yoked
 from app.store.database import Database
 from app.store.listing import StoredTrial
-from app.store.reader import snapshot
+from app.store.reader import Reader, snapshot
 from app.store.sessions import StoredSession
 from app.study.effects import MissionStep
 from app.study.orders import Condition
@@ -20,12 +21,14 @@ from app.study.plan import Plan, PlannedStep
 from app.study.protocol import Protocol
 from app.trial.config import TrialConfig
 from app.trial.policy import Donor, Policy
+from app.trial.signal_names import OF_GAZE
 from sim.core.events import TimedEvent
 from sim.operators.users.follower import Trust
 from sim.operators.users.profiles import RichProfile
 
 # Whose trials each kind of session may be yoked to, best first.
 _DONORS = {"real": ("real", "pilot"), "pilot": ("pilot", "real"), "simulated": ("simulated",)}
+_MOST_GAZE_LOSS = 0.5  # in a donor, unless the study's rule says otherwise
 _STAND_IN = UserModel(participant="stand-in", profile=RichProfile())
 
 
@@ -67,7 +70,9 @@ class Donors:
         missions: Sequence[MissionStep],
         kind: str,
         peers: Sequence[tuple[StoredSession, Plan]],
+        most_gaze_loss: float | None = None,
     ) -> None:
+        self._most_gaze_loss = _MOST_GAZE_LOSS if most_gaze_loss is None else most_gaze_loss
         self._database, self._missions, self._kind = database, missions, kind
         steps = (step for session, plan in peers if not session.dropped_out for step in plan.steps)
         self._uses = Counter(s.policy.donor.trial_uid for s in steps if s.policy and s.policy.donor)
@@ -89,6 +94,7 @@ class Donors:
                 and trial.policy
                 and trial.person[1] in _DONORS[self._kind]
                 and _level_of(step) in (trial.conditions or {}).values()
+                and _gaze_loss(reader, trial) <= self._most_gaze_loss
             ]
 
             def rank(trial: StoredTrial) -> tuple[int, ...]:
@@ -113,13 +119,23 @@ class Donors:
         if self._kind == "real":
             raise Refusal(
                 f'this participant is to be yoked to a trial of level "{_level_of(step)}", and '
-                "nobody here has completed one. Run a pilot first, or import another station's data"
+                "nobody here has completed one (with their gaze, if its policy reads that). "
+                "Run a pilot first, or import another station's data"
             )
         assert source.planned.scenario
         model = parse_model(plan.models[step.model], Path(step.model))
         config = TrialConfig(source.planned.scenario, step.seed, model, assistant=source.assistant)
         trial = simulate(replace(config, policy=source.planned.policy), _STAND_IN, Trust(0.8))
         return Donor(trial_uid="stand-in", kind="simulated"), trial.events
+
+
+def _gaze_loss(reader: Reader, trial: StoredTrial) -> float:
+    """Give the share of gaze that a policy which reads it went without."""
+    policy = reader.policy(trial.trial_id)
+    if not (policy and (policy.own or any(rule.signal in OF_GAZE for rule in policy.rules))):
+        return 0
+    seconds = (note.data for note in reader.rows("notes", trial.trial_id) if note.kind == "signals")
+    return fmean([own["gaze_loss"] for own in seconds if "gaze_loss" in own] or [0])
 
 
 def _is_yoked(step: PlannedStep) -> bool:

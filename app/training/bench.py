@@ -69,6 +69,7 @@ def bench(
     return {
         "left_out": corpus.chosen.left_out,
         **corpus.summary(),
+        "people_tested": len({trial.person for trial in trials}),
         "folds": len(splits),
         "models": {name: _figures(own) for name, own in tested.items()},
         "seen_in_training": {name: count for name, count in seen.items() if count},

@@ -8,6 +8,7 @@ from app.common.this_pc import ThisPc
 from app.store import withdrawal
 from app.store.database import Database
 from app.store.listing import StoredTrial, list_trials
+from app.store.matching import ID_CLASH
 from app.ui.desk.browser import documents
 from app.ui.desk.data import DataPage
 from app.ui.desk.desk import Desk
@@ -19,7 +20,8 @@ _SUFFIX = "-B"  # for another station's people whose IDs are taken here
 
 def look_at_data(desk: Desk, database: Path, study: Path | None, may_change: bool = True) -> None:
     """With `study`, the results go into its folder."""
-    dataset, message, with_tries = _name_of(study), ("", False), False
+    dataset = its_name = _name_of(study)
+    message, with_tries = ("", False), False
     while True:
         pc = ThisPc.load()
         try:
@@ -37,7 +39,7 @@ def look_at_data(desk: Desk, database: Path, study: Path | None, may_change: boo
             if choice == "change":
                 database = desk.browse(desk.words("database"), database, ".db") or database
             else:
-                is_its_own = study and dataset == _name_of(study)
+                is_its_own = study and dataset == its_name
                 folder = study.parent if study and is_its_own else documents() / "RESCHU"
                 _follow(
                     desk,
@@ -72,12 +74,15 @@ def _follow(desk: Desk, page: DataPage, choice: str, database: Path, results: Pa
         try:
             said = desk.run(title, "report", *on, f"--dataset={page.dataset}", *include, *files)
         except Refusal as refusal:
-            is_empty = "has no trials to use" in str(refusal)
+            from app.analysis.selection import NO_TRIALS
+
+            is_empty = NO_TRIALS in str(refusal)
             raise Refusal(desk.words("nothing_to_report")) if is_empty else refusal from None
         desk.offer(title, said, results / "report.html")
     elif choice == "export":
-        said = desk.run(title, "export", *on, "--out", results / "tables", "--force")
-        desk.offer(title, "Wrote the tables" + said.partition("Wrote them")[2], results / "tables")
+        written = desk.ask(title, "export", *on, "--out", results / "tables", "--force")
+        said = desk.words("exported", folder=written["out"], trials=written["rows"]["trials"])
+        desk.offer(title, "\n\n".join([said, *written["notes"]]), results / "tables")
     elif choice == "backup":
         last = next(map(Path, ThisPc.load().backup_folders), documents())
         if folder := desk.browse(title, last):
@@ -104,7 +109,7 @@ def _merge(desk: Desk, title: str, other: Path, database: Path) -> None:
     try:
         said = desk.run(title, *command)
     except Refusal as refusal:
-        if "--same-people" not in str(refusal):
+        if ID_CLASH not in str(refusal):
             raise
         ways = {
             f"--suffix={_SUFFIX}": "different_people",
@@ -130,10 +135,10 @@ def _withdraw(desk: Desk, title: str, selected: str, path: Path) -> None:
         listed = ", ".join(f"{thing}s: {count}" for thing, count in counts.items())
         choices = {"erase": desk.words("erase")}
         choices |= {"next": desk.words("someone_else")} if number < len(found) else {}
-        text = desk.words("about_erasing", person=person, holdings=listed)
+        text = desk.words("about_erasing", person=f"{person}{person.began}", holdings=listed)
         choice = desk.tell(title, text, choices | {BACK: desk.words("cancel")})
         if choice == "erase":
-            whose = f"--dataset={person.dataset}", "--kind", person.kind, "--", who
+            whose = f"--dataset={person.dataset}", "--kind", person.kind, "--", person.participant
             desk.tell(title, desk.run(title, "withdraw", "--yes", "--db", path, *whose))
         if choice != "next":
             return

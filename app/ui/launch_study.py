@@ -17,6 +17,7 @@ from app.study import whereabouts
 from app.study.admission import SessionRequest
 from app.study.dropouts import mark_dropout
 from app.study.orders import cycle_length
+from app.study.rehearsals import enough_rehearsals
 from app.study.roster import Entry, next_id, roster
 from app.study.session import Session, study_for
 from app.study.study import Study, find_study, name_of_study
@@ -122,15 +123,22 @@ class _Sessions:
                 self._follow(choice, page)
             message = page.message, page.is_error
 
+    @property
+    def _station(self) -> int | None:
+        """This PC's number, if it has one and the study has several stations."""
+        typed, is_shared = ThisPc.load().station, self._study and self._study.protocol.stations > 1
+        return int(typed) if is_shared and typed.isdecimal() else None
+
     def _page(self) -> RosterPage:
-        protocol, station, trouble = self._study and self._study.protocol, ThisPc.load().station, ""
-        own = int(station) if protocol and protocol.stations > 1 and station.isdecimal() else None
+        protocol, trouble = self._study and self._study.protocol, ""
         try:
             entries = _entries(self._database, self._name)
         except Refusal as refusal:
             entries, trouble = [], str(refusal)
         orders = cycle_length(protocol) if protocol else 1
-        page = RosterPage(self._desk.strings, self._name, entries, orders, own, self._database)
+        page = RosterPage(
+            self._desk.strings, self._name, entries, orders, self._station, self._database
+        )
         page.say(self._desk.words("database_gone") if self._is_missing else trouble)
         return page
 
@@ -181,29 +189,28 @@ class _Sessions:
         self._database, self._is_gone = chosen, False
 
     def _rehearse(self, entries: Sequence[Entry]) -> str:
-        waiting = (
-            own for own in entries if own.session.kind == "simulated" and own.status == "due"
-        )
-        who = next((own.session.participant for own in waiting), next_id(entries, "simulated"))
-        options = "--simulate", "--yes", f"--participant={who}", "--db", self._database
-        station = (
-            ("--station", ThisPc.load().station or 1)
-            if self._study and self._study.protocol.stations > 1
-            else ()
-        )
-        said = self._desk.run(self._desk.words("rehearse"), "run", self._file, *options, *station)
-        return said.partition(" Data: ")[0]
+        desk, title = self._desk, self._desk.words("rehearse")
+        done = sum(own.session.kind == "simulated" for own in entries)
+        enough, count = enough_rehearsals(self._study.protocol) if self._study else 0, "1"
+        if 0 < done < enough - 1:
+            more = desk.words("enough_more", people=enough - done)
+            choices = {"1": desk.words("one_more"), str(enough - done): more}
+            text = desk.words("about_rehearsing", people=enough)
+            if (count := desk.tell(title, text, choices | {BACK: desk.words("cancel")})) == BACK:
+                return ""
+        options = "--simulate", "--yes", "--people", count, "--station", self._station or 1
+        done_now = desk.ask(title, "run", self._file, *options, "--db", self._database)
+        return desk.words("rehearsed", who=", ".join(done_now["participants"]))
 
     def _session(self, participant: str, kind: Literal["real", "pilot"]) -> str:
         desk, pc = self._desk, ThisPc.load()
         if pc.station and not pc.station.isdecimal():
             raise Refusal(desk.words("station_is_a_number"))
-        # A study that has no use for a station or a device does not get this PC's.
+        # A study that has no use for a device does not get this PC's.
         protocol = self._study and self._study.protocol
-        station = int(pc.station) if pc.station and protocol and protocol.stations > 1 else None
         gaze = pc.gaze if pc.gaze and protocol and protocol.gaze else None
         triggers = pc.triggers if pc.triggers and protocol and protocol.triggers else None
-        request = SessionRequest(participant, kind, station, gaze=gaze, triggers=triggers)
+        request = SessionRequest(participant, kind, self._station, gaze=gaze, triggers=triggers)
         study, backup = study_for(self._file, request, self._database), None
         with ExitStack() as stack:
             database = stack.enter_context(Database(self._database, create=True))

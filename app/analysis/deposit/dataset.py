@@ -181,6 +181,14 @@ class _Dataset:
 
     def _under_subjects(self, name: str, table: pl.DataFrame) -> pl.DataFrame:
         """Put subject and run in place of the database's numbers, which tell who came first."""
+        if name == "trials":
+            runs_by_uid = {
+                t.uid: "{}_run-{:02}".format(*self._runs[t.trial_id]) for t in self._trials
+            }
+            donor = pl.col("yoked_to").replace_strict(runs_by_uid, default="not in this deposit")
+            table = table.with_columns(
+                yoked_to=pl.when(pl.col("yoked_to").is_not_null()).then(donor)
+            )
         table = safe_columns(name, table, self._with_places)
         is_of_trials = name not in ("answers", "scores", "gaze_checks")
         subjects = {k: own[0] for k, own in self._runs.items()} if is_of_trials else self._sessions

@@ -13,7 +13,10 @@ from app.analysis.deposit.safe_files import without_paths
 from app.analysis.study_tables import ReadSession
 
 KEPT_TEXT = {
-    "trials": ("source", "scenario", "status", "purpose", "assistant", "policy", "code_version"),
+    "trials": (
+        "source", "scenario", "status", "purpose", "assistant", "policy", "code_version",
+        "yoked_to", "devices_lost",
+    ),
     "vehicles": ("kind",),
     "phases": ("phase",),
     "switches": ("signal",),
@@ -29,7 +32,7 @@ KEPT_TEXT = {
     "scores": ("asked", "questionnaire", "scale"),
     "answers": ("asked", "questionnaire", "item", "text"),
     "gaze_checks": (),
-}
+}  # fmt: skip
 # A seed, and the order of shuffled items, can be drawn from the ID.
 _DROPPED_NUMBERS = {"trials": ("seed",), "answers": ("position", "page_s")}
 # Where worlds are drawn from the ID too, their places would give it away.

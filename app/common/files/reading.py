@@ -1,6 +1,7 @@
 """Finds and reads the files that people write."""
 
 import json
+import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -41,7 +42,12 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES, keep_copy: bool = True) 
         with path.open("rb") as file:
             data = file.read(limit + 1)
     except (OSError, ValueError) as error:
-        raise Refusal(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from error
+        cause = getattr(error, "strerror", error)
+        if os.path.isfile(f"{path}.txt"):  # noqa: PTH113 (it takes any name)
+            cause = (
+                f"there is only {path.name}.txt, as Notepad saves it; take the .txt off its name"
+            )
+        raise Refusal(f"{path}: cannot be read: {cause}") from error
     if len(data) > limit:
         raise Refusal(f"{path}: is larger than the limit of {limit // 2**20} MiB")
     if keep_copy and (copies := _files_read.get()) is not None:
@@ -90,6 +96,8 @@ def _typing_slip(text: str, line_number: int) -> str:
     unquoted = re.sub(r""""[^"]*"|'[^']*'|#.*""", "", line)
     if re.search("[\u2018-\u201f«»]", unquoted):
         return '. That line has curly quotes, as a word processor types them; use straight ones (")'
+    if re.search(r"=\s*-?\d+,\d+\s*$", unquoted):
+        return ". That line has a decimal comma; use a point, as in 0.15"
     return f". {_BACKSLASH}" if "\\" in line else ""
 
 

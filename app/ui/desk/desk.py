@@ -1,9 +1,11 @@
 """Shows the launcher's pages in its window, and runs their jobs."""
 
+import json
 import webbrowser
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from app.common.errors import Refusal
 from app.common.jobs import Job
@@ -71,6 +73,11 @@ class Desk:
     def run(self, title: str, *arguments: object) -> str:
         """Run a command, and give what it said. If it fails or is stopped, that is a refusal."""
         return self.finish(title, Job(*arguments))
+
+    def ask(self, title: str, *arguments: object) -> dict[str, Any]:
+        """Run a command, and give its result as with --json."""
+        self.finish(title, job := Job(*arguments, "--json"))
+        return dict(json.loads(job.output))
 
     def finish(self, title: str, job: Job) -> str:
         with closing(job):

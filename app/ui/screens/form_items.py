@@ -29,6 +29,8 @@ class Control:
         self.item, self.strings, self._elapsed_ms = item, strings, elapsed_ms
         self.answer: Response | None = None
         self.question = f"{item.label}: {item.text}" if item.label else item.text
+        if item.optional and item.type not in ("text", "number"):  # those say so in their field
+            self.question += f" ({strings('form.optional')})"
         self.from_right = is_right_to_left(self.question)
         self.has_focus = False
 

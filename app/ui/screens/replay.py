@@ -287,16 +287,10 @@ class ReplayScreen(Screen):
             "inference_shown"
         ]:
             about += " " + strings("replay.was_hidden")
-        if record.turns:
-            named, hazards = (
-                sum(v.came_true for v in own) for own in (record.turns, record.warnings)
-            )
-            about += " " + strings(
-                "replay.record",
-                named=named,
-                turns=len(record.turns),
-                hazards=hazards,
-                warnings=len(record.warnings),
+        for name, verdicts in (("turns", record.turns), ("warnings", record.warnings)):
+            right = sum(own.came_true for own in verdicts)
+            about += f" {strings(f'replay.{name}', right=right, all=len(verdicts))}" * bool(
+                verdicts
             )
         about += " " + strings("replay.larger")
         painter.text(about, FRect(12, HEIGHT + 46, controls.width - 24, 26), 15, theme.WHITE)

@@ -5,7 +5,11 @@ import pytest
 
 from app import api
 from app.common.errors import Refusal
+from app.store.writer import Writer
 from app.study.presenter import Rehearsal
+from app.trial.records import Note
+from app.trial.runner import run_headless
+from sim.operators.expert import Expert
 from tests.app.study.studies import rehearse, write_study
 from tests.helpers import reschu
 
@@ -54,6 +58,39 @@ def test_each_yoked_person_gets_another_earlier_ones_times_and_keeps_them(tmp_pa
     reschu("verify", "--db", tmp_path / "all.db")
     assert switch_times(tmp_path / "all.db") == {who: times[who] for who in "bcd"}
     assert api.read_table(tmp_path / "all.db", "trials")["yoked_to"][0] == trials["uid"][0]
+
+
+def test_the_methods_and_a_deposit_say_who_was_yoked_and_no_one_persons_times(tmp_path, database):
+    study, on = yoked_study(tmp_path), ("--db", database.path, "--include", "simulated")
+    for who in "abcd":
+        rehearse(study, database, who)
+    reschu("report", *on, "--out", tmp_path / "r.html", "--figures", tmp_path / "f")
+    methods = (tmp_path / "f" / "methods.md").read_text("utf-8")
+    assert (
+        "With timing = yoked: By the policy, the assistant acted by consent at the times" in methods
+    )
+    assert "It was silent until the policy switched it on" in methods
+    reschu("deposit", *on, "--out", tmp_path / "d")
+    trials = pl.read_csv(tmp_path / "d/derivatives/reschu/trials.tsv", separator="\t")
+    shares = {f"{r['participant_id']}_run-01": r["automated_share"] for r in trials.to_dicts()}
+    twins = trials.filter(factor_timing="yoked").select("yoked_to", "automated_share").rows()
+    assert len(twins) == 2 and all(shares[donor] == share for donor, share in twins)
+
+
+def test_nobody_is_yoked_to_a_trial_whose_policy_had_no_gaze(tmp_path, database):
+    class Untracked(Rehearsal):
+        def mission(self, step, config):
+            with Writer(database, config) as writer:
+                run_headless(config, Expert(), writer)
+                writer.add(Note(0, "signals", {"gaze_loss": 0.9}))
+
+    text = f'gaze = "Eye"\nscreen_cm = [53, 30]\ndistance_cm = 60{YOKED}'
+    yoked_study(tmp_path, text)
+    policy = tmp_path / "own.toml"
+    policy.write_text(policy.read_text().replace("waiting", "unseen_wait_s"))
+    rehearse(study := write_study(tmp_path, text), database, "a", Untracked(database, "a"))
+    rehearse(study, database, "b")
+    assert api.read_table(database.path, "trials")["yoked_to"].to_list() == [None, "stand-in"]
 
 
 def test_a_resumed_session_has_its_times_although_the_donor_has_withdrawn(tmp_path, database):
