@@ -7,6 +7,8 @@ import subprocess
 import sys
 from functools import cache
 
+import pytest
+
 from app.common.files.reading import deep_merge
 from app.extensions.assistants import parse_assistant
 from app.models.operator_model import load_model
@@ -52,6 +54,11 @@ def started(scenario=None, seed=1):
 def config_of(scenario, seed=1, assistant=None, **more):
     scenario = load_scenario(scenario) if isinstance(scenario, str) else scenario
     return TrialConfig(scenario, seed, model(), assistant=parse_assistant(assistant), **more)
+
+
+def seeds(count, quick):
+    """Seeds for a property test. The first few go with the quick tests, and the rest are slow."""
+    return [pytest.param(n, marks=[pytest.mark.slow] * (n >= quick)) for n in range(count)]
 
 
 def of_type(events, kind):

@@ -3,20 +3,31 @@
 The synthetic operator plays until the assistant and the outlook have something to show.
 """
 
+import json
 import os
+import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pygame
 from PIL import Image, ImageDraw
 
 from app.common.paths import ASSETS
 from app.common.strings import Strings
+from app.models.track_record import TrackRecord
+from app.store.database import Database
+from app.study.roster import roster
+from app.study.study import Study
 from app.ui.demo.demo_driver import DemoDriver
 from app.ui.desk.home import HomePage
 from app.ui.desk.page import SIZE
+from app.ui.desk.roster import RosterPage
+from app.ui.run_replay import recording_of
+from app.ui.screens.replay import ReplayScreen
 from app.ui.toolkit.window import Window
 from tests.app.ui.driver import Driver, Mission
-from tests.helpers import config_of
+from tests.helpers import config_of, reschu
+from tests.manual import DOCS
 
 
 def play_until(mission, is_time):
@@ -48,19 +59,79 @@ def icon():
     return picture.resize((256, 256), Image.Resampling.LANCZOS)
 
 
+def has_come_true(ui):
+    """Whether a forecast has just come true, with something to show in each of the cards."""
+    trial, turns = ui.trial, ui.track_record.turns
+    is_fresh = len(turns) > 8 and turns[-1].came_true and trial.now_ms - turns[-1].time_ms < 2000
+    outlook = trial.estimate.outlook
+    return is_fresh and outlook.waits and outlook.risk and not trial.view.search
+
+
+def missions():
+    with Mission(config_of("duke-6", seed=3, assistant="expert")) as mission:
+        mission.screen.ui.marks_outlook = True
+        pygame.image.save(busy := play_until(mission, worth_showing), DOCS / "mission.jpg")
+        pygame.image.save(busy.subsurface(472, 34, 780, 909), ASSETS / "launcher.jpg")
+        searching = play_until(mission, lambda trial: trial.view.search and trial.view.search.mark)
+        pygame.image.save(searching.subsurface(0, 0, 452, 780), DOCS / "visual-task.jpg")
+    with Mission(config_of("duke-4", seed=1), size=(1568, 800), lecture=True) as mission:
+        mission.screen.ui.marks_outlook = True
+        shown = play_until(mission, lambda trial: has_come_true(mission.screen.ui))
+        pygame.image.save(shown, DOCS / "outlook.jpg")
+
+
+def replay(folder):
+    reschu("simulate", "--operator", _slow_user(folder), "--seed", 2, "--db", folder / "one.db")
+    screen = ReplayScreen(recording_of(folder / "one.db", 1), lecture=True)
+    warnings = TrackRecord().read(screen.recording.all_estimates).warnings
+    with Window((1455, 800)) as window:
+        driver = Driver(window, screen)
+        screen.seek(max((w for w in warnings if w.came_true), key=_lead_ms).time_ms + 1000)
+        screen.ui.images.wait()
+        driver.frame(0)
+        pygame.image.save(window.surface, DOCS / "replay.jpg")
+        screen.ui.images.close()
+
+
+def _lead_ms(verdict):
+    return verdict.time_ms - verdict.forecast_ms
+
+
+def _slow_user(folder):
+    profile = {"kind": "rich", "diligence": {"detours": 0.05}}
+    (file := folder / "user.json").write_text(
+        json.dumps({"participant": "student", "profile": profile})
+    )
+    return file
+
+
+def studies(folder):
+    for name, people, chart, picture in (
+        ("example", 12, "01-score.svg", "score.svg"),
+        ("adaptive", 2, "minute-*automation-on.svg", "automation.svg"),
+    ):
+        on = "--db", folder / f"{name}.db"
+        reschu("run", name, "--simulate", "--people", people, *on)
+        files = "--out", folder / f"{name}.html", "--figures", folder / name
+        reschu("report", "--include", "simulated", *files, *on)
+        shutil.copy(next((folder / name).glob(chart)), DOCS / picture)
+    reschu("check", "example", "--preview", folder / "pages")
+    Image.open(min((folder / "pages").glob("*tlx*"))).convert("RGB").save(DOCS / "form.jpg")
+    with Database(folder / "example.db") as database, Window(SIZE) as window:
+        entries = roster(database, Study("example").protocol.name)[-4:]
+        listed = RosterPage(Strings(), "fleet-study", entries, 4, None, Path("fleet.db"))
+        for page, picture in ((HomePage(Strings(), None), "launcher"), (listed, "sessions")):
+            Driver(window, page).frame()
+            pygame.image.save(window.surface, DOCS / f"{picture}.jpg")
+
+
 def main():
     icon().save(ASSETS / "icon.png")
     os.environ["SDL_VIDEODRIVER"] = os.environ["SDL_AUDIODRIVER"] = "dummy"
-    docs = Path(__file__).parents[1] / "docs"
-    with Mission(config_of("duke-6", seed=3, assistant="expert")) as mission:
-        mission.screen.ui.marks_outlook = True
-        pygame.image.save(busy := play_until(mission, worth_showing), docs / "mission.jpg")
-        pygame.image.save(busy.subsurface(472, 34, 780, 909), ASSETS / "launcher.jpg")
-        searching = play_until(mission, lambda trial: trial.view.search and trial.view.search.mark)
-        pygame.image.save(searching.subsurface(0, 0, 452, 780), docs / "visual-task.jpg")
-    with Window(SIZE) as window:
-        Driver(window, HomePage(Strings(), None)).frame()
-        pygame.image.save(window.surface, docs / "launcher.jpg")
+    missions()
+    with TemporaryDirectory() as folder:
+        replay(Path(folder))
+        studies(Path(folder))
 
 
 if __name__ == "__main__":

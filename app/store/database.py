@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 from typing import Any, Self
+from uuid import uuid4
 
 from sqlalchemy import URL, Connection, create_engine, event, func, select
 from sqlalchemy.engine import ExceptionContext
@@ -158,10 +159,25 @@ class Database:
                 revision = ask("SELECT version_num FROM alembic_version").scalar()
             elif not create:
                 raise Refusal(f"{self.path}: is empty; play or import a trial first")
-        if revision != REVISION:
+        if revision is None:
+            self._create()
+        elif revision != REVISION:
             self._migrate(revision)
 
-    def _migrate(self, revision: str | None) -> None:
+    def _create(self) -> None:
+        """Make the tables at once. Going through the migrations would take half a second."""
+        with self._engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        with self.writing() as connection:
+            ask = connection.exec_driver_sql
+            if not ask("SELECT count(*) FROM sqlite_master").scalar():  # unless another has, since
+                metadata.create_all(connection, checkfirst=False)
+                connection.execute(station.insert().values(uid=uuid4().hex))
+                ask("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
+                ask("INSERT INTO alembic_version VALUES (?)", (REVISION,))
+                ask(f"PRAGMA application_id = {APPLICATION_ID}")
+
+    def _migrate(self, revision: str) -> None:
         from alembic import command  # a third of a second, which most runs never need
         from alembic.config import Config
         from alembic.script import ScriptDirectory
@@ -169,11 +185,10 @@ class Database:
         config = Config()
         config.set_main_option("script_location", MIGRATIONS)
         known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
-        if revision and revision not in known:
+        if revision not in known:
             raise Refusal(f"{self.path}: {NEWER}")
         with self._engine.connect() as connection:
-            if revision:
-                self._back_up(connection, unused_name(self.path, f"format-{revision}.backup"))
+            self._back_up(connection, unused_name(self.path, f"format-{revision}.backup"))
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
             # Rebuilding a table with this on would delete the rows that refer to it.
             connection.exec_driver_sql("PRAGMA foreign_keys = OFF")

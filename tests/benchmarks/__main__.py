@@ -26,6 +26,7 @@ from tests.benchmarks.interfaces import interfaces
 from tests.benchmarks.measuring import report, spread, timed
 from tests.benchmarks.models import agreement, dynamax, hmmlearn, steps, training, unseen
 from tests.benchmarks.policies import policies
+from tests.benchmarks.release import release
 from tests.benchmarks.statistics import statistics
 from tests.benchmarks.users import assistants, users
 from tests.end_to_end.kills import kill_once
@@ -112,6 +113,7 @@ def kills(folder):
 PARTS = {
     part.__name__: part
     for part in (
+        release,
         window,
         memory,
         core,
@@ -137,9 +139,14 @@ PARTS = {
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or PARTS:
-            if name in ("window", "memory", "kills", "interfaces", "tracker") and not shutil.which(
-                "Xvfb"
-            ):
+            if name in (
+                "release",
+                "window",
+                "memory",
+                "kills",
+                "interfaces",
+                "tracker",
+            ) and not shutil.which("Xvfb"):
                 report(name, "skipped: needs Xvfb")
             else:
                 PARTS[name](Path(scratch))

@@ -4,16 +4,13 @@ The trials are synthetic and nothing was tuned to them: ten minutes of `mit-4` e
 made-up user, with 300 clicks and 12,000 pointer positions.
 """
 
-import subprocess
 import time
 from random import Random
 
 import numpy as np
-import typer
 
 from app import api
 from app.analysis.recording import Recording
-from app.cli.main import cli
 from app.models.user_models import UserModel, save_user_model
 from app.simulation.batches import simulate
 from app.store.database import Database
@@ -27,10 +24,10 @@ from sim.operators.expert import Expert
 from tests.app.importers.java_logs import as_java_log, write_log
 from tests.app.study.studies import rehearse
 from tests.app.study.test_dropouts import Scripted
-from tests.benchmarks.measuring import report, spread, timed, whole_process
-from tests.end_to_end.x11 import Display
+from tests.benchmarks.measuring import first_frame_s, report, spread, timed, whole_process
 from tests.end_to_end.xserver import xvfb
-from tests.helpers import command_line, config_of, reschu
+from tests.helpers import config_of, reschu
+from tests.reference import commands
 
 USUAL_TRIALS = 50
 _IN_THE_WINDOW = ("play", "demo", "replay", "doctor")
@@ -129,27 +126,6 @@ def _jobs(db, out, count):
     }
 
 
-def _commands(group=None):
-    for name, command in (group or typer.main.get_command(cli)).commands.items():
-        if hasattr(command, "commands"):
-            yield from (f"{name} {inner}" for inner in _commands(command))
-        else:
-            yield name
-
-
-def _first_frame_s(env, *arguments):
-    display, began = Display(env["DISPLAY"]), time.perf_counter()
-    with subprocess.Popen(command_line(*arguments), env=env, stderr=subprocess.DEVNULL) as program:
-        while not display.pixel(200, 540):
-            assert program.poll() is None, arguments
-            time.sleep(0.003)
-        seconds = time.perf_counter() - began
-        program.kill()
-    while display.pixel(200, 540):
-        time.sleep(0.01)
-    return seconds
-
-
 def _start_ms(path):
     """From opening the database to the first commit of a new trial."""
     config, began = config_of("mit-4", participant="new"), time.perf_counter()
@@ -172,7 +148,7 @@ def interfaces(folder):
         jobs = _jobs(db, folder / str(count), count)
         untimed = [
             c
-            for c in _commands()
+            for c, _ in commands()
             if not any(n.startswith(c) for n in (*jobs, *_IN_THE_WINDOW, *_NO_WORK))
         ]
         assert not untimed, untimed
@@ -183,8 +159,8 @@ def interfaces(folder):
             )
         with xvfb(1620, 980) as env:
             for name in _IN_THE_WINDOW:
-                arguments = name, *["1"] * (name == "replay"), "--fullscreen", "--db", db
-                report(f"  {name}, to its first frame", f"{_first_frame_s(env, *arguments):.1f} s")
+                arguments = name, *["1"] * (name == "replay"), "--db", db
+                report(f"  {name}, to its first frame", f"{first_frame_s(env, *arguments):.2f} s")
     with Database(db) as database, snapshot(database) as reader:
         recording = Recording(reader, 1)
     seeks = [

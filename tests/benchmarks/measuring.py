@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from tests.end_to_end.x11 import Display
 from tests.helpers import command_line
 
 
@@ -40,6 +41,21 @@ def whole_process(*arguments):
             time.sleep(0.02)
     assert process.wait() == 0, arguments
     return f"{time.perf_counter() - began:.1f} s, {peak // 2**20} MiB"
+
+
+def first_frame_s(env, *arguments, tree=None):
+    """Time a command until its window shows. Without a window manager, full screen would wait."""
+    display, began = Display(env["DISPLAY"]), time.perf_counter()
+    command = command_line(*arguments, "--window", "1620x980")
+    with subprocess.Popen(command, env=env, cwd=tree, stderr=subprocess.DEVNULL) as program:
+        while not display.pixel(200, 540):
+            assert program.poll() is None, arguments
+            time.sleep(0.003)
+        seconds = time.perf_counter() - began
+        program.kill()
+    while display.pixel(200, 540):
+        time.sleep(0.01)
+    return seconds
 
 
 def duke(folder):

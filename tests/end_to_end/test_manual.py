@@ -3,7 +3,9 @@ import shutil
 
 import pytest
 
+from app.trial.signal_names import MEANINGS, OF_GAZE, OF_THE_OUTLOOK, OF_THE_WORLD
 from tests.manual import DOCS, carry_out
+from tests.reference import with_tables
 
 
 @pytest.mark.slow
@@ -26,6 +28,12 @@ def test_a_pages_examples_work(page, printed, tmp_path, monkeypatch, request):
     assert printed in "".join(carry_out(page))
     if page == "models.md":  # this one goes on from its database
         assert "next vehicle, bits" in "".join(carry_out("outlook.md"))
+
+
+def test_the_generated_tables_are_up_to_date():
+    pages = {path.name: path.read_text("utf-8") for path in DOCS.glob("*.md")}
+    assert [name for name, page in pages.items() if with_tables(page) != page] == []
+    assert MEANINGS.keys() == {*OF_THE_WORLD, *OF_THE_OUTLOOK, *OF_GAZE}
 
 
 def test_every_link_leads_somewhere():

@@ -16,6 +16,7 @@ def test_a_kill_leaves_a_sound_database_with_the_clicks_in_order(screen, tmp_pat
     assert aftermath.oldest_lost_ms < 1000
 
 
+@pytest.mark.slow
 def test_full_and_read_only_disks(tmp_path):
     assert run_isolated("tests.end_to_end.bad_disks", tmp_path).split() == [
         "resumed",

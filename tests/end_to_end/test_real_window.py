@@ -149,6 +149,7 @@ def test_a_whole_mission_is_logged_click_by_click_and_trains_a_model_that_plays(
 
 
 @pytest.mark.skipif(os.name == "nt", reason="it types with xdotool")
+@pytest.mark.slow
 def test_the_launcher_starts_a_mission_and_a_kill_leaves_it_interrupted(screen, tmp_path):
     with Program(screen, tmp_path / "a.db", "--window", "1620x980") as game:
         game.hands("search", "--sync", "--onlyvisible", "--class", ".", "sleep", 1)

@@ -149,6 +149,7 @@ def test_a_study_that_needs_lsl_says_so_if_it_is_missing(monkeypatch):
         load_pylsl()
 
 
+@pytest.mark.slow
 def test_an_lsl_inlet_gets_what_the_database_gets(tmp_path):
     """LSL multicasts, so it runs only in a network namespace that has nothing but loopback."""
     assert "matched" in run_isolated("tests.end_to_end.lsl_round_trip", tmp_path)

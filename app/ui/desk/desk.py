@@ -76,15 +76,17 @@ class Desk:
 
     def ask(self, title: str, *arguments: object) -> dict[str, Any]:
         """Run a command, and give its result as with --json."""
-        self.finish(title, job := Job(*arguments, "--json"))
-        return dict(json.loads(job.output))
+        return dict(json.loads(self._outcome(title, Job(*arguments, "--json"))[0]))
 
     def finish(self, title: str, job: Job) -> str:
+        return "\n\n".join(filter(None, self._outcome(title, job)))
+
+    def _outcome(self, title: str, job: Job) -> tuple[str, str]:
         with closing(job):
             self.show(JobPage(self.strings, title, job))
-            said = "\n\n".join(filter(None, (job.output, job.remarks)))
+            said = job.output, job.remarks
             if not job.succeeded:
-                raise Refusal(said or self.words("stopped"))
+                raise Refusal("\n\n".join(filter(None, said)) or self.words("stopped"))
         return said
 
     def offer(self, title: str, text: str, path: Path) -> None:

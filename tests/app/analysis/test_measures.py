@@ -97,6 +97,7 @@ def test_the_trials_measures_match_the_hand_worked_trace(measured):
     assert "suggestions_shown" not in row
 
 
+@pytest.mark.slow
 def test_the_duke_logs_give_the_reference_times_and_invent_nothing(duke_db):
     tables = read_tables(duke_db, "trials", "visual_tasks", "state_shares")
     trials = tables["trials"]

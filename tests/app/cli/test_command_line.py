@@ -31,6 +31,7 @@ def test_trials_spread_over_the_cores_are_those_played_in_turn():
     assert spread[45:] == reschu_json(*short, "--trials", 5, "--seed", 46)["trials"]
 
 
+@pytest.mark.slow
 def test_simulated_trials_go_through_train_evaluate_and_play(tmp_path):
     db, model, forecasts = tmp_path / "a.db", tmp_path / "m.json", tmp_path / "f.csv"
     run = reschu_json("simulate", "--trials", 3, "--seed", 4, "--db", db)["trials"]
@@ -130,6 +131,7 @@ def test_the_doctor_tells_good_from_bad(tmp_path):
     assert [f.verdict for f in check_storage(tmp_path / "notes.db")] == ["problem"]
 
 
+@pytest.mark.slow
 def test_no_output_replaces_a_database_and_a_forced_export_leaves_nothing_stale(database, tmp_path):
     record(database, participant="a")
     db = ("--db", database.path, "--force")

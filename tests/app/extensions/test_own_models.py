@@ -221,6 +221,7 @@ def test_a_policy_acts_on_its_states_and_is_refused_what_it_lacks(database):
         api.simulate(model=giving("next"), policy="risk-cues")
 
 
+@pytest.mark.slow
 def test_a_trained_file_needs_no_other_and_runs_in_a_study(db, tmp_path):
     (code := tmp_path / "mine.py").write_text(files_of("your-own.md")["mine.py"])
     on, name = ("--db", db, "--include", "simulated"), f"{code}:Turns"

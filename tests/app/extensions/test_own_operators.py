@@ -69,6 +69,7 @@ def test_classes_and_objects_without_a_file_go_wherever_named_ones_do():
     assert table["score"][0] == 0 < table["score"][1] and table["assistant"][0] == "Nothing"
 
 
+@pytest.mark.slow
 def test_it_can_be_put_to_the_turing_test(walker, tmp_path):
     db = tmp_path / "a.db"
     for number in range(5):

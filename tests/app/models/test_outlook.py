@@ -219,6 +219,7 @@ def test_the_opening_estimate_is_the_one_that_the_mission_starts_with():
     assert trial.estimates == [before] and not estimator.advance(5000)
 
 
+@pytest.mark.slow
 def test_export_evaluate_python_and_monitor_agree(database, tmp_path):
     config = config_of(load_alone("duke-4", 200), participant="a")
     with Writer(database, config) as writer:

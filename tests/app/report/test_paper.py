@@ -35,6 +35,7 @@ def with_a_trial_unfinished(finished, folder):
     return db
 
 
+@pytest.mark.slow
 def test_the_report_follows_the_plan_and_marks_synthetic_data(finished, tmp_path):
     page = reported(finished, tmp_path, "--include", "simulated")
     tests, contrasts = read_csv(tmp_path / "tests.csv"), read_csv(tmp_path / "contrasts.csv")
@@ -97,6 +98,7 @@ def test_the_r_script_gets_the_same_from_the_export(finished, tmp_path, is_holed
     assert compared == 10
 
 
+@pytest.mark.slow
 def test_the_first_sessions_plan_holds_and_its_rules_exclude(tmp_path, database):
     text = TWO_BY_THREE.replace("[[factors]]", '[analysis]\nprimary = "idle_s"\n[[factors]]', 1)
     rehearse(write_study(tmp_path, text), database, "first")
@@ -111,6 +113,7 @@ def test_the_first_sessions_plan_holds_and_its_rules_exclude(tmp_path, database)
         assert api.anova(database.path, **SIMULATED).is_empty()
 
 
+@pytest.mark.slow
 def test_an_excluded_trial_is_listed_and_counts_nowhere(finished, tmp_path):
     actions = api.read_table(finished, "trials")["actions"]
     least, db = int(actions.min()) + 1, tmp_path / "a.db"
@@ -197,6 +200,7 @@ def test_power_from_a_stated_size_fills_whole_sets_of_orders():
             api.power(**wrong)
 
 
+@pytest.mark.slow
 def test_power_from_user_models_says_what_they_lack(finished, tmp_path):
     on = "--db", finished, "--include", "simulated", "--measure", "actions"
     assert (

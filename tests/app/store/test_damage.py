@@ -49,6 +49,7 @@ def hurt(tmp_path):
     return path
 
 
+@pytest.mark.slow
 def test_a_new_session_and_every_readable_trial_come_out_of_a_damaged_file(hurt, tmp_path):
     with Database(hurt) as database:
         rehearse(write_study(tmp_path, SHORT), database, "new")
@@ -68,6 +69,7 @@ def test_a_new_session_and_every_readable_trial_come_out_of_a_damaged_file(hurt,
     assert reschu_json("withdraw", "new", "--yes", "--db", tmp_path / "new.db")["erased"]["trials"]
 
 
+@pytest.mark.slow
 def test_whichever_page_is_lost_a_session_is_refused_or_can_be_got_out(tmp_path):
     study = write_study(tmp_path, SHORT)
     with Database(tmp_path / "sound.db", create=True) as database:

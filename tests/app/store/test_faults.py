@@ -45,6 +45,7 @@ def test_a_failing_part_costs_no_data_and_is_stored(database, monkeypatch, kind,
     assert note.data["part"] == part and "ZeroDivisionError" in note.data["traceback"]
 
 
+@pytest.mark.slow
 def test_a_locked_database_is_refused_at_the_start_and_waited_for_in_mid_trial(database):
     config = config_of(small())
     with closing(sqlite3.connect(database.path)) as other, Writer(database, config) as writer:

@@ -18,7 +18,7 @@ from app.store.merge import merge
 from app.study.items import Response
 from app.study.presenter import Rehearsal, Stopped
 from tests.app.study.studies import rehearse, write_study
-from tests.helpers import command_line, reschu, reschu_json
+from tests.helpers import command_line, reschu, reschu_json, seeds
 
 STUDY = """
 name = "s"
@@ -161,7 +161,7 @@ def labels_in(database):
 
 
 @pytest.mark.filterwarnings("ignore:.* has withdrawn at another station")
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", seeds(20, quick=4))
 def test_random_histories_lose_nobody_join_nobody_and_bring_nobody_back(lab, seed):
     from app.study.dropouts import mark_dropout
 
@@ -188,7 +188,7 @@ def test_random_histories_lose_nobody_join_nobody_and_bring_nobody_back(lab, see
             model.left.add(secret)
         elif move == "withdraw" and labels:
             kind, label = labels[secret := random.choice(sorted(labels))]
-            withdrawal.erase(here, *withdrawal.candidates(here, label, None, kind))
+            withdrawal.erase(here, withdrawal.candidates(here, label, None, kind)[0])
             del model.trials[secret]
             model.withdrawn.add(secret)
             assert secret.encode() not in here.path.read_bytes()

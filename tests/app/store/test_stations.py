@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 
@@ -49,6 +50,17 @@ def test_a_merge_brings_everything_and_can_be_repeated_as_a_session_goes_on(data
         merge(database, [other]).counts == merge(other, [database]).counts == {"already_present": 2}
     )
     assert everything(database) == everything(other)
+    assert reschu_json("verify", "--db", database.path)["ok"]
+
+
+def test_more_files_than_sqlite_can_attach_come_in_and_none_stays_locked(database, tmp_path):
+    with ExitStack() as stack:
+        others = [stack.enter_context(Database(tmp_path / f"{n}é.db", True)) for n in range(12)]
+        for number, own in enumerate(others):
+            record(own, participant=f"p{number}")
+        assert merge(database, others).counts == {"added": 12}
+        with database.writing(), others[0].writing():
+            pass
     assert reschu_json("verify", "--db", database.path)["ok"]
 
 
@@ -143,6 +155,9 @@ def test_stations_that_ran_different_versions_are_pointed_out(database, other, s
     longer = write_study(tmp_path / "copy", f"stations = 2\n{SHORT}".replace("= 5", "= 6"))
     rehearse(study, database, "a", station=1)
     rehearse(longer, other, "b", station=2)
-    assert "ran 2 different versions of it: a; b" in merge(database, [other]).notes[0]
+    assert (
+        "ran 2 different versions of it. Version 1: a. Version 2: b"
+        in merge(database, [other]).notes[0]
+    )
     reschu("report", "--db", database.path, "--include", "simulated", "--out", tmp_path / "r.html")
     assert "2 different versions" in (tmp_path / "r.html").read_text("utf-8")

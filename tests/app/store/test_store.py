@@ -1,7 +1,9 @@
 import os
+import shutil
 import sqlite3
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -34,8 +36,13 @@ def trials_in(database):
         return reader.trials()
 
 
-def test_the_migrations_build_the_schema(database):
-    with database.reading() as connection:
+@pytest.mark.parametrize("is_new", [False, True])
+def test_the_migrations_and_a_new_file_both_have_the_schema(tmp_path, is_new):
+    if not is_new:
+        shutil.copy(Path(__file__).parents[2] / "formats" / "0001.db", tmp_path / "a.db")
+    with Database(tmp_path / "a.db", create=True) as database, database.reading() as connection:
+        assert len(database.uid) == 32
+        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
         context = MigrationContext.configure(connection)
         assert compare_metadata(context, schema.metadata) == []
         assert context.get_current_revision() == schema.REVISION

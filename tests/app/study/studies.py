@@ -1,7 +1,7 @@
 """Small studies, written to disk and rehearsed."""
 
 from app.study.admission import SessionRequest
-from app.study.presenter import Rehearsal
+from app.study.presenter import Rehearsal, Stopped
 from app.study.session import Session
 from app.study.study import Study
 
@@ -41,6 +41,11 @@ duration_s = 5
 type = "questionnaire"
 questionnaire = "nasa-tlx"
 """
+
+
+class LeavesAtOnce(Rehearsal):
+    def mission(self, step, config):
+        raise Stopped
 
 
 def write_study(folder, text):

@@ -60,6 +60,7 @@ def test_each_yoked_person_gets_another_earlier_ones_times_and_keeps_them(tmp_pa
     assert api.read_table(tmp_path / "all.db", "trials")["yoked_to"][0] == trials["uid"][0]
 
 
+@pytest.mark.slow
 def test_the_methods_and_a_deposit_say_who_was_yoked_and_no_one_persons_times(tmp_path, database):
     study, on = yoked_study(tmp_path), ("--db", database.path, "--include", "simulated")
     for who in "abcd":

@@ -13,7 +13,7 @@ from app.study.items import Response
 from app.study.presenter import Rehearsal, Stopped
 from app.study.session import study_for
 from app.trial.records import StepRecord
-from tests.app.study.studies import rehearse, write_study
+from tests.app.study.studies import LeavesAtOnce, rehearse, write_study
 from tests.helpers import reschu, reschu_json
 
 STUDY = """
@@ -117,6 +117,7 @@ def test_a_new_name_for_the_same_thing_is_refused(tmp_path, database, edit, prob
     assert rehearse(kept, database, "b", Person(database), "real")[0].status == "finished"
 
 
+@pytest.mark.slow
 def test_the_methods_say_what_each_version_had(tmp_path, database):
     longer = STUDY.replace("duration_s = 2", "duration_s = 3").replace("0.15", "0.2")
     rehearse(study_in(tmp_path), database, "a")
@@ -148,10 +149,6 @@ def test_a_session_that_went_on_at_two_stations_is_not_mixed(tmp_path, database)
 
 
 def test_trials_played_at_two_stations_count_once(tmp_path, database):
-    class LeavesAtOnce(Rehearsal):
-        def mission(self, step, config):
-            raise Stopped
-
     study = study_in(tmp_path)
     rehearse(study, database, "a", LeavesAtOnce(database, "a"))
     with Database(tmp_path / "b.db", create=True) as other:

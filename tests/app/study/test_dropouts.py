@@ -65,6 +65,7 @@ def orders(database):
     return read_table(database.path, "sessions")["order"].to_list()
 
 
+@pytest.mark.slow
 def test_a_dropouts_order_goes_to_the_next_person(study, database, tmp_path):
     rehearse(study, database, "3", presenter := Scripted(database, ["may_return"]))
     assert presenter.asked == ['"2" has not finished, and has order 2.']

@@ -269,6 +269,7 @@ def test_named_groups_are_each_balanced_and_cannot_be_changed(study, database, t
     assert "rest" not in person.met
 
 
+@pytest.mark.slow
 def test_a_rehearsal_does_one_visit_and_the_report_takes_visit_as_a_factor(study, tmp_path):
     db = "--db", tmp_path / "a.db"
     said = [reschu("run", study.path, "--participant", "a", "--simulate", *db).stdout for _ in "12"]

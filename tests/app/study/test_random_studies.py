@@ -16,7 +16,7 @@ from app.store.reader import snapshot
 from app.study.items import Response
 from tests.app.study.studies import rehearse, write_study
 from tests.app.study.test_dropouts import Scripted
-from tests.helpers import read_csv
+from tests.helpers import read_csv, seeds
 
 QUESTIONNAIRE = """
 items = [{{ id = "x", type = "number", text = "?" }}]
@@ -117,7 +117,7 @@ class Participant(Scripted):
         store({"x": Response(self._random.randrange(10**6))}, 1)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", seeds(25, quick=2))
 def test_trials_and_answers_agree_with_the_file(seed, tmp_path, database):
     random = Random(seed)
     factors, steps = draw_study(random)

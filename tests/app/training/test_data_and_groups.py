@@ -161,6 +161,7 @@ def test_the_slow_states_hindsight_is_that_of_every_path(db):
         assert chances.sum_horizontal().to_numpy() == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_groups_that_differ_are_found_and_others_are_not(db, tmp_path):
     rows = "".join(f"0{number};{'Tabs' if number % 2 else 'map'}\r\n" for number in range(12))
     (table := tmp_path / "groups.csv").write_text(f"\ufeffParticipant;Group\r\n{rows}", "utf-8")

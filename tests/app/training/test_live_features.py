@@ -73,6 +73,7 @@ def held_out(database, habit, trials=10):
         yield named, figures_by_fleet(split.outlook_scores(named))
 
 
+@pytest.mark.slow
 def test_the_pointer_is_used_where_traces_have_it(database):
     (own, with_it), (blind, without) = held_out(database, hovers_first)
     assert with_it["next_vehicle_bits"] < 0.5 * with_it["uniform_bits"]
@@ -100,6 +101,7 @@ def test_the_pointer_is_used_where_traces_have_it(database):
     assert again.to_list() == pytest.approx(list(shown.outlook.next.values()), abs=1e-6)
 
 
+@pytest.mark.slow
 def test_the_time_to_a_hazard_is_used_where_traces_have_it(database):
     (_, with_it), (_, without) = held_out(database, fixes_at_the_last_moment, trials=14)
     assert with_it["threats"] > 40

@@ -13,7 +13,7 @@ from app.ui.desk.notices import JobPage, NeutralPage, NoticePage
 from app.ui.desk.page import Page
 from app.ui.launch import launch
 from app.ui.toolkit import loop
-from tests.app.study.studies import SHORT, rehearse, write_study
+from tests.app.study.studies import SHORT, LeavesAtOnce, rehearse, write_study
 from tests.app.ui.bench import NEXT, Over
 from tests.app.ui.driver import Driver
 from tests.end_to_end.test_real_window import SCENARIO
@@ -132,6 +132,39 @@ def test_a_session_ends_on_a_neutral_screen_and_is_backed_up(work, bench, tmp_pa
     for path in (copy, ThisPc.load().database_of(tmp_path / "s" / "study.toml")):
         trials = read_table(path, "trials").select("dataset", "participant", "status", "source")
         assert trials.rows() == [("s", "P07", "complete", "human")]
+
+
+def test_enough_people_are_rehearsed_for_a_report(work, tmp_path):
+    write_study(tmp_path, GROUPS)
+
+    def script():
+        (yield from open_study(tmp_path)).press("rehearse")
+        roster = yield from press("rehearse", "11")
+        assert [row[2] for row in roster.screen.listing.rows] == ["Finished"] * 12
+
+    work(script)
+
+
+def test_a_dropout_and_another_data_file_must_be_confirmed(work, tmp_path):
+    study = write_study(tmp_path, STUDY)
+    with Database(tmp_path / "a.db", create=True) as database:
+        rehearse(study, database, "left", LeavesAtOnce(database, "left"), kind="real")
+
+    def script():
+        roster = yield from open_study(tmp_path)
+        for answer, status in (("back", "Interrupted"), ("yes", "Dropped out")):
+            select(roster, 0)
+            roster.press("dropout")
+            roster = yield from press(answer)
+            assert roster.screen.listing.rows[0][2] == status
+        for answer, sessions in (("back", 1), ("yes", 0)):
+            roster.press("change")
+            fill(browser := (yield), "path", str(tmp_path / "b.db"))
+            browser.press("take")
+            roster = yield from press(answer)
+            assert len(roster.screen.entries) == sessions
+
+    work(script, tmp_path / "a.db")
 
 
 def test_a_new_study_is_made_rehearsed_and_remembered(work, own_pc):

@@ -122,6 +122,7 @@ def test_the_panel_changes_in_the_frame_of_the_action_and_hiding_it_moves_nothin
     ]
 
 
+@pytest.mark.slow
 def test_drawing_only_what_changed_shows_the_same_as_drawing_everything(blank_scenes):
     config = config_of("mit-4", assistant="expert")
     with Mission(config, (810, 490)) as mission:

@@ -66,7 +66,7 @@ def test_replay_draws_what_was_drawn_live_and_its_controls_work(database, blank_
         assert has_clicked and place == pytest.approx(live.at(239, 200), abs=1.5)
         driver.click(driver.screen.seek_bar.move(300, 0).center)
         assert recording.now_ms == pytest.approx(90_000, abs=200)
-        screen._inference.can_be_hidden, screen.ui.marks_outlook = True, False  # as it was live
+        screen._panels[0].can_be_hidden, screen.ui.marks_outlook = True, False  # as it was live
         screen.seek(seen_ms)
         for _ in range(6):
             driver.frame(0)

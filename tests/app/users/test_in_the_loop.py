@@ -23,6 +23,7 @@ def traces(model, seeds, scenario="duke-5"):
     ]
 
 
+@pytest.mark.slow
 def test_an_outlook_models_urges_show_in_its_play_and_are_recovered():
     keen, slack = (
         traces(user(kind="outlook", urges={"engage": urge, "look": 0.3}), range(5))

@@ -21,6 +21,7 @@ def db(tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 def test_fit_users_recovers_each_pace_and_agrees_with_the_command(db, tmp_path):
     models = api.fit_users(db, **SIMULATED)
     medians = {model.participant: model.profile.pauses.menu_to_engage[1] for model in models}

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from hmm.alphabet import SYMBOLS
 from hmm.inference.filter import forward
 from hmm.learn.baum_welch import Options, baum_welch, random_start
-from hmm.learn.selection import select
+from hmm.learn.selection import bic, select
 from hmm.model import Hmm
 from hmm.naming import name_states
 from tests.hmm.oracle import in_hmmlearn
@@ -67,6 +67,24 @@ def test_a_restart_does_not_depend_on_its_neighbours_or_on_cores(trials):
         )
     one, two = (select(trials[:10], 4, [2, 3], 40, 0, cores=cores).model for cores in (1, 2))
     assert np.array_equal(one.emission, two.emission)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_dropping_hopeless_sizes_chooses_what_all_restarts_would(seed):
+    random = np.random.default_rng(seed)
+    trials = [random.choice(4, 120, p=random.dirichlet([0.4] * 4)) for _ in range(8)]
+    chosen = select(trials, 4, range(2, 10), 16, seed)
+    in_full = {
+        size: min(
+            bic(fit, 960)
+            for fit in baum_welch(
+                trials, [random_start(size, 4, seed, r) for r in range(16)], Options()
+            )
+        )
+        for size in range(2, 10)
+    }
+    assert chosen.best.fit.model.states == min(in_full, key=in_full.get)
+    assert chosen.best.bic <= min(in_full.values()) + 1e-6
 
 
 def test_scant_data_gives_a_sound_model():
