@@ -6,6 +6,7 @@ The synthetic operator plays until the assistant and the outlook have something 
 import json
 import os
 import shutil
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,6 +26,7 @@ from app.ui.desk.roster import RosterPage
 from app.ui.run_replay import recording_of
 from app.ui.screens.replay import ReplayScreen
 from app.ui.toolkit.window import Window
+from tests.app.study.studies import LeavesAtOnce, rehearse
 from tests.app.ui.driver import Driver, Mission
 from tests.helpers import config_of, reschu
 from tests.manual import DOCS
@@ -117,9 +119,13 @@ def studies(folder):
         shutil.copy(next((folder / name).glob(chart)), DOCS / picture)
     reschu("check", "example", "--preview", folder / "pages")
     Image.open(min((folder / "pages").glob("*tlx*"))).convert("RGB").save(DOCS / "form.jpg")
-    with Database(folder / "example.db") as database, Window(SIZE) as window:
-        entries = roster(database, Study("example").protocol.name)[-4:]
-        listed = RosterPage(Strings(), "fleet-study", entries, 4, None, Path("fleet.db"))
+    study = Study("example")
+    with chdir(folder), Database(Path("fleet.db"), create=True) as database, Window(SIZE) as window:
+        for who in ("001", "002", "003"):
+            leaves = LeavesAtOnce(database, who) if who == "003" else None
+            rehearse(study, database, who, leaves, "real", confirmed=True)
+        entries = roster(database, study.protocol.name)
+        listed = RosterPage(Strings(), "fleet-study", entries, 4, None, database.path)
         for page, picture in ((HomePage(Strings(), None), "launcher"), (listed, "sessions")):
             Driver(window, page).frame()
             pygame.image.save(window.surface, DOCS / f"{picture}.jpg")
