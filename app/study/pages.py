@@ -16,7 +16,7 @@ from app.study.placeholders import with_levels
 # The pictures that the program draws, as in ![](reschu:screen).
 SCREEN, SYMBOLS = DRAWN = "reschu:screen", "reschu:symbols"
 _MAX_PICTURE_BYTES, _MAX_PICTURE_PX = 16 * 2**20, 8000
-_MAX_PAGE_CHARACTERS = 100_000
+_MAX_PAGE_CHARACTERS, _MAX_CELLS = 100_000, 2000
 
 
 def page_problem(text: str) -> str | None:
@@ -49,7 +49,9 @@ class Pages:
         if path.suffix.lower() != ".md":
             return {"text": text}
         blocks = blocks_of(text, is_markdown=True)
-        cells = (cell for b in blocks if isinstance(b, Table) for row in b.rows for cell in row)
+        cells = [cell for b in blocks if isinstance(b, Table) for row in b.rows for cell in row]
+        if len(cells) > _MAX_CELLS:
+            raise Refusal(f"{path}: its tables have more than the limit of {_MAX_CELLS:,} cells")
         if any(span.text.startswith("![](") for cell in cells for span in cell):
             raise Refusal(f"{path}: a table cannot hold a picture; put it before or after")
         pictures = {

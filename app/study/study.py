@@ -69,8 +69,8 @@ def name_of_study(name_or_file: str | Path) -> str:
     try:
         return str(as_text(_data(path)["name"]))
     except Refusal:
-        before_tables = re.split(r"(?m)^\s*\[", read_text(path))[0]
-        line = re.search(r"(?im)^\s*name\s*=.*", before_tables)
+        before_tables = re.split(r"(?m)^[ \t]*\[", read_text(path))[0]
+        line = re.search(r"(?im)^[ \t]*name[ \t]*=.*", before_tables)
         stated = parse_toml(line[0].strip(), path) if line else {}
         return str(as_text(stated.get("name", path.resolve().parent.name)))
 

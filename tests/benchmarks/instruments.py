@@ -1,5 +1,6 @@
 """Figures of gaze and triggers."""
 
+import os
 from statistics import fmean
 
 from tests import gaze_recordings
@@ -13,6 +14,7 @@ def tracker(folder):
 
 
 def fixations(folder):
+    os.environ["SDL_VIDEODRIVER"] = os.environ["SDL_AUDIODRIVER"] = "dummy"
     if recordings := gaze_recordings.recordings():
         kappas, chosen = gaze_recordings.held_out(recordings)
         report("Kappa, held out: 500 Hz; every eighth sample", "{:.3f}; {:.3f}".format(*kappas))

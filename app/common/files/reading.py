@@ -96,6 +96,8 @@ def _typing_slip(text: str, line_number: int) -> str:
     unquoted = re.sub(r""""[^"]*"|'[^']*'|#.*""", "", line)
     if re.search("[\u2018-\u201f«»]", unquoted):
         return '. That line has curly quotes, as a word processor types them; use straight ones (")'
+    if line.startswith("```"):
+        return ". That line is the ``` that surrounds an example; delete it"
     if re.search(r"=\s*-?\d+,\d+\s*$", unquoted):
         return ". That line has a decimal comma; use a point, as in 0.15"
     return f". {_BACKSLASH}" if "\\" in line else ""

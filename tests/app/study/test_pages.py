@@ -181,3 +181,9 @@ def test_check_finds_what_will_not_fit_and_previews_every_page(tmp_path):
     first, second = map(Image.open, reschu_json(*check)["preview"])
     assert first.size == (1280, 720) and len(set(first.tobytes()[::3])) > 200 and first != second
     assert "exists already" in reschu(*check, fails=True).stderr
+
+
+def test_a_table_past_the_limit_is_refused(tmp_path):
+    (tmp_path / "a.md").write_text("|a|b|\n|-|-|\n" + "|1|2|\n" * 1000)
+    with pytest.raises(Refusal, match="limit of 2,000 cells"):
+        write_study(tmp_path, PAGE + 'file = "a.md"')
