@@ -5,15 +5,18 @@ from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from app.analysis.scoring_keys import with_one_key
+from app.analysis.scoring_keys import with_versions
 from app.common.codebook import Row
+from app.common.errors import Refusal, did_you_mean
 from app.store.database import Damaged
 from app.store.listing import StoredTrial
 from app.store.reader import Reader
 from app.store.sessions import SessionReader, StoredSession
+from app.study.edits import forms_of
 from app.study.items import Response
 from app.study.plan import Plan, PlannedStep
 from app.study.progress import Progress, counted_scores, gap_problem
+from app.study.questionnaire import load_questionnaire
 from app.study.stored import stored_plan
 from app.trial.records import StepRecord
 
@@ -49,8 +52,13 @@ def read_sessions(reader: Reader) -> list[ReadSession]:
     for session_id in stored.lost_ids:
         reader.note_damage(f"session {session_id}")
     sessions: list[ReadSession] = []
+    keys = {form.name: form for form in map(load_questionnaire, reader.scoring)}
+    asked = {name for group in peers.values() for own in group for name in forms_of(own.plan)}
+    for name in keys.keys() - asked:
+        hint = did_you_mean(name, sorted(asked)) if asked else "it has none"
+        raise Refusal(f'{reader.path}: has no questionnaire "{name}" to score; {hint}')
     for group in peers.values():
-        plans, notes = with_one_key([own.plan for own in group])
+        plans, notes = with_versions([own.plan for own in group], keys)
         reader.omissions |= dict.fromkeys(notes)
         sessions += (own._replace(plan=plan) for own, plan in zip(group, plans, strict=True))
     return sorted(sessions, key=lambda own: own.session.session_id)

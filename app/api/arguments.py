@@ -1,6 +1,6 @@
 """What the functions of the Python interface share: reading their arguments, and warnings."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from app.store.reader import Reader, open_reader
 from app.training.corpus import Corpus, read_corpus
 
 Db = str | Path | None  # None is the database in the user's data folder
+Files = str | Path | Sequence[str | Path]
 Model = OperatorModel | str | Path | object  # a name, file, class or object; None is the default
 
 
@@ -60,7 +61,9 @@ def model_of(model: Model, will_learn: bool = False) -> OperatorModel:
 
 
 @contextmanager
-def reading(db: Db) -> Iterator[Reader]:
-    with open_reader(path_of(db)) as reader:
+def reading(db: Db, scoring: Files = ()) -> Iterator[Reader]:
+    with open_reader(
+        path_of(db), [scoring] if isinstance(scoring, str | Path) else scoring
+    ) as reader:
         yield reader
     warn_of(reader.omissions)

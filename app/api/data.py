@@ -11,6 +11,7 @@ from app.analysis.selection import for_tables
 from app.analysis.tables import Tables
 from app.api.arguments import (
     Db,
+    Files,
     filters,
     path_of,
     reading,
@@ -24,13 +25,15 @@ from app.trial.fixations import fixations_in
 _RAW = ("pointer", "gaze", "channels", "step_gaze")
 
 
-def read_tables(db: Db = None, *names: str, **which: Any) -> dict[str, pl.DataFrame]:
+def read_tables(
+    db: Db = None, *names: str, scoring: Files = (), **which: Any
+) -> dict[str, pl.DataFrame]:
     """The named tables, or all but those of raw samples, from one snapshot of the database."""
     known = codebook.table_names()
     for name in names:
         if name not in known:
             raise Refusal(f'there is no table called "{name}"; {did_you_mean(name, known)}')
-    with reading(db) as reader:
+    with reading(db, scoring) as reader:
         return Tables(reader, for_tables(reader, **filters(which))).whole(
             dict.fromkeys(names) or [name for name in known if name not in _RAW]
         )

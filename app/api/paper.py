@@ -12,6 +12,7 @@ from app.analysis.results import Results
 from app.analysis.selection import choose
 from app.api.arguments import (
     Db,
+    Files,
     filters,
     path_of,
     reading,
@@ -22,19 +23,19 @@ if TYPE_CHECKING:
     from app.analysis.findings import Finding
 
 
-def anova(db: Db, **which: Any) -> pl.DataFrame:
+def anova(db: Db, *, scoring: Files = (), **which: Any) -> pl.DataFrame:
     """Give the report's `tests.csv`: a row for each measure and effect."""
     from app.analysis.findings import effects_table, findings_of
 
-    with _results(db, which) as results:
+    with _results(db, scoring, which) as results:
         return effects_table(_with_warnings(findings_of(results)))
 
 
-def contrasts(db: Db, **which: Any) -> pl.DataFrame:
+def contrasts(db: Db, *, scoring: Files = (), **which: Any) -> pl.DataFrame:
     """Give the report's `contrasts.csv`: a row for each measure and pair of levels."""
     from app.analysis.findings import contrasts_table, findings_of
 
-    with _results(db, which) as results:
+    with _results(db, scoring, which) as results:
         return contrasts_table(_with_warnings(findings_of(results)))
 
 
@@ -58,19 +59,25 @@ def power(
 
 
 def deposit(
-    db: Db, out: str | Path, *, key: str | Path | None = None, force: bool = False, **which: Any
+    db: Db,
+    out: str | Path,
+    *,
+    key: str | Path | None = None,
+    force: bool = False,
+    scoring: Files = (),
+    **which: Any,
 ) -> dict[str, Any]:
     """Write a BIDS dataset that is safe to publish, as `reschu deposit` does."""
     from app.analysis.deposit import dataset
 
-    with reading(db) as reader:
+    with reading(db, scoring) as reader:
         chosen = choose(reader, **filters(which))
         return dataset.deposit(reader, chosen, Path(out), Path(key) if key else None, force)
 
 
 @contextmanager
-def _results(db: Db, which: dict[str, Any]) -> Iterator[Results]:
-    with reading(db) as reader:
+def _results(db: Db, scoring: Files, which: dict[str, Any]) -> Iterator[Results]:
+    with reading(db, scoring) as reader:
         yield Results(reader, choose(reader, **filters(which)))
 
 

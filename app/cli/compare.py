@@ -85,13 +85,20 @@ def _compare_models(
         return
     rows = [
         *figures["models"].items(),
-        *((f"{r['model']} − {r['less']}", r) for r in figures["differences"]),
+        *(
+            (f"{r['model']} − {r['less']}", r)
+            for r in figures["differences"]
+            if any(map(r.get, _LISTED))
+        ),
     ]
     print_table(
         ["model [95 %]", *_LISTED.values()],
         ([name, *(row[key] and _with_ends(*row[key]) for key in _LISTED)] for name, row in rows),
     )
-    print("\nFewer bits are better, and so are a higher R² and AUC.")
+    print(
+        "\nFewer bits are better, and so are a higher R² and AUC. A difference whose interval "
+        "holds 0 is a tie."
+    )
     print(f"Held out in {figures['folds']} folds by participant. The report is in {out}")
     for name, count in figures["seen_in_training"].items():
         print(f"But {name} was trained on {count} of these trials, which flatters it.")

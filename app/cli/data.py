@@ -11,6 +11,7 @@ from app.cli.options import (
     Db,
     Force,
     Json,
+    Scoring,
     TrialFilter,
     choosing_trials,
     database_to_fill,
@@ -109,7 +110,7 @@ def import_(
             "updated",
             "relabelled",
             "already_present",
-            "done_twice",
+            "trials_left_out",
             "sessions_added",
             "sessions_updated",
         )
@@ -132,6 +133,7 @@ def export(
     decimal_comma: Annotated[
         bool, Option("--decimal-comma", help="For an Excel that writes 0,5: CSV with semicolons.")
     ] = False,
+    scoring: Scoring = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
@@ -143,7 +145,7 @@ def export(
     if decimal_comma and only == Format.parquet:
         raise Refusal("--decimal-comma is for CSV; Parquet holds numbers as numbers")
     path, formats = which.path, [only] if only else list(Format)
-    with open_reader(path) as reader:
+    with open_reader(path, scoring) as reader:
         chosen = for_tables(reader, **which.filters)
         counts = write_tables(
             reader,

@@ -111,6 +111,10 @@ Kind = Annotated[
     Literal["real", "pilot", "simulated"] | None,
     Option(help="Needed if a pilot or a rehearsal has the same ID."),
 ]
+Scoring = Annotated[
+    list[str] | None,
+    Option(metavar="FILE", help="Score everyone by this questionnaire's key; can be repeated."),
+]
 Pool = Annotated[bool, Option("--pool", help="Use all datasets together.")]
 Include = Annotated[list[Extra] | None, Option(help="Also use these trials; can be repeated.")]
 

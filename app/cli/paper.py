@@ -62,7 +62,7 @@ def power(
         return
     for curve in result["curves"]:
         _print_curve(curve, target)
-    print(_recruit(result["curves"], target), *result["notes"], sep="\n")
+    print(*result["notes"], _recruit(result["curves"], target), sep="\n")
 
 
 def _recruit(curves: list[dict[str, Any]], target: float) -> str:
@@ -70,7 +70,7 @@ def _recruit(curves: list[dict[str, Any]], target: float) -> str:
     how = f"of {target:.0%}" + (", at the cautious end" if "cautious" in curves[0] else "")
     if None in needed:
         return f"No study of up to 2,000 people gives each test above a power {how}."
-    return f"Recruit {max(needed):,} people in all, for each test above to have a power {how}."
+    return f"Recruit {max(needed):,} people in all, so that each table above has a power {how}."
 
 
 def _print_curve(curve: dict[str, Any], target: float) -> None:
@@ -102,6 +102,7 @@ def deposit(
     key: Annotated[
         Path | None, Option(metavar="FILE", help="Also write which ID got which number, elsewhere.")
     ] = None,
+    scoring: opt.Scoring = None,
     force: opt.Force = False,
     as_json: opt.Json = False,
 ) -> None:
@@ -110,7 +111,7 @@ def deposit(
     from app.analysis.selection import choose
     from app.store.reader import open_reader
 
-    with open_reader(which.path) as reader:
+    with open_reader(which.path, scoring) as reader:
         chosen = choose(reader, **which.filters)
         result = dataset.deposit(reader, chosen, out, key, force, tracked("Depositing"))
     note(reader.omissions)

@@ -1,6 +1,5 @@
 """The command that writes the HTML report."""
 
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -19,11 +18,11 @@ def report(
         Path | None,
         Option(metavar="DIR", help="Also write the charts, tests, methods and an R script here."),
     ] = None,
+    scoring: opt.Scoring = None,
     force: opt.Force = False,
     as_json: opt.Json = False,
 ) -> None:
     """Write one HTML file: the tests, data quality, figures and a methods section."""
-    gc.set_threshold(100_000)  # or a tenth of the time goes on searching for cycles
     from app.analysis.selection import choose
     from app.common.files.writing import check_free, together
     from app.report.study_report import write_report
@@ -31,7 +30,7 @@ def report(
 
     check_free(out, force)
     path = which.path
-    with open_reader(path) as reader, together():
+    with open_reader(path, scoring) as reader, together():
         chosen = choose(reader, **which.filters)
         results = write_report(reader, chosen, out, tracked("Reporting"), figures, force)
     note(reader.omissions)

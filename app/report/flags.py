@@ -1,5 +1,6 @@
 """The warnings about data quality with which a report opens."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from app.analysis.results import Results
@@ -21,6 +22,8 @@ def flags_of(results: Results) -> Iterator[str]:
         yield "The analysis plan has changed since the first session. The first one holds."
     if results.excluded:
         yield f"The study's rules exclude trial {_listed(results.excluded)}."
+    yield from _pooled_settings(results.missions)
+    yield from _unlike_twins(trials)
     yield from _idle_aids(trials)
     yield from _instrument_flags(trials)
     yield from _outside_gaps(results.study_table("steps"))
@@ -28,6 +31,27 @@ def flags_of(results: Results) -> Iterator[str]:
     excluded = {row["uid"] for row in results.excluded}
     if orphans := [row for row in trials if row["yoked_to"] in excluded]:
         yield f"Trial {_listed(orphans)} was yoked to an excluded trial, and is still counted."
+
+
+def _pooled_settings(missions: list[Row]) -> Iterator[str]:
+    met = {(row["condition"], row["settings_in_words"]) for row in missions if row["session_id"]}
+    for condition, count in sorted(Counter(condition for condition, _ in met).items()):
+        if count > 1:
+            yield f'The trials of "{condition}" had {count} different settings, which are pooled.'
+
+
+def _unlike_twins(trials: list[Row]) -> Iterator[str]:
+    """Say where yoking has not given a trial as much as its donor had."""
+    by_uid = {row["uid"]: row for row in trials}
+    pairs = [(row, by_uid[row["yoked_to"]]) for row in trials if row["yoked_to"] in by_uid]
+    if unlike := [own for own, donor in pairs if own["length_s"] != donor["length_s"]]:
+        yield f"Trial {_listed(unlike)} was yoked to a trial of another length."
+    theirs, donors = (sum(pair[side].get("cues") or 0 for pair in pairs) for side in (0, 1))
+    if theirs != donors:
+        yield (
+            f"The yoked trials had {theirs} cues, and their donors {donors}. "
+            "A yoked cue needs a threatened vehicle to mark."
+        )
 
 
 def _idle_aids(trials: list[Row]) -> Iterator[str]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from pathlib import Path
 from statistics import fmean, median, stdev
 from typing import Any
 
@@ -55,6 +56,8 @@ def methods_section(results: Results, findings: Sequence[Finding]) -> str:
             if row.get("session_id") in used
         ),
         bonuses=Counter(own.plan.bonus for own in sessions if own.plan.bonus),
+        rescored=[Path(file).name for file in results.reader.scoring],
+        untested=[own.series.title for own in findings if not own.effects],
         searched=any(row.get("visual_task_s") is not None for row in trials),
         devices_lost=sum(bool(row.get("devices_lost")) for row in trials),
         imported=sum(row["source"] == "imported" for row in trials),

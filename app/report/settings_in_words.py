@@ -6,6 +6,7 @@ from app.common.errors import Refusal
 from app.extensions.assistants import AssistantConfig
 from app.trial.policy import Policy, Rule
 from app.trial.signal_names import MEANINGS
+from app.trial.signals import OF_VEHICLES
 from sim.core.kinds import family
 from sim.core.scenario import Scenario
 from sim.core.script_entries import ScriptEntry
@@ -95,25 +96,31 @@ def assistant_in_words(label: str, policy: Policy | None) -> str:
 def policy_in_words(policy: Policy) -> str:
     if not policy.rules:
         return f'The policy "{policy.label}" was a program of the lab\'s own.'
-    return f"By the policy, {'; '.join(map(_rule_in_words, policy.rules))}."
+    return " ".join(map(_rule_in_words, policy.rules))
 
 
 def _rule_in_words(rule: Rule) -> str:
     effects = [_AT_LEVEL[rule.automation]] if rule.automation else []
-    effects += ["the vehicle at risk was cued"] if rule.cue else []
+    cue = "a ring and a sound" if rule.sound else "a ring"
+    marked = (
+        "each vehicle concerned"
+        if rule.signal in OF_VEHICLES
+        else "the vehicle most at risk, if any,"
+    )
+    effects += [f"{cue} marked {marked}"] if rule.cue else []
     effects += [f"the fleet had {rule.vehicles} vehicles"] if rule.vehicles else []
     if rule.yoked_to:
         when = (
-            f'at the times at which that was so in an earlier trial ("{rule.yoked_to}"), to which '
+            f'while the rule had been on in an earlier trial ("{rule.yoked_to}"), to which '
             "this one was yoked"
         )
     elif rule.signal:
-        name = MEANINGS.get(rule.signal, f'the signal "{rule.signal}"')
-        when = f"from when {name} reached {rule.on_at:g}"
+        when = f"from when a signal reached {rule.on_at:g}"
         when += "" if rule.off_at is None else f" until it was back at {rule.off_at:g}"
     elif rule.key:
         when = f"as the participant chose with {rule.key}"
     else:
         when = ", ".join(f"from {start:g} to {end:g} s" for start, end in rule.during_s or ())
     hold = f", with at least {rule.hold_s:g} s between switches" if rule.hold_s else ""
-    return f"{' and '.join(effects)} {when}{hold}"
+    signal = f". The signal was {MEANINGS.get(rule.signal, rule.signal)}" if rule.signal else ""
+    return f"By the policy, {' and '.join(effects)} {when}{hold}{signal}."

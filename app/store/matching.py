@@ -29,6 +29,7 @@ def match(
     by_identifier = {identifier: person for person in here for identifier in person.identifiers}
     by_label = {person.label: person for person in here}
     taken = {*by_label, *(person.label for person in incoming)}
+    could_be_one = True
     for person in incoming:
         known = next(filter(None, map(by_identifier.get, person.identifiers)), None)
         namesake = by_label.get(person.label)
@@ -51,8 +52,9 @@ def match(
             taken.add(renamed)
         else:
             clashes.append(namesake)
+            could_be_one &= _can_be_one(person, namesake, marks)
     if clashes:
-        raise Refusal(_about(clashes, marks, suffix, same_people))
+        raise Refusal(_about(clashes, marks, suffix, could_be_one))
     return matches
 
 
@@ -65,17 +67,14 @@ def _can_be_one(person: Person, namesake: Person, marks: set[str]) -> bool:
     return not (person.sessions and namesake.sessions) and not namesake.marks & marks
 
 
-def _about(clashes: list[Person], marks: set[str], suffix: str | None, same_people: bool) -> str:
+def _about(clashes: list[Person], marks: set[str], suffix: str | None, could_be_one: bool) -> str:
     names = ", ".join(f'"{person.participant}" in "{person.dataset}"' for person in clashes)
     option = "another --suffix" if suffix else "--suffix TEXT"
-    message = f"{ID_CLASH} {names}, so nothing was imported. "
-    if same_people:
-        message += f"Two sessions of one study cannot be one person; add {option} to rename theirs"
-    else:
-        message += (
-            f"If they are different people, add {option} to rename the incoming ones. If they are "
-            "the same, and not two sessions of one study, add --same-people"
-        )
+    message = (
+        f"{ID_CLASH} {names}, so nothing was imported. "
+        f"If they are different people, add {option} to rename the incoming ones"
+    )
+    message += ". If they are the same people, add --same-people" if could_be_one else ""
     for person in (person for person in clashes if person.marks & marks):
         message += f". The {person} who is here has withdrawn; erasing them frees the ID"
     return message

@@ -166,7 +166,8 @@ class _Merge:
                     self._report.notes.append(
                         f'"{self._labels[row["uid"]]}" did step {step} at both stations. What they '
                         f"did here is kept. What they did from that step on in {self._source.path} "
-                        "stays there; to use that instead, import this database into that one"
+                        "stays there. If that is the right one, merge the other way round, and go "
+                        "on with that file"
                     )
                     return step
         return None
@@ -190,7 +191,7 @@ class _Merge:
 
     def _trial(self, row: Row, here: Row | None) -> None:
         if not here and (row["step"] or 0) >= self._forks.get(row["session_id"], inf):
-            self._report.counts["done_twice"] += 1
+            self._report.counts["trials_left_out"] += 1
             return
         if here and sum(here["row_counts"].values()) >= sum(row["row_counts"].values()):
             if self._lacks_samples(here) and "samples" not in self._source.damaged_tables(

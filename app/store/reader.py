@@ -38,6 +38,7 @@ _MESSAGE = ("seq", "type", "version", "data")
 class Reader:
     def __init__(self, database: Database, connection: Connection) -> None:
         self.database, self.path, self.connection = database, database.path, connection
+        self.scoring: list[str] = []  # questionnaire files, whose keys replace the stored ones
         self.omissions: dict[str, None] = {}  # a sentence for each thing that had to be left out
         self.damage: dict[int, set[str]] = {}  # the tables that cannot be read, by trial
 
@@ -236,6 +237,7 @@ def snapshot(database: Database) -> Iterator[Reader]:
 
 
 @contextmanager
-def open_reader(path: Path) -> Iterator[Reader]:
+def open_reader(path: Path, scoring: Sequence[str | Path] | None = None) -> Iterator[Reader]:
     with Database(path) as database, snapshot(database) as reader:
+        reader.scoring = list(map(str, scoring or ()))
         yield reader

@@ -111,7 +111,8 @@ class Admission:
             when = own.started_utc[:10]
             self._confirm("other_station", f'"{own.participant}" began on another PC, on {when}.')
         if changes := str(study) if isinstance(study, Refusal) else self._changes(study, own):
-            self._announce("changed_resume", _changed_since(own, changes))
+            kept = "They go on with the study as it was."
+            self._announce("changed_resume", f"{_changed_since(own, changes)}\n{kept}")
 
     def check_newcomer(self, study: Study, station: int, writer: SessionWriter) -> None:
         typed = self._request.participant

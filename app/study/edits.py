@@ -38,10 +38,8 @@ def new_names(before: Protocol, after: Protocol, was: Plan, now: Plan) -> Iterat
 def scoring_changes(was: Plan, now: Plan) -> Iterator[str]:
     earlier = forms_of(was)
     for name, form in forms_of(now).items():
-        if name in earlier and not (rescored := earlier[name].scored_as(form)):
-            yield f'The scales of "{name}" are answered differently now, so they count as new ones.'
-        elif name in earlier and rescored != earlier[name]:
-            yield f'Everyone\'s answers to "{name}" will be scored by its new key.'
+        if name in earlier and not form.scores_like(earlier[name]):
+            yield f'This changes how "{name}" is scored, so its scores count as another version.'
 
 
 def forms_of(plan: Plan) -> dict[str, Questionnaire]:

@@ -111,7 +111,7 @@ class Questionnaire(Settings):
         return asked
 
     def scored_as(self, later: "Questionnaire") -> Self | None:
-        """Give this form with a later one's key, unless their scales are answered differently."""
+        """Give this form with another's key, unless their scales are answered differently."""
         own, theirs = ({item.id: item for item in form.items} for form in (self, later))
         for id in {id for scale in later.scales for id in (*scale.items, scale.weighted_by) if id}:
             if id not in own or _range(own[id]) != _range(theirs[id]):
@@ -123,6 +123,18 @@ class Questionnaire(Settings):
             for item in self.items
         )
         return self.model_copy(update={"items": items, "scales": later.scales})
+
+    def scores_like(self, other: "Questionnaire") -> bool:
+        """Whether the scales that both have give the same score for the same answers."""
+        own, theirs = self._scoring(), other._scoring()
+        return all(own[name] == theirs[name] for name in own.keys() & theirs.keys())
+
+    def _scoring(self) -> dict[str, object]:
+        items = {item.id: (_range(item), item.reverse) for item in self.items}
+        return {
+            scale.name: (scale.method, scale.weighted_by, {id: items[id] for id in scale.items})
+            for scale in self.scales
+        }
 
     def scores(self, answers: Mapping[str, Response]) -> dict[str, float | None]:
         """Score each scale. One with any answer missing has no score."""

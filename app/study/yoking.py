@@ -101,6 +101,7 @@ class Donors:
                 theirs, wanted = trial.conditions or {}, source.planned.conditions
                 unlike = sum(theirs.get(factor) != level for factor, level in wanted.items())
                 kind = _DONORS[self._kind].index(trial.person[1])
+                unlike += bool(step.scenario and trial.length_ms != step.scenario.duration_ms)
                 return kind, unlike, uses[trial.uid], trial.seed != step.seed, trial.trial_id
 
             if fit:

@@ -33,6 +33,9 @@ class Evaluation(NamedTuple):
     outlooks: dict[int, BySecond]  # by trial, if they were asked for
 
 
+_AT_ONCE = 3  # trials of a user's model in one job, so that progress shows
+
+
 class Tested(NamedTuple):
     """How a model did in one trial."""
 
@@ -67,14 +70,15 @@ def held_out(
     """Let a user's class learn from each split's seen people, and score it on the others."""
     from app.common.workers import in_processes
 
-    jobs = [(model, split, keep_outlooks) for split in splits]
-    found = in_processes(_learn_and_test, jobs, show and f"Testing {model.name}")
-    return {trial_id: own for fold in found for trial_id, own in fold.items()}
-
-
-def _learn_and_test(model: OperatorModel, split: Split, keep_outlooks: bool) -> dict[int, Tested]:
-    learnt = taught(model, [trial.past for trial in split.seen])
-    return score_trials(learnt, split.unseen, [], keep_outlooks)
+    pasts = [(model, [trial.past for trial in split.seen]) for split in splits]
+    learnt = list(in_processes(taught, pasts, show and f"Teaching {model.name}"))
+    jobs: list[tuple[Any, ...]] = [
+        (own, split.unseen[first : first + _AT_ONCE], [], keep_outlooks)
+        for own, split in zip(learnt, splits, strict=True)
+        for first in range(0, len(split.unseen), _AT_ONCE)
+    ]
+    found = in_processes(score_trials, jobs, show and f"Testing {model.name}")
+    return {trial_id: own for part in found for trial_id, own in part.items()}
 
 
 def needs_to_learn(model: OperatorModel) -> bool:

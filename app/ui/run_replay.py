@@ -1,5 +1,7 @@
 """Shows a stored trial in a window."""
 
+from contextlib import nullcontext
+from itertools import cycle
 from pathlib import Path
 
 from app.analysis.recording import Recording
@@ -18,6 +20,11 @@ def recording_of(database: Path, trial_id: int, model: str | None = None) -> Rec
 def replay(window: Window, recording: Recording, speed: float = 1, lecture: bool = False) -> None:
     screen = ReplayScreen(recording, speed, lecture)
     try:
-        loop.run(window, screen)
+        for fills in cycle((False, True)):
+            screen.done = screen.wants_other_size = False
+            with window.filling_its_monitor() if fills else nullcontext():
+                loop.run(window, screen)
+            if not screen.wants_other_size:
+                return
     finally:
         screen.ui.images.close()

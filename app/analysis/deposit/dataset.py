@@ -26,7 +26,7 @@ from app.common.progress import Track
 from app.common.version import code_version
 from app.store.reader import Reader
 from app.store.sessions import SessionReader
-from app.store.versions import StudyFiles, differences
+from app.store.versions import StudyFiles, version_numbers
 from app.trial.instruments import POINTER
 
 _DESCRIPTION, _OURS = "dataset_description.json", ("code", "derivatives", "README")
@@ -111,6 +111,7 @@ class _Dataset:
         SystemRandom().shuffle(people)
         digits = max(2, len(str(len(people))))
         self.subjects = {who: f"sub-{n:0{digits}}" for n, who in enumerate(people, 1)}
+        self._versions: dict[str, int] = {}  # of the study, by subject
         self._runs: dict[int, tuple[str, int]] = {}
         counts: Counter[str] = Counter()
         for trial in sorted(chosen.trials, key=lambda own: (own.step or 0, own.trial_id)):
@@ -238,26 +239,32 @@ class _Dataset:
         bids.write(folder / _DESCRIPTION, _description("Measures from RESCHU", "derivative"))
 
     def _write_study_files(self, folder: Path) -> None:
-        stored, versions = SessionReader(self._reader.connection), list[StudyFiles]()
-        for own in sorted(self._tables.sessions, key=lambda own: own.session.started_utc):
-            files = stored.files(own.session)
-            if all(differences(known, files) for known in versions):
-                versions.append(files)
+        stored, versions = SessionReader(self._reader.connection), dict[int, StudyFiles]()
+        sessions = sorted(
+            (own.session for own in self._tables.sessions), key=lambda s: s.started_utc
+        )
+        in_turn = list(map(stored.files, sessions))
+        for session, files, number in zip(sessions, in_turn, version_numbers(in_turn), strict=True):
+            versions.setdefault(number, files)
+            self._versions[self._sessions[session.session_id]] = number
         ids = {trial.participant for trial in self._reader.usable_trials if trial.participant}
-        for number, files in enumerate(versions, 1):
+        for number, files in versions.items():
             for name, text in safe_files(files, ids):
-                bids.write(folder / (f"version-{number}" if versions[1:] else "") / name, text)
+                bids.write(folder / (f"version-{number}" if len(versions) > 1 else "") / name, text)
 
     def _write_descriptions(self, root: Path) -> None:
         kinds = [(subject, kind) for (_, kind, _), subject in self.subjects.items()]
         is_synthetic = any(kind == "simulated" for _, kind in kinds)
         name = "A study with RESCHU" + (" (synthetic data)" if is_synthetic else "")
         bids.write(root / _DESCRIPTION, _description(name, "raw"))
-        bids.write(
-            root / "participants.tsv", pl.DataFrame(kinds, ["participant_id", "kind"], orient="row")
-        )
-        about_kind = "real, pilot, or simulated: played by a program."
-        bids.write(root / "participants.json", {"kind": {"Description": about_kind}})
+        people = pl.DataFrame(kinds, ["participant_id", "kind"], orient="row")
+        about = {"kind": {"Description": "real, pilot, or simulated: played by a program."}}
+        if len(set(self._versions.values())) > 1:
+            had = pl.col("participant_id").replace_strict(self._versions, default=None)
+            people = people.with_columns(study_version=had)
+            about["study_version"] = {"Description": "Which version in the folder code they had."}
+        bids.write(root / "participants.tsv", people)
+        bids.write(root / "participants.json", about)
         columns = bids.described(codebook.columns("events"), ("actor", "vehicle", "assisted"))
         bids.write(root / "task-reschu_events.json", _EVENTS | columns)
         readme = (

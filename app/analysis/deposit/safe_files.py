@@ -11,6 +11,7 @@ from app.common.files.reading import parse_toml
 from app.store.versions import STUDY_FILE, StudyFiles
 
 _TEXT = (".toml", ".md", ".txt", ".py")
+_OF_DEVICES = ("gaze", "triggers", "stream", "port")  # these can hold a serial number or a room
 _BUNDLED = "(bundled) "
 _ROOT = r"""(?:[A-Za-z]:[\\/]|\\\\|~?/(?=[\w.])|\.\.[\\/])"""
 # In quotes, a path can have spaces. Its last part stays, since the deposit has that file.
@@ -36,7 +37,13 @@ def safe_files(files: StudyFiles, ids: Collection[str]) -> Iterator[tuple[str, s
 
     def cleaned_setting(value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: cleaned_setting(own) for key, own in value.items() if key != "db"}
+            return {
+                key: "[name]"
+                if key in _OF_DEVICES and isinstance(own, str)
+                else cleaned_setting(own)
+                for key, own in value.items()
+                if key != "db"
+            }
         if isinstance(value, list):
             return list(map(cleaned_setting, value))
         if isinstance(value, str) and re.match(_ROOT, value) and "\n" not in value:

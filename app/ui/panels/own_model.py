@@ -12,7 +12,9 @@ class OwnModelPanel(OutlookPanel):
         estimate, gives = self.ui.trial.estimate, self.ui.trial.config.model.gives
         fixed = (("next", _OF_THE_CARD), ("action", _OF_ACTIONS), ("states", _OF_STATES))
         room = self.rect.height - _OF_THE_REST - sum(own for part, own in fixed if gives(part))
-        fleet = list(view.vehicles) or list(estimate.outlook.next if estimate.outlook else ())
+        fleet = list(view.vehicles)
+        if not fleet and (own := estimate.outlook):  # a Java log's replay has no world
+            fleet = sorted({*own.next, *own.waits, *own.threats})
         rows = (len(fleet) if estimate.outlook else 0) + 1.6 * len(self._names)
         height = min(40, room / max(1, rows))
         self._top = self.rect.top + 20

@@ -15,6 +15,8 @@ Act = Callable[[], None]
 
 def ready(ui: UiContext, start: Act) -> Dialog:
     strings, config, is_ready = ui.strings, ui.trial.config, ui.images.is_ready
+    if config.operator:  # an audience needs no instructions
+        return Dialog(ui.painter, MAP_AREA.center, strings("ready.preparing"), [])
     length = strings("ready.length", time=clock_text(config.scenario.duration_ms))
     if config.until_score:
         length = strings("ready.until_score", score=config.until_score)

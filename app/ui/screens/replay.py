@@ -36,6 +36,8 @@ _GAZE_MS = 60  # its samples are averaged over this
 
 
 class ReplayScreen(Screen):
+    wants_other_size = False  # to fill the monitor, or to stop doing so
+
     def __init__(self, recording: Recording, speed: float = 1, lecture: bool = False) -> None:
         self.recording, self.speed, self.playing = recording, speed, True
         presentation = Presentation.from_note(recording.presentation, recording.fonts)
@@ -161,6 +163,8 @@ class ReplayScreen(Screen):
             self.seek((point.x - bar.left) / bar.width * self.recording.length_ms)
         elif given.kind == "close" or given.is_key("escape"):
             self.done = True
+        elif given.is_key("f11"):
+            self.done = self.wants_other_size = True
         elif given.is_key("f2"):
             self._choose_panel(not self.ui.presentation.lecture)
             self.resize(self.ui.painter.window_px)
@@ -273,7 +277,7 @@ class ReplayScreen(Screen):
                 painter.sprite(place, symbols.dot, colour, 6)
         handle = bar.left + bar.width * recording.now_ms / length_ms, bar.centery
         painter.sprite(handle, symbols.dot, theme.ADVICE, 10)
-        clock = f"{clock_text(recording.now_ms)} / {clock_text(recording.length_ms)}"
+        clock = f"{clock_text(recording.now_ms // 1000 * 1000)} / {clock_text(recording.length_ms)}"
         painter.text(
             clock, FRect(bar.right + 12, HEIGHT + 8, 130, 34), 17, theme.WHITE, "right", True
         )

@@ -68,7 +68,8 @@ def test_the_methods_and_a_deposit_say_who_was_yoked_and_no_one_persons_times(tm
     reschu("report", *on, "--out", tmp_path / "r.html", "--figures", tmp_path / "f")
     methods = (tmp_path / "f" / "methods.md").read_text("utf-8")
     assert (
-        "With timing = yoked: By the policy, the assistant acted by consent at the times" in methods
+        "With timing = yoked: By the policy, the assistant acted by consent while the rule"
+        in methods
     )
     assert "It was silent until the policy switched it on" in methods
     reschu("deposit", *on, "--out", tmp_path / "d")

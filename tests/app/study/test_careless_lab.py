@@ -14,7 +14,7 @@ from app.study.presenter import Rehearsal, Stopped
 from app.study.session import study_for
 from app.trial.records import StepRecord
 from tests.app.study.studies import LeavesAtOnce, rehearse, write_study
-from tests.helpers import reschu, reschu_json
+from tests.helpers import read_csv, reschu, reschu_json
 
 STUDY = """
 name = "storm"
@@ -75,8 +75,8 @@ def study_in(folder, text=STUDY, form=FORM, form_name="q.toml"):
     return write_study(folder, text.replace("q.toml", form_name))
 
 
-def strain(database):
-    return api.read_table(database.path, "scores").select("questionnaire", "score").rows()
+def strain(database, **how):
+    return api.read_table(database.path, "scores", **how).select("questionnaire", "score").rows()
 
 
 def methods_of(database, folder):
@@ -85,20 +85,42 @@ def methods_of(database, folder):
     return (folder / "f" / "methods.md").read_text("utf-8")
 
 
-def test_a_key_that_is_put_right_scores_everyone(tmp_path, database):
+def test_scores_by_two_keys_are_kept_apart_until_one_is_chosen(tmp_path, database):
     rehearse(study_in(tmp_path), database, "a", Person(database))
     told = rehearse(study_in(tmp_path, form=REVERSED), database, "b", Person(database))[1]
-    assert ' id = "calm"\n+reverse = true' in told[0] and "by its new key" in told[0]
-    with pytest.warns(UserWarning, match="everyone is scored by the last"):
-        assert strain(database) == [("q", (6 + 7) / 2)] * 2
+    assert ' id = "calm"\n+reverse = true' in told[0] and "another version" in told[0]
+    with pytest.warns(UserWarning, match="was scored in 2 ways"):
+        assert strain(database) == [("q", (6 + 1) / 2), ("q, version 2", (6 + 7) / 2)]
         assert api.read_table(database.path, "sessions")["study_version"].to_list() == [1, 2]
+    assert strain(database, scoring=tmp_path / "q.toml") == [("q", 6.5)] * 2
+    reschu("withdraw", "b", "--yes", "--db", database.path)
+    reschu(
+        "export", "--scoring", tmp_path / "q.toml", "--out", tmp_path / "t", "--db", database.path
+    )
+    assert [row["score"] for row in read_csv(tmp_path / "t" / "scores.csv")] == ["6.5"]
+    with pytest.raises(Refusal, match='no questionnaire "trust"'):
+        strain(database, scoring="trust")
 
 
-def test_scales_of_other_lengths_are_never_pooled(tmp_path, database):
-    for who, form in (("a", FORM), ("b", FORM.replace("7", "9")), ("c", REVERSED)):
+def test_scales_of_other_lengths_are_never_pooled_and_new_words_are(tmp_path, database):
+    reworded = FORM.replace("I was tense.", "I felt tense.")
+    for who, form in (("a", FORM), ("b", FORM.replace("7", "9")), ("c", reworded)):
         rehearse(study_in(tmp_path, form=form), database, who, Person(database))
+    (tmp_path / "q.toml").write_text(REVERSED)
     with pytest.warns(UserWarning):
-        assert strain(database) == [("q", 6.5), ("q, version 2", 3.5), ("q", 6.5)]
+        rescored = strain(database, scoring=tmp_path / "q.toml")
+    assert rescored == [("q", 6.5), ("q, version 2", 3.5), ("q", 6.5)]
+
+
+def test_a_deposit_says_who_had_which_version_and_names_no_stream(tmp_path, database):
+    tracked = f'gaze = "Booth 12"\nscreen_cm = [53, 30]\ndistance_cm = 60{STUDY}'
+    for who, text in (("a", tracked), ("b", tracked.replace("Will you?", "Do you?"))):
+        rehearse(study_in(tmp_path, text), database, who)
+    api.deposit(database.path, tmp_path / "d", key=tmp_path / "key.csv", include="simulated")
+    subjects = {row["participant"]: row["participant_id"] for row in read_csv(tmp_path / "key.csv")}
+    assert f"{subjects['b']}\tsimulated\t2" in (tmp_path / "d" / "participants.tsv").read_text()
+    second = (tmp_path / "d" / "code" / "version-2" / "study.toml").read_text()
+    assert "Do you?" in second and "Booth" not in second
 
 
 @pytest.mark.parametrize(
@@ -134,6 +156,7 @@ def test_the_methods_say_what_each_version_had(tmp_path, database):
         "and no hazards.",
     ):
         assert expected in methods
+    assert "had 2 different settings, which are pooled" in (tmp_path / "r.html").read_text("utf-8")
     assert "underwater" not in methods and "camera" not in methods.partition("## Measures")[0]
 
 
@@ -156,7 +179,7 @@ def test_trials_played_at_two_stations_count_once(tmp_path, database):
         for where in (database, other):
             rehearse(study, where, "a", Person(where))
         before = api.read_table(database.path, "trials")
-        assert merge(database, [other]).counts == {"done_twice": 2}
+        assert merge(database, [other]).counts == {"trials_left_out": 2}
     assert api.read_table(database.path, "trials").equals(before)
 
 
