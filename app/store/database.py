@@ -168,7 +168,7 @@ class Database:
         """Make the tables at once. Going through the migrations would take half a second."""
         with self._engine.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-        with self.writing() as connection:
+        with self.writing(checkpoint=False) as connection:
             ask = connection.exec_driver_sql
             if not ask("SELECT count(*) FROM sqlite_master").scalar():  # unless another has, since
                 metadata.create_all(connection, checkfirst=False)
@@ -176,6 +176,8 @@ class Database:
                 ask("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
                 ask("INSERT INTO alembic_version VALUES (?)", (REVISION,))
                 ask(f"PRAGMA application_id = {APPLICATION_ID}")
+        with self._engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _migrate(self, revision: str) -> None:
         from alembic import command  # a third of a second, which most runs never need
