@@ -128,7 +128,7 @@ def test_the_commands_of_the_first_study_page_work(tmp_path):
             command_line(*arguments), cwd=tmp_path, capture_output=True, text=True
         )
         assert done.returncode == 0, (line, done.stderr)
-    assert (tmp_path / "tables" / "scores.csv").read_text("utf-8-sig").count("tlx_raw") == 12
+    assert (tmp_path / "tables" / "scores.csv").read_text("utf-8-sig").count("tlx_raw") == 8
     scores = [r for r in read_csv(tmp_path / "figures" / "summary.csv") if r["measure"] == "Score"]
     factors = read_toml(tmp_path / "fleet-study" / "study.toml")["factors"]
     levels = product(*([level["name"] for level in factor["levels"]] for factor in factors))

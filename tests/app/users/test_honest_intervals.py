@@ -47,7 +47,7 @@ def test_each_claim_of_a_comparison_stands_beside_its_baselines(tmp_path):
     for name in "abc":
         api.simulate("mit-4", user(name), trials=2, db=db)
     quick = "--states", "2", "--restarts", 2, "--folds", 2, "--include", "simulated"
-    assert "too few people" in reschu("compare", "--db", db, "--out", out, *quick).stdout
+    assert "under 5 people" in reschu("compare", "--db", db, "--out", out, *quick).stdout
     page = out.read_text("utf-8")
     assert "The same model without hidden states gets" in page
     assert page.count("without hidden states, frequencies take") == 3
