@@ -26,7 +26,7 @@ from tests.benchmarks.interfaces import interfaces
 from tests.benchmarks.measuring import report, spread, timed
 from tests.benchmarks.models import agreement, dynamax, hmmlearn, steps, training, unseen
 from tests.benchmarks.policies import policies
-from tests.benchmarks.release import release
+from tests.benchmarks.release import release_data, release_window
 from tests.benchmarks.statistics import statistics
 from tests.benchmarks.users import assistants, users
 from tests.end_to_end.kills import kill_once
@@ -113,7 +113,8 @@ def kills(folder):
 PARTS = {
     part.__name__: part
     for part in (
-        release,
+        release_window,
+        release_data,
         window,
         memory,
         core,
@@ -135,18 +136,12 @@ PARTS = {
         groups,
     )
 }
+_NEED_A_SCREEN = "release_window release_data window memory kills interfaces tracker"
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or PARTS:
-            if name in (
-                "release",
-                "window",
-                "memory",
-                "kills",
-                "interfaces",
-                "tracker",
-            ) and not shutil.which("Xvfb"):
+            if name in _NEED_A_SCREEN.split() and not shutil.which("Xvfb"):
                 report(name, "skipped: needs Xvfb")
             else:
                 PARTS[name](Path(scratch))

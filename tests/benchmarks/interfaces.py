@@ -119,6 +119,10 @@ def _jobs(db, out, count):
             ("users", "turing", out / "users", *on),
             lambda: api.turing(db, models),
         ),
+        "users validate, as many people": (
+            ("users", "validate", *on, *(f"--participant={own.participant}" for own in models)),
+            None,
+        ),
         "users sweep, the same": (
             ("users", "sweep", out / "users", "--trials", 2, "--out", out / "w"),
             lambda: api.sweep(models, trials=2),

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from itertools import product
@@ -43,10 +44,10 @@ def whole_process(*arguments):
     return f"{time.perf_counter() - began:.1f} s, {peak // 2**20} MiB"
 
 
-def first_frame_s(env, *arguments, tree=None):
+def first_frame_s(env, *arguments, python=sys.executable, tree=None):
     """Time a command until its window shows. Without a window manager, full screen would wait."""
     display, began = Display(env["DISPLAY"]), time.perf_counter()
-    command = command_line(*arguments, "--window", "1620x980")
+    command = [python, *command_line(*arguments, "--window", "1620x980")[1:]]
     with subprocess.Popen(command, env=env, cwd=tree, stderr=subprocess.DEVNULL) as program:
         while not display.pixel(200, 540):
             assert program.poll() is None, arguments

@@ -1,4 +1,4 @@
-"""This code beside release 0.1.0, taking turns in one run. It needs the project's git history.
+"""This code beside release 0.1.0, taking turns in one run. It needs uv and the git history.
 
 Both read the same 500 synthetic trials, which the release records.
 """
@@ -31,9 +31,10 @@ with Database(Path(sys.argv[1]), create=True) as database:
 SEEK = """
 import sys, time
 from pathlib import Path
-from app.store.reader import open_reader
+from app.store.database import Database
+from app.store.reader import snapshot
 from app.ui.screens.replay import Recording, ReplayScreen
-with open_reader(Path(sys.argv[1])) as reader:
+with Database(Path(sys.argv[1])) as database, snapshot(database) as reader:
     screen = ReplayScreen(Recording(reader, 1))
 screen.shown(0, 0)
 time.sleep(10)
@@ -47,9 +48,17 @@ for time_ms, scene in screen.recording.scenes[::-1]:
 """
 
 
+def _interpreter(tree):
+    return sys.executable if tree == HERE else tree / ".venv" / "bin" / "python"
+
+
 def _python(tree, *arguments, env=None):
     done = subprocess.run(
-        [sys.executable, *map(str, arguments)], cwd=tree, env=env, capture_output=True, text=True
+        [_interpreter(tree), *map(str, arguments)],
+        cwd=tree,
+        env=env,
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
@@ -59,6 +68,7 @@ def _check_out(folder):
     folder.mkdir()
     archive = subprocess.run(["git", "archive", RELEASE], cwd=HERE, capture_output=True, check=True)
     subprocess.run(["tar", "x"], cwd=folder, input=archive.stdout, check=True)
+    subprocess.run(["uv", "sync", "--quiet", "--compile-bytecode"], cwd=folder, check=True)
     # Its benchmark must fill whichever screen it is given, as ours does.
     script = folder / "tests/benchmarks/in_window.py"
     script.write_text(script.read_text().replace("Window((1920, 1080))", "Window(fullscreen=True)"))
@@ -83,19 +93,31 @@ def _in_window(trees, size):
     _both("  click stamp", [spread([e for r in own for e in r["errors_ms"]], 2) for own in runs])
 
 
-def release(folder):
-    trees = _check_out(folder / "release"), HERE
+def _trees(folder):
+    old = folder / "release"
+    trees = old if old.exists() else _check_out(old), HERE
     for tree in trees:
         _python(tree, "-m", "compileall", "-q", "app", "hmm", "sim")
+    return trees
+
+
+def release_window(folder):
     for size in ((1920, 1080), (3840, 2160)):
-        _in_window(trees, size)
+        _in_window(_trees(folder), size)
+
+
+def release_data(folder):
+    trees = _trees(folder)
     dbs = folder / "released.db", folder / "migrated.db"
     _python(trees[0], "-c", RECORD, dbs[0])
     Database(Path(shutil.copy(*dbs))).close()
     pairs = list(zip(trees, dbs, strict=True))
     with xvfb(1620, 980) as env:
         starts = [
-            [first_frame_s(env, "play", "--db", db, tree=tree) for tree, db in pairs]
+            [
+                first_frame_s(env, "play", "--db", db, python=_interpreter(tree), tree=tree)
+                for tree, db in pairs
+            ]
             for _ in range(7)
         ]
     _both("play, to the first frame", [f"{s:.2f} s" for s in np.median(starts, axis=0)])
