@@ -30,6 +30,10 @@ from tests.helpers import config_of, reschu
 from tests.reference import commands
 
 USUAL_TRIALS = 50
+LAYOUT = {"window": [1620, 980], "inference_shown": True} | {
+    name: list(map(round, area))
+    for name, area in (Layout(5, "inference").panels | {"map_area": MAP_AREA}).items()
+}
 _IN_THE_WINDOW = ("play", "demo", "replay", "doctor")
 _NO_WORK = ("shortcut",)
 
@@ -51,10 +55,7 @@ def _record(database, seed):
     player, random = _user(seed // 4), Random(seed)
     config = config_of("mit-4", seed, participant=player.participant)
     with Writer(database, config) as writer:
-        areas = Layout(5, "inference").panels | {"map_area": MAP_AREA}
-        layout = {"window": [1620, 980], "inference_shown": True}
-        layout |= {name: list(map(round, area)) for name, area in areas.items()}
-        writer.add(Note(0, "layout", layout))
+        writer.add(Note(0, "layout", LAYOUT))
         simulate(config, player, recorder=writer)
         for time_ms in range(0, 600_000, 50):
             place = random.randrange(1280), random.randrange(980)

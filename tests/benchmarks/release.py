@@ -6,13 +6,16 @@ Both read the same 500 synthetic trials, which the release records.
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from app.store.database import Database
+from tests.benchmarks.interfaces import LAYOUT
 from tests.benchmarks.measuring import first_frame_s, report, spread, timed
 from tests.end_to_end.xserver import xvfb
 
@@ -36,12 +39,13 @@ from app.store.reader import snapshot
 from app.ui.screens.replay import Recording, ReplayScreen
 with Database(Path(sys.argv[1])) as database, snapshot(database) as reader:
     screen = ReplayScreen(Recording(reader, 1))
+images = screen.ui.images if hasattr(screen, "ui") else screen.desk.studio  # as 0.1.0 names it
 screen.shown(0, 0)
 time.sleep(10)
 for time_ms, scene in screen.recording.scenes[::-1]:
     began = time.perf_counter()
     screen.seek(time_ms + 1)
-    while not screen.ui.images.picture(scene):
+    while not images.picture(scene):
         time.sleep(0.001)
     print(time.perf_counter() - began)
     time.sleep(1)
@@ -110,6 +114,8 @@ def release_data(folder):
     trees = _trees(folder)
     dbs = folder / "released.db", folder / "migrated.db"
     _python(trees[0], "-c", RECORD, dbs[0])
+    with closing(sqlite3.connect(dbs[0])) as connection, connection:  # as a window would log it
+        connection.execute("UPDATE notes SET data = ? WHERE kind = 'layout'", [json.dumps(LAYOUT)])
     Database(Path(shutil.copy(*dbs))).close()
     pairs = list(zip(trees, dbs, strict=True))
     with xvfb(1620, 980) as env:
